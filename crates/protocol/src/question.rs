@@ -249,7 +249,7 @@ questions! {
     /// Totals all that expiry would remove, or fails. It reads all history if any snapshot would
     /// expire.
     SimulateExpiry {
-        /// The cutoff for a snapshot's age, as it was typed.
+        /// The time before which snapshots expire, as it was typed.
         older_than: String,
         /// How many of the latest snapshots are kept whatever their age.
         retain_last: u64,

@@ -6,13 +6,16 @@ use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 
 use crate::units;
 
+/// What an axis measures, which decides the values that count as round.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AxisUnit {
+    /// A number of things, in steps of 1, 2 or 5 times a power of ten.
     Count,
+    /// A size, in steps of a power of two.
     Bytes,
 }
 
-/// Two to five round values from 0; the last is at least `most`.
+/// Gives two to five round values from 0, with their labels. The last is at least `most`.
 pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
     let binary = (0..64).map(|power| 1 << power);
     let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|multiple| multiple * 10_u64.pow(power)));
@@ -23,6 +26,7 @@ pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
     };
     let mut steps = steps.into_iter();
     let step = steps.find(|step| most.div_ceil(*step) <= 4).unwrap_or(most);
+
     let label = |value| {
         if unit == AxisUnit::Bytes && value > 0 {
             units::bytes(value)
@@ -36,38 +40,47 @@ pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
         .collect()
 }
 
-/// Round values that enclose these finite numbers and zero. There are at least two.
+/// Gives at least two round values, with their labels, that enclose these finite numbers and zero.
 pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
-    let (least, most) = numbers.fold((0.0, 0.0), |(least, most), number| {
-        (number.min(least), number.max(most))
-    });
-    let rough = Some(most / 4.0 - least / 4.0)
-        .filter(|rough| rough.is_normal())
-        .unwrap_or(1.0);
+    let mut least = 0.0;
+    let mut most = 0.0;
+    for number in numbers {
+        least = number.min(least);
+        most = number.max(most);
+    }
+
+    let quarter: f64 = most / 4.0 - least / 4.0;
+    let rough = if quarter.is_normal() { quarter } else { 1.0 };
     let power = rough.log10().floor() as i32;
     let step = [1.0, 2.0, 5.0, 10.0]
         .map(|multiple| multiple * 10_f64.powi(power))
         .into_iter()
         .find(|step| *step >= rough)
         .unwrap_or(rough);
-    let label = |value: f64| match power {
-        _ if value == 0.0 => "0".to_owned(),
-        0..=14 => format!(
-            "{}{}",
-            if value < 0.0 { "-" } else { "" },
-            units::compact(value.abs().round() as u64)
-        ),
-        -6..0 => format!("{value:.0$}", power.unsigned_abs() as usize),
-        _ => format!("{value:.1e}"),
-    };
-    let (first, last) = ((least / step).floor() as i32, (most / step).ceil() as i32);
+
+    let first = (least / step).floor() as i32;
+    let last = (most / step).ceil() as i32;
     (first..=last.max(first + 1))
         .map(|multiple| f64::from(multiple) * step)
-        .map(|value| (value, label(value)))
+        .map(|value| (value, number_label(value, power)))
         .collect()
 }
 
-/// Label every n-th mark, when each has `room` pixels and a label needs `needed`. Never 0, whatever the layout.
+/// Formats a tick of an axis whose step is of the order of 10 to this power.
+fn number_label(value: f64, power: i32) -> String {
+    match power {
+        _ if value == 0.0 => "0".to_owned(),
+        0..=14 => {
+            let sign = if value < 0.0 { "-" } else { "" };
+            format!("{sign}{}", units::compact(value.abs().round() as u64))
+        }
+        -6..0 => format!("{value:.0$}", power.unsigned_abs() as usize),
+        _ => format!("{value:.1e}"),
+    }
+}
+
+/// Gives n such that every n-th mark can be labelled, when each has `room` pixels and a label needs
+/// `needed`. It is never 0, whatever the layout.
 pub fn label_stride(needed: f64, room: f64) -> usize {
     ((needed / room).ceil() as usize).max(1)
 }
@@ -76,6 +89,7 @@ const SECOND_MS: i64 = 1000;
 const MINUTE_MS: i64 = 60 * SECOND_MS;
 const HOUR_MS: i64 = 60 * MINUTE_MS;
 const DAY_MS: i64 = 24 * HOUR_MS;
+/// Each unit of time, with its round multiples and the format of their labels.
 const TIME_STEPS: [(i64, &[i64], &str); 5] = [
     (1, &[1, 10, 50, 200, 500], "%H:%M:%S%.3f"),
     (SECOND_MS, &[1, 2, 5, 15, 30], "%H:%M:%S"),
@@ -84,9 +98,12 @@ const TIME_STEPS: [(i64, &[i64], &str); 5] = [
     (DAY_MS, &[1, 2, 4, 7, 14], "%-d %b"),
 ];
 
-/// At most `limit` round UTC times between two instants, both included. There is always one.
+/// Gives at most `limit` round UTC times between two instants, both included, with their labels.
+/// There is always one.
 pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
-    let (span, limit) = (to_ms.saturating_sub(from_ms), limit.max(1) as i64);
+    let span = to_ms.saturating_sub(from_ms);
+    let limit = limit.max(1) as i64;
+
     let mut steps = TIME_STEPS.iter().flat_map(|(unit, counts, format)| {
         counts
             .iter()
@@ -103,6 +120,7 @@ pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> 
             "%b %Y",
         ),
     };
+
     let times = if times.is_empty() {
         vec![from_ms]
     } else {
@@ -118,12 +136,15 @@ fn month_starts(from_ms: i64, to_ms: i64, limit: i64) -> Option<Vec<i64>> {
     let month = |ms| {
         DateTime::from_timestamp_millis(ms).map(|time| time.year() * 12 + time.month0() as i32)
     };
-    let (first, last) = (month(from_ms)?, month(to_ms)?);
+    let first = month(from_ms)?;
+    let last = month(to_ms)?;
+
     let needed = (last - first) / limit as i32 + 1;
     let step = [1, 2, 3, 6]
         .into_iter()
         .find(|step| *step >= needed)
         .unwrap_or((needed + 11) / 12 * 12);
+
     let starts = (first..=last)
         .filter(|month| month % step == 0)
         .filter_map(|month| {
@@ -134,15 +155,15 @@ fn month_starts(from_ms: i64, to_ms: i64, limit: i64) -> Option<Vec<i64>> {
     Some(starts.filter(|start| *start >= from_ms).collect())
 }
 
-/// The steps of a line that can be told apart: of those that end in one pixel's column, the first, the lowest, the
-/// highest and the last. Each is the `x` at which it ends, and its `y`.
+/// Keeps the steps of a line that can be told apart: of those that end in one pixel's column, the
+/// first, the lowest, the highest and the last. Each is the `x` at which it ends, and its `y`.
 pub fn visible_steps(steps: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
     steps
         .chunk_by(|left, right| left.0.floor() == right.0.floor())
         .flat_map(|column| {
-            let (indexes, by_height) = (0..column.len(), |left: &usize, right: &usize| {
-                column[*left].1.total_cmp(&column[*right].1)
-            });
+            let indexes = 0..column.len();
+            let by_height =
+                |left: &usize, right: &usize| column[*left].1.total_cmp(&column[*right].1);
             let kept = [
                 Some(0),
                 indexes.clone().min_by(by_height),

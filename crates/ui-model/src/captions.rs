@@ -13,16 +13,21 @@ use icesonde_protocol::report::{
 use crate::units::{bytes, compact, count, counted, percent, ratio, span, time_as};
 use crate::zone::DisplayZone;
 
+/// One headline figure, in words.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tile {
+    /// The words that say what the figure is.
     pub label: &'static str,
+    /// The figure, after `≈` if it is only claimed, or `≥` if it is partial.
     pub value: String,
+    /// The smaller text that goes with the figure. It may be empty.
     pub note: String,
     /// Whether it is anything less than a whole count of the manifests.
     pub is_unsure: bool,
 }
 
-/// Rows, bytes, data files, delete files and partitions. Selected sizes are each file's own, a delete file's too.
+/// Words the figures for rows, bytes, data files, delete files and partitions. `selects_sizes` says
+/// that the selection is by size, which is each file's own, a delete file's too.
 pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
     let SnapshotFigures {
         coverage,
@@ -33,81 +38,48 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
         ..
     } = figures;
     let shown = selected.as_ref().unwrap_or(all);
-    let tile = |label,
-                get: fn(&SnapshotTotals) -> u64,
-                text: fn(u64) -> String,
-                stated: Option<u64>,
-                note: String| {
-        let (value, note) = match stated.filter(|_| selected.is_none()) {
-            _ if coverage.is_whole() && !is_all_read => (text(get(shown)), "selected".to_owned()),
-            _ if coverage.is_whole() && selected.is_some() => {
-                (text(get(shown)), format!("selected, of {}", text(get(all))))
-            }
-            _ if coverage.is_whole() => (text(get(shown)), note),
-            Some(stated) if coverage.read == 0 => (
-                format!("≈ {}", text(stated)),
-                "as the commit states".to_owned(),
-            ),
-            None if coverage.read == 0 => ("–".to_owned(), "no manifest read".to_owned()),
-            Some(stated) => (
-                format!("≥ {}", text(get(shown))),
-                format!("commit states {}", text(stated)),
-            ),
-            None => (format!("≥ {}", text(get(shown))), "partial".to_owned()),
-        };
-        Tile {
-            label,
-            value,
-            note,
-            is_unsure: !coverage.is_whole(),
-        }
-    };
-    let mean = |total: u64, parts: u64| {
-        total
-            .checked_div(parts)
-            .map(|mean| format!("mean {}", bytes(mean)))
-    };
-    let exact_rows = if shown.record_count >= ROUNDED_FROM {
-        count(shown.record_count)
+
+    let rows = rows_tile(figures, shown);
+
+    // The summary's size includes delete files, so it stands for the data only if there are none.
+    let stated_bytes = if stated.delete_files == Some(0) {
+        stated.bytes
     } else {
-        String::new()
+        None
     };
     let exact_bytes = if shown.data_bytes >= 1024 {
         format!("{} B", count(shown.data_bytes))
     } else {
         String::new()
     };
-    let deletes = shown
-        .position_deletes
-        .saturating_add(shown.equality_deletes);
-    // The summary's size includes delete files, so it stands for the data only where there are none.
-    let stated_bytes = stated.bytes.filter(|_| stated.delete_files == Some(0));
-
-    let mut rows = tile(
-        "Rows, before deletes",
-        |totals| totals.record_count,
-        short_count,
-        stated.record_count,
-        exact_rows,
+    let data = tile(
+        figures,
+        "Data",
+        |totals| totals.data_bytes,
+        bytes,
+        stated_bytes,
+        exact_bytes,
     );
-    if coverage.is_whole() && shown.files_without_record_count > 0 {
-        let note = format!(
-            "{} with no count",
-            counted(shown.files_without_record_count, "file")
-        );
-        rows = Tile {
-            value: format!("≥ {}", rows.value),
-            note,
-            is_unsure: true,
-            ..rows
-        };
-    }
+
+    let data_files = tile(
+        figures,
+        "Data files",
+        |totals| totals.data_files,
+        count,
+        stated.data_files,
+        mean_size(shown.data_bytes, shown.data_files),
+    );
+
     let delete_note = if shown.delete_files > 0 {
-        counted(deletes, "delete record")
+        let records = shown
+            .position_deletes
+            .saturating_add(shown.equality_deletes);
+        counted(records, "delete record")
     } else {
         String::new()
     };
     let mut delete_files = tile(
+        figures,
         "Delete files",
         |totals| totals.delete_files,
         count,
@@ -117,33 +89,106 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
     if selects_sizes && coverage.is_whole() && *is_all_read {
         delete_files.note = format!("of {} have this size", count(all.delete_files));
     }
-    [
-        rows,
-        tile(
-            "Data",
-            |totals| totals.data_bytes,
-            bytes,
-            stated_bytes,
-            exact_bytes,
-        ),
-        tile(
-            "Data files",
-            |totals| totals.data_files,
-            count,
-            stated.data_files,
-            mean(shown.data_bytes, shown.data_files).unwrap_or_default(),
-        ),
-        delete_files,
-        tile(
-            "Partitions",
-            |totals| totals.partitions,
-            count,
-            None,
-            mean(shown.data_bytes, shown.partitions).unwrap_or_default(),
-        ),
-    ]
+
+    let partitions = tile(
+        figures,
+        "Partitions",
+        |totals| totals.partitions,
+        count,
+        None,
+        mean_size(shown.data_bytes, shown.partitions),
+    );
+
+    [rows, data, data_files, delete_files, partitions]
 }
 
+/// Words the number of rows, which is only a lower bound if some file records no count.
+fn rows_tile(figures: &SnapshotFigures, shown: &SnapshotTotals) -> Tile {
+    let exact = if shown.record_count >= ROUNDED_FROM {
+        count(shown.record_count)
+    } else {
+        String::new()
+    };
+    let mut rows = tile(
+        figures,
+        "Rows, before deletes",
+        |totals| totals.record_count,
+        short_count,
+        figures.stated.record_count,
+        exact,
+    );
+    if figures.coverage.is_whole() && shown.files_without_record_count > 0 {
+        let files = counted(shown.files_without_record_count, "file");
+        rows.value = format!("≥ {}", rows.value);
+        rows.note = format!("{files} with no count");
+        rows.is_unsure = true;
+    }
+    rows
+}
+
+/// Words one figure. `stated` is what the commit claims for it, and `note` is shown only with a
+/// whole count of all the files.
+fn tile(
+    figures: &SnapshotFigures,
+    label: &'static str,
+    pick: fn(&SnapshotTotals) -> u64,
+    format: fn(u64) -> String,
+    stated: Option<u64>,
+    note: String,
+) -> Tile {
+    let SnapshotFigures {
+        coverage,
+        all,
+        is_all_read,
+        selected,
+        ..
+    } = figures;
+    let shown = format(pick(selected.as_ref().unwrap_or(all)));
+    // The commit's claim is about every file, so it says nothing of a selection.
+    let stated = if selected.is_none() {
+        stated.map(format)
+    } else {
+        None
+    };
+
+    let (value, note) = if coverage.is_whole() {
+        let note = if !is_all_read {
+            "selected".to_owned()
+        } else if selected.is_some() {
+            format!("selected, of {}", format(pick(all)))
+        } else {
+            note
+        };
+        (shown, note)
+    } else if coverage.read == 0 {
+        match stated {
+            Some(stated) => (format!("≈ {stated}"), "as the commit states".to_owned()),
+            None => ("–".to_owned(), "no manifest read".to_owned()),
+        }
+    } else {
+        let note = match stated {
+            Some(stated) => format!("commit states {stated}"),
+            None => "partial".to_owned(),
+        };
+        (format!("≥ {shown}"), note)
+    };
+    Tile {
+        label,
+        value,
+        note,
+        is_unsure: !coverage.is_whole(),
+    }
+}
+
+/// Words the mean size of some files or partitions. The text is empty if there are none.
+fn mean_size(total_bytes: u64, parts: u64) -> String {
+    match total_bytes.checked_div(parts) {
+        Some(mean) => format!("mean {}", bytes(mean)),
+        None => String::new(),
+    }
+}
+
+/// A count of rows from this on is rounded, and given exactly in the note.
 const ROUNDED_FROM: u64 = 10_000_000;
 
 fn short_count(value: u64) -> String {
@@ -154,7 +199,7 @@ fn short_count(value: u64) -> String {
     }
 }
 
-/// `None` when the answer rests on every manifest.
+/// Says how many manifests an answer rests on, or gives `None` if it rests on all.
 pub fn partial(coverage: Coverage) -> Option<String> {
     match coverage.manifests {
         _ if coverage.is_whole() => None,
@@ -167,7 +212,7 @@ pub fn partial(coverage: Coverage) -> Option<String> {
     }
 }
 
-/// `None` for a table with no commits.
+/// Captions the timeline, or gives `None` for a table with no commits.
 pub fn history(history: &History, zone: DisplayZone) -> Option<String> {
     let times = || history.commits.iter().map(|commit| commit.time_ms);
     let [first, last] =
@@ -184,6 +229,7 @@ pub fn history(history: &History, zone: DisplayZone) -> Option<String> {
     ))
 }
 
+/// Captions the histogram of sizes. The text is empty if the report has no median.
 pub fn sizes(report: &SizeReport) -> String {
     let Some((_, median)) = report
         .percentiles
@@ -200,16 +246,18 @@ pub fn sizes(report: &SizeReport) -> String {
     )
 }
 
-/// `None` where the median is zero.
+/// Says how many times the median the largest partition is. It is `None` where the median is zero.
 pub fn largest_over_median(report: &SkewReport) -> Option<String> {
     let largest = report.ranked.first()?.value;
     (report.median > 0.0).then(|| ratio(largest as f64 / report.median))
 }
 
+/// Gives the percentage that the top 1% of partitions hold, or `None` if the total is zero.
 pub fn top_share(report: &SkewReport) -> Option<String> {
     (report.total > 0).then(|| percent(report.top_total as f64 / report.total as f64))
 }
 
+/// Formats the partitions' median. A count that falls between two keeps its half.
 pub fn median(report: &SkewReport) -> String {
     let half = if report.measure != Measure::Bytes && report.median.fract() > 0.0 {
         ".5"
@@ -219,6 +267,7 @@ pub fn median(report: &SkewReport) -> String {
     format!("{}{half}", measured(report.measure, report.median as u64))
 }
 
+/// Sums up the skew in a phrase, which is empty if there is nothing to compare.
 pub fn skew(report: &SkewReport) -> String {
     match (largest_over_median(report), top_share(report)) {
         _ if report.partitions < 2 => String::new(),
@@ -229,11 +278,14 @@ pub fn skew(report: &SkewReport) -> String {
 }
 
 fn seconds(ms: i64) -> String {
-    format!("{:.*} s", if ms < 1000 { 2 } else { 1 }, ms as f64 / 1000.0)
+    let decimals = if ms < 1000 { 2 } else { 1 };
+    format!("{:.*} s", decimals, ms as f64 / 1000.0)
 }
 
+/// Says what a running scan has read, against the most that it may.
 pub fn reading(read: ReadTotals, planned: ReadTotals, took_ms: i64) -> String {
-    let (files, most) = (counted(planned.files, "file"), bytes(planned.bytes));
+    let files = counted(planned.files, "file");
+    let most = bytes(planned.bytes);
     format!(
         "{} · read {} of at most {most}, from {} of {files}",
         seconds(took_ms),
@@ -242,6 +294,7 @@ pub fn reading(read: ReadTotals, planned: ReadTotals, took_ms: i64) -> String {
     )
 }
 
+/// Says what a finished scan has read, and how long it took.
 pub fn read(read: ReadTotals, took_ms: i64) -> String {
     match read.files {
         0 => format!("{} · no data file read", seconds(took_ms)),
@@ -254,50 +307,49 @@ pub fn read(read: ReadTotals, took_ms: i64) -> String {
     }
 }
 
+/// Says that a planned scan may read more than `budget` bytes.
 pub fn over_budget(planned: ReadTotals, budget: u64) -> String {
-    let (files, most, budget) = (
-        counted(planned.files, "file"),
-        bytes(planned.bytes),
-        bytes(budget),
-    );
+    let files = counted(planned.files, "file");
+    let most = bytes(planned.bytes);
+    let budget = bytes(budget);
     format!("the scan may read up to {most} from {files}, which is past the budget of {budget}")
 }
 
-/// What a share bundle covers, as a noun phrase.
+/// Says what a share bundle covers, as a noun phrase.
 pub fn bundle_extent(terms: &BundleTerms) -> String {
-    let of = terms
-        .snapshot
-        .as_ref()
-        .map_or("all history".to_owned(), |id| format!("snapshot {id}"));
-    format!(
-        "{} of {of}",
-        if terms.has_data {
-            "the metadata and data"
-        } else {
-            "the metadata"
-        }
-    )
+    let snapshots = match &terms.snapshot {
+        Some(id) => format!("snapshot {id}"),
+        None => "all history".to_owned(),
+    };
+    let content = if terms.has_data {
+        "the metadata and data"
+    } else {
+        "the metadata"
+    };
+    format!("{content} of {snapshots}")
 }
 
-/// `counts` are by `_change_type`.
+/// Sums up row changes, from their counts by `_change_type`.
 pub fn changes(counts: &[(String, u64)]) -> String {
-    let of = |kind: &str| {
+    let rows_of = |kind: &str| {
         counts
             .iter()
             .find(|(name, _)| name == kind)
             .map_or(0, |(_, count)| *count)
     };
-    let updates = Some(of("UPDATE_AFTER"))
-        .filter(|rows| *rows > 0)
-        .map(|rows| format!(", {} updated", count(rows)));
+    let updates = match rows_of("UPDATE_AFTER") {
+        0 => String::new(),
+        rows => format!(", {} updated", count(rows)),
+    };
     format!(
-        "{} inserted, {} deleted{}",
-        count(of("INSERT")),
-        count(of("DELETE")),
-        updates.unwrap_or_default()
+        "{} inserted, {} deleted{updates}",
+        count(rows_of("INSERT")),
+        count(rows_of("DELETE")),
     )
 }
 
+/// Writes the query for the open table's row changes between two versions. The columns of `key`
+/// pair rows as updates.
 pub fn changes_query(
     from: Option<String>,
     to: SnapshotId,
@@ -316,7 +368,7 @@ pub fn changes_query(
     format!("SELECT *\nFROM changes(t, {from}, '{to}'{key}){filter}")
 }
 
-/// Of a chart that has `read` of its `planned` points, on a line of `commits`.
+/// Captions a chart that has `read` of its `planned` points, on a line of `commits`.
 pub fn sampled(read: usize, planned: usize, commits: usize) -> String {
     let part = format!(
         "{} of {}",
@@ -331,15 +383,16 @@ pub fn sampled(read: usize, planned: usize, commits: usize) -> String {
     }
 }
 
-/// How a followed table is committed to, as last checked.
+/// Says how often a followed table is committed to, as last checked.
 pub fn pace(history: &History, checked_ms: i64) -> String {
     let times = Vec::from_iter(history.commits.iter().map(|commit| commit.time_ms));
-    let parts = [
-        Some(format!("Checked {} UTC", time_as(checked_ms, "%H:%M:%S"))),
-        usual_gap(&times).map(|gap| format!("a commit every {}", span(gap))),
-        times
-            .last()
-            .map(|last| format!("the last {} before", span(checked_ms.saturating_sub(*last)))),
-    ];
-    Vec::from_iter(parts.into_iter().flatten()).join(" · ")
+    let mut parts = vec![format!("Checked {} UTC", time_as(checked_ms, "%H:%M:%S"))];
+    if let Some(gap) = usual_gap(&times) {
+        parts.push(format!("a commit every {}", span(gap)));
+    }
+    if let Some(last) = times.last() {
+        let age = span(checked_ms.saturating_sub(*last));
+        parts.push(format!("the last {age} before"));
+    }
+    parts.join(" · ")
 }

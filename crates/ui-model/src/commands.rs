@@ -4,6 +4,7 @@ use icesonde_protocol::diagnosis::Topic;
 
 use crate::route::View;
 
+/// The main views of a table, each after its title.
 pub const TABLE_VIEWS: [(&str, View); 10] = [
     ("Overview", View::Overview),
     ("History", View::History),
@@ -16,6 +17,7 @@ pub const TABLE_VIEWS: [(&str, View); 10] = [
     ("Share", View::Share),
     ("Change", View::Change),
 ];
+/// The views that look into a table's history, each after its title.
 pub const INVESTIGATIONS: [(&str, View); 5] = [
     ("Compare", View::Diagnosis(Topic::Comparison)),
     ("Bisect", View::Bisect),
@@ -23,13 +25,14 @@ pub const INVESTIGATIONS: [(&str, View); 5] = [
     ("Chart", View::Chart),
     ("Writers", View::Diagnosis(Topic::Writers)),
 ];
-/// For a Parquet file. Other files have all but the first.
+/// The views of a Parquet file. Other files have all but the first.
 pub const FILE_VIEWS: [(&str, View); 3] = [
     ("File", View::Overview),
     ("Data", View::Data),
     ("Query", View::Query),
 ];
 
+/// Lists the view of each diagnosis, after its title.
 pub fn diagnoses() -> [(&'static str, View); 8] {
     Topic::DIAGNOSES.map(|topic| (topic.title(), View::Diagnosis(topic)))
 }
@@ -53,7 +56,7 @@ pub const TASKS: [(&str, View); 6] = [
     ("Tag, branch, alter or clean up this table", View::Change),
 ];
 
-/// Each with the parameters that follow the demo table's in a URL.
+/// The demo's questions, each with the parameters that follow the demo table's in a URL.
 pub const DEMO_QUESTIONS: [(&str, &str); 6] = [
     ("What is wrong with this table?", "view=health"),
     (
@@ -75,6 +78,7 @@ pub const DEMO_QUESTIONS: [(&str, &str); 6] = [
     ),
 ];
 
+/// The keyboard shortcuts, each with what it does.
 pub const SHORTCUTS: [(&str, &str); 7] = [
     (
         "Ctrl+K",
@@ -88,24 +92,36 @@ pub const SHORTCUTS: [(&str, &str); 7] = [
     ("Esc", "Close"),
 ];
 
-/// The places of the names that hold every typed word. Those with a word that starts as the text does come first.
+/// Gives the indexes of the names that hold every typed word. Those that start with the text come
+/// first, and then those with a word that does.
 pub fn matching<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Vec<usize> {
     let typed = typed.trim().to_lowercase();
-    let rank = |name: String| {
-        let holds_all = typed.split_whitespace().all(|word| name.contains(word));
-        holds_all.then(|| {
-            (
-                !name.starts_with(&typed),
-                !name.contains(&format!(" {typed}")),
-            )
-        })
-    };
-    let mut found = Vec::from_iter(
-        names
-            .into_iter()
-            .enumerate()
-            .filter_map(|(index, name)| Some((rank(name.to_lowercase())?, index))),
-    );
-    found.sort_by_key(|&((is_later, is_inside), index)| (is_later, is_later && is_inside, index));
+    let mut found = Vec::new();
+    for (index, name) in names.into_iter().enumerate() {
+        if let Some(position) = match_position(&name.to_lowercase(), &typed) {
+            found.push((position as u8, index));
+        }
+    }
+    found.sort();
     found.into_iter().map(|(_, index)| index).collect()
+}
+
+/// Where the typed text is in a name, from the best match to the worst.
+enum MatchPosition {
+    NameStart,
+    WordStart,
+    Elsewhere,
+}
+
+/// Compares two texts in lower case. `None` means that the name lacks a typed word.
+fn match_position(name: &str, typed: &str) -> Option<MatchPosition> {
+    if !typed.split_whitespace().all(|word| name.contains(word)) {
+        None
+    } else if name.starts_with(typed) {
+        Some(MatchPosition::NameStart)
+    } else if name.contains(&format!(" {typed}")) {
+        Some(MatchPosition::WordStart)
+    } else {
+        Some(MatchPosition::Elsewhere)
+    }
 }

@@ -1,28 +1,43 @@
-//! The SQL editor's colours and completions. The text is being typed, so nothing here expects it to be valid.
-
-use std::ops::Range;
+//! The SQL editor's colours and completions. The text is being typed, so nothing here expects it to
+//! be valid.
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnName;
 
-const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS CURRENT DATE DELETE DESC DESCRIBE DISTINCT ELSE END ESCAPE EXCEPT EXCLUDE \
-    EXISTS EXPLAIN FALSE FILTER FIRST FOLLOWING FOR FROM FULL GROUP HAVING ILIKE IN INNER INSERT INTERSECT INTERVAL INTO IS JOIN LAST \
-    LEFT LIKE LIMIT NOT NULL NULLS OF OFFSET ON OR ORDER OUTER OVER PARTITION PARTITIONED PRECEDING QUALIFY RANGE RECURSIVE RIGHT ROW \
-    ROWS SELECT SET SHOW TABLE TABLES THEN TIMESTAMP TRUE UNBOUNDED UNION UNNEST UPDATE USING VALUES VERSION WHEN WHERE WINDOW WITH";
+const KEYWORDS: &str = "\
+    ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS CURRENT DATE DELETE DESC DESCRIBE \
+    DISTINCT ELSE END ESCAPE EXCEPT EXCLUDE EXISTS EXPLAIN FALSE FILTER FIRST FOLLOWING FOR FROM \
+    FULL GROUP HAVING ILIKE IN INNER INSERT INTERSECT INTERVAL INTO IS JOIN LAST LEFT LIKE LIMIT \
+    NOT NULL NULLS OF OFFSET ON OR ORDER OUTER OVER PARTITION PARTITIONED PRECEDING QUALIFY \
+    RANGE RECURSIVE RIGHT ROW ROWS SELECT SET SHOW TABLE TABLES THEN TIMESTAMP TRUE UNBOUNDED \
+    UNION UNNEST UPDATE USING VALUES VERSION WHEN WHERE WINDOW WITH";
 const MAX_OPTIONS: usize = 8;
 
+/// What a piece of SQL is, which decides its colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TokenKind {
+    /// White space or punctuation. After highlighting, names are plain too.
     Plain,
+    /// A name without quotes.
     Word,
+    /// One of SQL's own words, unless it follows a dot.
     Keyword,
+    /// A name that is directly followed by `(`.
     Function,
+    /// A literal that starts with a digit.
     Number,
+    /// A string in single quotes.
     Text,
     /// A name in quotes.
     Quoted,
+    /// A line comment or a block comment.
     Comment,
+}
+
+struct SqlToken<'a> {
+    kind: TokenKind,
+    text: &'a str,
 }
 
 fn is_keyword(word: &str) -> bool {
@@ -35,90 +50,101 @@ fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// Byte ranges that cover the text.
-fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
-    let mut start = 0;
+/// Splits the text into tokens that cover all of it.
+fn tokens(text: &str) -> impl Iterator<Item = SqlToken<'_>> {
+    let mut next_start = 0;
     std::iter::from_fn(move || {
-        let rest = &text[start..];
-        let first = rest.chars().next()?;
-        let until = |from: usize, end: &str| {
-            rest[from..]
-                .find(end)
-                .map_or(rest.len(), |at| from + at + end.len())
-        };
-        let run = |holds: fn(char) -> bool| {
-            rest.find(|character| !holds(character))
-                .unwrap_or(rest.len())
-        };
-        let (kind, length) = match first {
-            '-' if rest.starts_with("--") => {
-                (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len()))
-            }
-            '/' if rest.starts_with("/*") => (TokenKind::Comment, until(2, "*/")),
-            '\'' => (TokenKind::Text, until(1, "'")),
-            '"' | '`' => (TokenKind::Quoted, until(1, &rest[..1])),
-            '0'..='9' => (
-                TokenKind::Number,
-                run(|character| is_word_character(character) || character == '.'),
-            ),
-            _ if is_word_character(first) => match rest.split_at(run(is_word_character)) {
-                (word, _) if is_keyword(word) && !text[..start].ends_with('.') => {
-                    (TokenKind::Keyword, word.len())
-                }
-                (word, after) => (
-                    if after.starts_with('(') {
-                        TokenKind::Function
-                    } else {
-                        TokenKind::Word
-                    },
-                    word.len(),
-                ),
-            },
-            _ => (TokenKind::Plain, first.len_utf8()),
-        };
-        start += length;
-        Some((kind, start - length..start))
+        let token = token_at(text, next_start)?;
+        next_start += token.text.len();
+        Some(token)
     })
 }
 
-/// Whether it begins as a statement that changes a table.
+/// Reads the token that starts at this byte. `None` means the end of the text.
+fn token_at(text: &str, start: usize) -> Option<SqlToken<'_>> {
+    let rest = &text[start..];
+    let first = rest.chars().next()?;
+    let through = |from: usize, closer: &str| match rest[from..].find(closer) {
+        Some(offset) => from + offset + closer.len(),
+        None => rest.len(),
+    };
+    let run_length = |belongs: fn(char) -> bool| {
+        rest.find(|character| !belongs(character))
+            .unwrap_or(rest.len())
+    };
+
+    let (kind, length) = match first {
+        '-' if rest.starts_with("--") => {
+            (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len()))
+        }
+        '/' if rest.starts_with("/*") => (TokenKind::Comment, through(2, "*/")),
+        '\'' => (TokenKind::Text, through(1, "'")),
+        '"' | '`' => (TokenKind::Quoted, through(1, &rest[..1])),
+        '0'..='9' => {
+            let length = run_length(|character| is_word_character(character) || character == '.');
+            (TokenKind::Number, length)
+        }
+        _ if is_word_character(first) => {
+            let (word, after) = rest.split_at(run_length(is_word_character));
+            let kind = if is_keyword(word) && !text[..start].ends_with('.') {
+                TokenKind::Keyword
+            } else if after.starts_with('(') {
+                TokenKind::Function
+            } else {
+                TokenKind::Word
+            };
+            (kind, word.len())
+        }
+        _ => (TokenKind::Plain, first.len_utf8()),
+    };
+    Some(SqlToken {
+        kind,
+        text: &rest[..length],
+    })
+}
+
+/// Whether the text begins as a statement that changes a table.
 pub fn is_change(text: &str) -> bool {
+    const VERBS: [&str; 11] = [
+        "create", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "call",
+        "optimize", "vacuum",
+    ];
     let first =
-        tokens(text).find(|(kind, _)| !matches!(kind, TokenKind::Plain | TokenKind::Comment));
-    first.is_some_and(|(_, word)| {
-        [
-            "create", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "call",
-            "optimize", "vacuum",
-        ]
-        .iter()
-        .any(|verb| text[word.clone()].eq_ignore_ascii_case(verb))
+        tokens(text).find(|token| !matches!(token.kind, TokenKind::Plain | TokenKind::Comment));
+    first.is_some_and(|token| {
+        VERBS
+            .iter()
+            .any(|verb| token.text.eq_ignore_ascii_case(verb))
     })
 }
 
+/// A stretch of text that has one look.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ColouredToken {
+    /// What the stretch is, which decides its colour.
     pub kind: TokenKind,
+    /// Whether it is within the span that an error points to.
     pub is_wrong: bool,
+    /// The stretch's characters.
     pub text: String,
 }
 
-/// The whole text, in pieces of one look.
+/// Splits the whole text into pieces of one look. `wrong` counts characters, not bytes.
 pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
-    let (mut pieces, mut position) = (Vec::<ColouredToken>::new(), 0);
-    for (kind, range) in tokens(text) {
-        let kind = if matches!(kind, TokenKind::Word | TokenKind::Quoted) {
-            TokenKind::Plain
-        } else {
-            kind
+    let mut pieces = Vec::<ColouredToken>::new();
+    let mut position = 0;
+    for token in tokens(text) {
+        let kind = match token.kind {
+            TokenKind::Word | TokenKind::Quoted => TokenKind::Plain,
+            kind => kind,
         };
-        for character in text[range].chars() {
+        for character in token.text.chars() {
             let is_wrong = wrong.is_some_and(|wrong| (wrong.start..wrong.end).contains(&position));
-            match pieces
-                .last_mut()
-                .filter(|last| (last.kind, last.is_wrong) == (kind, is_wrong))
-            {
-                Some(last) => last.text.push(character),
-                None => pieces.push(ColouredToken {
+            match pieces.last_mut() {
+                Some(last) if last.kind == kind && last.is_wrong == is_wrong => {
+                    last.text.push(character)
+                }
+                _ => pieces.push(ColouredToken {
                     kind,
                     is_wrong,
                     text: character.into(),
@@ -130,20 +156,22 @@ pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
     pieces
 }
 
-/// Both from 1.
+/// Gives the line and the column at which a span starts, both from 1.
 pub fn line_and_column(text: &str, span: TextSpan) -> (usize, usize) {
-    text.chars()
-        .take(span.start as usize)
-        .fold((1, 1), |(line, column), character| {
-            if character == '\n' {
-                (line + 1, 1)
-            } else {
-                (line, column + 1)
-            }
-        })
+    let mut line = 1;
+    let mut column = 1;
+    for character in text.chars().take(span.start as usize) {
+        if character == '\n' {
+            line += 1;
+            column = 1;
+        } else {
+            column += 1;
+        }
+    }
+    (line, column)
 }
 
-/// As it must be written in a query.
+/// Gives a name as it must be written in a query.
 pub fn quoted(name: &str) -> String {
     let is_plain = name.chars().all(is_word_character)
         && name.starts_with(|first: char| !first.is_numeric())
@@ -155,104 +183,126 @@ pub fn quoted(name: &str) -> String {
     }
 }
 
+/// What the editor offers at the caret.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Completion {
     /// The byte at which the text to replace starts. It ends at the caret.
     pub start: usize,
-    /// What to insert, and what it is.
+    /// Each text to insert, with what it is: a type, `table`, or nothing for a keyword.
     pub options: Vec<(String, String)>,
 }
 
-/// `before` is the text up to the caret. Unless `is_asked`, nothing is offered for an empty word or a whole one.
+/// Finds what could finish `before`, which is the text up to the caret. Unless `is_asked`, nothing
+/// is offered for an empty word or a whole one.
 pub fn complete(
     before: &str,
     columns: &[ColumnName],
     tables: &[String],
     is_asked: bool,
 ) -> Option<Completion> {
-    let typed_tokens: Vec<_> = tokens(before).collect();
-    let (start, typed) = match typed_tokens.last() {
-        Some((TokenKind::Word | TokenKind::Keyword, range)) => {
-            (range.start, &before[range.clone()])
-        }
-        Some((TokenKind::Plain, _)) | None if is_asked || before.ends_with('.') => {
-            (before.len(), "")
-        }
+    let mut earlier: Vec<_> = tokens(before).collect();
+    let typed = match earlier.last().map(|token| token.kind) {
+        Some(TokenKind::Word | TokenKind::Keyword) => earlier.pop()?.text,
+        Some(TokenKind::Plain) | None if is_asked || before.ends_with('.') => "",
         _ => return None,
     };
-    let mut earlier = typed_tokens
-        .iter()
-        .rev()
-        .filter(|(_, range)| range.start < start)
-        .map(|(_, range)| before[range.clone()].trim())
-        .filter(|token| !token.is_empty());
-    let (last, before_last) = (
-        earlier.next().unwrap_or_default(),
-        earlier.next().unwrap_or_default().trim_matches(['"', '`']),
-    );
-    let is_from = |word: &str| {
-        ["from", "join"]
-            .iter()
-            .any(|keyword| word.eq_ignore_ascii_case(keyword))
-    };
-    let fields_under = |parent: Option<&str>| {
-        let inside = columns.iter().filter(|column| {
-            column
-                .path
-                .iter()
-                .rev()
-                .nth(1)
-                .map(|name| name.to_lowercase())
-                == parent.map(str::to_lowercase)
-        });
-        Vec::from_iter(
-            inside
-                .filter_map(|column| Some((quoted(column.path.last()?), column.type_name.clone()))),
-        )
-    };
-    let tables_under =
-        |prefix: &str| {
-            Vec::from_iter(tables.iter().filter_map(|name| {
-                Some((name.strip_prefix(prefix)?.to_owned(), "table".to_owned()))
-            }))
-        };
-    let candidates = match last {
-        _ if is_from(last) => tables_under(""),
-        "." if earlier.next().is_some_and(is_from) => tables_under(&format!("{before_last}.")),
-        "." => Some(fields_under(Some(before_last)))
-            .filter(|fields| !fields.is_empty())
-            .unwrap_or_else(|| fields_under(None)),
-        _ => fields_under(None)
-            .into_iter()
-            .chain(
-                KEYWORDS
-                    .split(' ')
-                    .filter(|_| typed.len() > 1)
-                    .map(|word| (word.to_owned(), String::new())),
-            )
-            .collect(),
-    };
-    let (typed, bare) = (typed.to_lowercase(), |name: &str| {
-        name.trim_matches('"').to_lowercase()
-    });
-    let mut options = Vec::new();
-    for starts_with_it in [true, false] {
-        let fits = |(name, what): &&(String, String)| {
-            if starts_with_it {
-                bare(name).starts_with(&typed)
-            } else {
-                typed.len() > 2 && !what.is_empty() && bare(name).contains(&typed)
-            }
-        };
-        candidates.iter().filter(fits).for_each(|column| {
-            options.extend(
-                (!options.contains(column) && options.len() < MAX_OPTIONS).then(|| column.clone()),
-            )
-        });
-    }
+    let start = before.len() - typed.len();
+    let candidates = candidates(&earlier, typed, columns, tables);
+
+    let typed = typed.to_lowercase();
+    let options = best_options(&candidates, &typed);
     let is_whole = is_keyword(&typed)
         || candidates
             .iter()
             .any(|(name, _)| name.to_lowercase() == typed);
     (!options.is_empty() && (is_asked || !is_whole)).then_some(Completion { start, options })
+}
+
+/// Lists all that may follow the `earlier` tokens, in the form of [`Completion::options`].
+fn candidates(
+    earlier: &[SqlToken],
+    typed: &str,
+    columns: &[ColumnName],
+    tables: &[String],
+) -> Vec<(String, String)> {
+    let mut backwards = earlier
+        .iter()
+        .rev()
+        .map(|token| token.text.trim())
+        .filter(|text| !text.is_empty());
+    let last = backwards.next().unwrap_or_default();
+    if introduces_table(last) {
+        return tables_under(tables, "");
+    }
+
+    if last == "." {
+        let qualifier = backwards
+            .next()
+            .unwrap_or_default()
+            .trim_matches(['"', '`']);
+        if backwards.next().is_some_and(introduces_table) {
+            return tables_under(tables, &format!("{qualifier}."));
+        }
+        // A qualifier that is no struct may be a table's alias.
+        let fields = fields_under(columns, Some(qualifier));
+        return if fields.is_empty() {
+            fields_under(columns, None)
+        } else {
+            fields
+        };
+    }
+
+    let mut candidates = fields_under(columns, None);
+    if typed.len() > 1 {
+        candidates.extend(
+            KEYWORDS
+                .split(' ')
+                .map(|keyword| (keyword.to_owned(), String::new())),
+        );
+    }
+    candidates
+}
+
+fn introduces_table(word: &str) -> bool {
+    word.eq_ignore_ascii_case("from") || word.eq_ignore_ascii_case("join")
+}
+
+/// Lists the fields of the struct `parent` with their types, or with `None` the top-level columns.
+fn fields_under(columns: &[ColumnName], parent: Option<&str>) -> Vec<(String, String)> {
+    let parent = parent.map(str::to_lowercase);
+    let parent_of = |column: &ColumnName| Some(column.path.iter().rev().nth(1)?.to_lowercase());
+    columns
+        .iter()
+        .filter(|column| parent_of(column) == parent)
+        .filter_map(|column| Some((quoted(column.path.last()?), column.type_name.clone())))
+        .collect()
+}
+
+/// Lists what follows `prefix` in each table's name that starts with it.
+fn tables_under(tables: &[String], prefix: &str) -> Vec<(String, String)> {
+    tables
+        .iter()
+        .filter_map(|name| name.strip_prefix(prefix))
+        .map(|rest| (rest.to_owned(), "table".to_owned()))
+        .collect()
+}
+
+/// Picks the candidates that start with `typed`, and then those that only hold it, unless they are
+/// keywords. `typed` is in lower case.
+fn best_options(candidates: &[(String, String)], typed: &str) -> Vec<(String, String)> {
+    let bare = |name: &str| name.trim_matches('"').to_lowercase();
+    let starting = candidates
+        .iter()
+        .filter(|(name, _)| bare(name).starts_with(typed));
+    let containing = candidates.iter().filter(|(name, detail)| {
+        typed.len() > 2 && !detail.is_empty() && bare(name).contains(typed)
+    });
+
+    let mut options = Vec::new();
+    for candidate in starting.chain(containing) {
+        if !options.contains(candidate) && options.len() < MAX_OPTIONS {
+            options.push(candidate.clone());
+        }
+    }
+    options
 }

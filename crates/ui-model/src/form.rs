@@ -7,21 +7,25 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::secret_store::with_secrets;
 
-/// Not `Debug`, as it holds secrets.
+/// The fields of the opening form. It is not `Debug`, as it holds secrets.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct OpenForm {
+    /// Whether it opens a REST catalog, and not a location.
     pub is_rest: bool,
+    /// The location to open, unless `is_rest`.
     pub location: String,
-    /// In a REST catalog.
+    /// The table's name in a REST catalog.
     pub table: String,
-    /// One `Name: value` on each line.
+    /// The headers for a REST catalog, with one `Name: value` on each line.
     pub headers: String,
+    /// The other fields, secrets included.
     pub settings: ConnectionSettings,
     /// The warehouse that `location` was picked from.
     root: String,
 }
 
 impl OpenForm {
+    /// Fills in a form with a request's location and settings.
     pub fn of(request: &OpenRequest) -> Self {
         let mut form = Self::default();
         form.fill_from(&request.location, &request.settings);
@@ -39,20 +43,24 @@ impl OpenForm {
             *self = Self::default();
         }
         self.settings.set(SIGNER, "");
-        let given = if pasted.settings.has(URI) {
-            self.table.clone()
+
+        let is_pasted_rest = pasted.settings.has(URI);
+        let typed = if is_pasted_rest {
+            &self.table
         } else {
-            self.location.clone()
+            &self.location
         };
-        // A catalog's settings name its warehouse, which must not take the place of a table that is there already.
-        let is_of_table = pasted.location.contains(".metadata.json");
-        match given.is_empty() || is_of_table || self.is_rest && !pasted.settings.has(URI) {
-            true => self.fill_from(&pasted.location, &pasted.settings),
-            false => self.fill_from(
-                if pasted.settings.has(URI) { &given } else { "" },
-                &pasted.settings,
-            ),
-        }
+        // A catalog's settings name its warehouse, which must not take the place of a table that is
+        // there already.
+        let names_table = pasted.location.contains(".metadata.json");
+        let location = if typed.is_empty() || names_table || self.is_rest && !is_pasted_rest {
+            pasted.location.clone()
+        } else if is_pasted_rest {
+            typed.clone()
+        } else {
+            String::new()
+        };
+        self.fill_from(&location, &pasted.settings);
     }
 
     fn fill_from(&mut self, location: &str, settings: &ConnectionSettings) {
@@ -61,8 +69,9 @@ impl OpenForm {
             self.is_rest = true;
             location.clone_into(&mut self.table);
         } else if !location.is_empty() {
-            (self.is_rest, self.location, self.root) =
-                (false, location.to_owned(), given.get(WAREHOUSE).to_owned());
+            self.is_rest = false;
+            self.location = location.to_owned();
+            self.root = given.get(WAREHOUSE).to_owned();
             given.set(WAREHOUSE, "");
         }
         if settings.headers().next().is_some() {
@@ -82,6 +91,7 @@ impl OpenForm {
             })
     }
 
+    /// Makes the request that the form stands for. An error says which field to correct.
     pub fn entrance(&self) -> Result<OpenRequest> {
         if !self.is_rest {
             let is_within = format!("{}/", self.location.trim())
@@ -92,15 +102,17 @@ impl OpenForm {
                 self.settings.for_store().with(WAREHOUSE, root),
             ));
         }
+
         if !self.settings.has(URI) {
             return Err(Problem::new(Cause::BadInput, "no catalog URI was given")
                 .remedy("Type the address that ends just before /v1."));
         }
+
         let mut settings = self.settings.clone().with(SIGNER, "");
-        for (number, line) in (1..)
-            .zip(self.headers.lines())
-            .filter(|(_, line)| !line.trim().is_empty())
-        {
+        for (number, line) in (1..).zip(self.headers.lines()) {
+            if line.trim().is_empty() {
+                continue;
+            }
             let (name, value) = line.split_once([':', '=']).ok_or_else(|| {
                 Problem::new(
                     Cause::BadInput,
@@ -108,10 +120,8 @@ impl OpenForm {
                 )
                 .remedy("Write it as Name: value.")
             })?;
-            settings.set(
-                &format!("{HEADER}{}", name.trim().trim_start_matches(HEADER)),
-                value.trim(),
-            );
+            let name = name.trim().trim_start_matches(HEADER);
+            settings.set(&format!("{HEADER}{name}"), value.trim());
         }
         Ok(OpenRequest::new(&self.table, settings))
     }

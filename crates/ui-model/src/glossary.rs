@@ -1,6 +1,6 @@
 //! Iceberg's terms, each in a sentence or two.
 
-/// A longer term comes before any that it holds.
+/// Each term with its meaning. A longer term comes before any that it holds.
 pub const TERMS: [(&str, &str); 31] = [
     (
         "Bin-pack",
@@ -12,7 +12,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Manifest",
-        "A file that lists data or delete files, with their partitions and column bounds. Planning a query reads these.",
+        "A file that lists data or delete files, with their partitions and column bounds. \
+         Planning a query reads these.",
     ),
     (
         "Metadata log",
@@ -20,7 +21,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Metadata file",
-        "The JSON file that is the table: its schemas, specs, snapshots and refs. Each commit writes a new one.",
+        "The JSON file that is the table: its schemas, specs, snapshots and refs. Each commit \
+         writes a new one.",
     ),
     (
         "Position delete",
@@ -28,15 +30,18 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Equality delete",
-        "A file that removes every older row with given values. Each reader must compare all rows against it.",
+        "A file that removes every older row with given values. Each reader must compare all \
+         rows against it.",
     ),
     (
         "Deletion vector",
-        "A bitmap of one data file's removed rows. It replaces position deletes in format version 3.",
+        "A bitmap of one data file's removed rows. It replaces position deletes in format \
+         version 3.",
     ),
     (
         "Delete file",
-        "A file that marks rows as removed, without rewriting their data file. Every read has to apply it.",
+        "A file that marks rows as removed, without rewriting their data file. Every read has \
+         to apply it.",
     ),
     (
         "Data file",
@@ -60,7 +65,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Format version",
-        "The edition of the Iceberg specification: 2 brought delete files, and 3 deletion vectors and row ids.",
+        "The edition of the Iceberg specification: 2 brought delete files, and 3 deletion \
+         vectors and row ids.",
     ),
     (
         "Merge-on-read",
@@ -76,11 +82,13 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Spec",
-        "The partition spec: how a row's partition is worked out. Files keep the spec that they were written under.",
+        "The partition spec: how a row's partition is worked out. Files keep the spec that they \
+         were written under.",
     ),
     (
         "Partition",
-        "The rows that share values such as a day. A filter on those skips the other partitions' files.",
+        "The rows that share values such as a day. A filter on those skips the other \
+         partitions' files.",
     ),
     (
         "Snapshot",
@@ -100,7 +108,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Operation",
-        "append adds rows, overwrite and delete change them, and replace rewrites files with the same rows.",
+        "append adds rows, overwrite and delete change them, and replace rewrites files with \
+         the same rows.",
     ),
     (
         "Compaction",
@@ -112,7 +121,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Pruning",
-        "Ruling out manifests and files by their partitions and bounds, without reading their rows.",
+        "Ruling out manifests and files by their partitions and bounds, without reading their \
+         rows.",
     ),
     (
         "Retention",
@@ -128,7 +138,7 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
 ];
 
-/// The term that a label of ours uses, and its meaning, on two lines.
+/// Gives the term that one of the page's labels uses, and its meaning, on two lines.
 pub fn explain(label: &str) -> Option<String> {
     let words = format!(" {} ", label.to_lowercase().replace(',', " "));
     let is_used = |term: &str| {

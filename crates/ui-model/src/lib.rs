@@ -1,4 +1,7 @@
 //! The page's logic that needs no browser, so that it can be tested natively.
+//!
+//! Start at [`route`], which holds the page's state. [`form`] and [`secret_store`] open a table,
+//! [`sources`] and [`names`] find what a query reads, and [`captions`] words the figures.
 
 pub mod axis;
 pub mod captions;

@@ -1,5 +1,5 @@
-//! Finds all that a name in FROM could mean: in the open table's catalog, beside it on its store, and among all that
-//! the tab has opened. More than one meaning is an error.
+//! Finds all that a name in FROM could mean: in the open table's catalog, beside it on its store,
+//! and among all that the tab has opened. More than one meaning is an error.
 
 use std::rc::Rc;
 
@@ -12,11 +12,12 @@ use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 
 use crate::names;
-use crate::names::{KnownSource, NameReading, OPEN};
+use crate::names::{KnownSource, NameReading, OPEN, SplitName};
 use crate::sources::{QuerySource, table_folder};
 
-/// What `name` means, with the metadata table that it asks for. Anything but the open table is opened by `start`.
-/// `catalog` is what the page's statements call the open table's catalog.
+/// Finds what `name` means, with the metadata table that it asks for. The open table is `None`, and
+/// any other is opened by `start`. `catalog` is what the page's statements call the open table's
+/// catalog.
 pub async fn find<S>(
     open: &QuerySource,
     others: &[QuerySource],
@@ -24,13 +25,12 @@ pub async fn find<S>(
     name: &[String],
     start: impl AsyncFn(Located, Option<Rc<CatalogClient>>) -> Result<S>,
 ) -> Result<(Option<S>, Option<MetadataTable>)> {
-    let NameCandidate { origin, part, .. } = NameLookup {
+    let lookup = NameLookup {
         open,
         others,
         catalog,
-    }
-    .resolve(name)
-    .await?;
+    };
+    let NameCandidate { origin, part, .. } = lookup.resolve(name).await?;
     let other = match origin {
         CandidateOrigin::Open => None,
         CandidateOrigin::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
@@ -46,24 +46,30 @@ pub async fn find<S>(
     Ok((other, part))
 }
 
+/// All that a name is looked up in.
 struct NameLookup<'a> {
     open: &'a QuerySource,
     others: &'a [QuerySource],
-    /// Its name in the page's statements.
+    /// The catalog's name in the page's statements.
     catalog: &'a str,
 }
 
+/// One thing that a name could mean.
 struct NameCandidate<'a> {
     origin: CandidateOrigin<'a>,
     part: Option<MetadataTable>,
     known: KnownSource,
 }
 
+/// Where a candidate was found.
 enum CandidateOrigin<'a> {
+    /// It is the open table or file.
     Open,
+    /// It is in the open table's catalog.
     InCatalog(Located),
-    /// A neighbour of the open table, or a location that was written.
+    /// It is a neighbour of the open table, or at a location that was written.
     At(Located),
+    /// The tab has opened it before.
     Opened(&'a QuerySource),
 }
 
@@ -105,6 +111,7 @@ impl<'a> NameCandidate<'a> {
 }
 
 impl<'a> NameLookup<'a> {
+    /// Finds the name's one meaning. None, or more than one, is an error.
     async fn resolve(&self, name: &[String]) -> Result<NameCandidate<'a>> {
         for reading in names::readings(name, self.catalog) {
             let mut candidates = self.candidates(&reading).await?;
@@ -114,11 +121,8 @@ impl<'a> NameLookup<'a> {
                 return Ok(only);
             }
         }
-        Err(names::unknown_table(
-            name,
-            self.catalog,
-            &Vec::from_iter(self.others.iter().map(|source| source.known.clone())),
-        ))
+        let known = Vec::from_iter(self.others.iter().map(|source| source.known.clone()));
+        Err(names::unknown_table(name, self.catalog, &known))
     }
 
     /// The last part of a name may be a table's, or that of a metadata table.
@@ -126,18 +130,21 @@ impl<'a> NameLookup<'a> {
         &self,
         &NameReading { name, is_qualified }: &NameReading<'_>,
     ) -> Result<Vec<NameCandidate<'a>>> {
-        let (table, part @ Some(_)) = names::split_metadata_table(name) else {
+        let SplitName { table, part } = names::split_metadata_table(name);
+        if part.is_none() {
             return self.tables(name, is_qualified).await;
-        };
+        }
+
         let is_bare = matches!(name, [only] if !only.contains('$'));
         let mut candidates = if is_bare && !self.open.is_table {
             Vec::new()
         } else {
             self.tables(&table, is_qualified).await?
         };
-        candidates
-            .iter_mut()
-            .for_each(|candidate| candidate.part = part);
+        for candidate in &mut candidates {
+            candidate.part = part;
+        }
+
         let is_clear =
             name.len() == table.len() || table[0].contains("://") || is_open_alias(&table);
         if is_bare || !is_clear {
@@ -148,12 +155,12 @@ impl<'a> NameLookup<'a> {
                 Err(problem) => return Err(problem),
             }
         }
+
         // A file has no metadata tables. Alone it stays, so that the error says so.
-        if candidates
-            .iter()
-            .any(|candidate| candidate.part.is_none() || candidate.is_table())
-        {
-            candidates.retain(|candidate| candidate.part.is_none() || candidate.is_table());
+        let is_readable =
+            |candidate: &NameCandidate| candidate.part.is_none() || candidate.is_table();
+        if candidates.iter().any(is_readable) {
+            candidates.retain(is_readable);
         }
         Ok(candidates)
     }
@@ -167,18 +174,22 @@ impl<'a> NameLookup<'a> {
             _ if is_open_alias(name) => return Ok(vec![open()]),
             _ => {}
         }
+
         let called = self
             .others
             .iter()
             .filter(|source| source.known.is_called(name));
         let called = Vec::from_iter(called.filter(|source| source.is_table || !is_qualified));
-        let mut candidates = match self.open.known.is_called(name) {
-            true => vec![open()],
-            false => self.in_catalog_or_beside(name, !called.is_empty()).await?,
+        let mut candidates = if self.open.known.is_called(name) {
+            vec![open()]
+        } else {
+            let has_meaning = !called.is_empty();
+            self.in_catalog_or_beside(name, has_meaning).await?
         };
         if is_qualified && !candidates.is_empty() {
             return Ok(candidates);
         }
+
         let has_rivals = candidates.len() + called.len() > 1;
         for source in called {
             let is_listed = candidates
@@ -219,8 +230,9 @@ impl<'a> NameLookup<'a> {
                 && candidate.known.name == source.known.name
     }
 
-    /// In the catalog if there is one, as a dropped table may have left its folder behind, and else among the open
-    /// table's neighbours. A place that may not be read is passed over if the name `has_meaning` elsewhere.
+    /// Looks in the catalog if there is one, as a dropped table may have left its folder behind,
+    /// and else among the open table's neighbours. A location that may not be read is passed over
+    /// if the name `has_meaning` elsewhere.
     async fn in_catalog_or_beside(
         &self,
         name: &[String],
@@ -230,14 +242,12 @@ impl<'a> NameLookup<'a> {
         let is_file = matches!(name, [only] if FileType::of(only).is_some());
         let catalog = self.open.catalog.as_ref();
         let Some(origin) = catalog.and_then(|catalog| catalog.origin_of(&full_name)) else {
-            return self.neighbours(name).await.or_else(|problem| {
-                if has_meaning {
-                    Ok(Vec::new())
-                } else {
-                    Err(problem)
-                }
-            });
+            return match self.neighbours(name).await {
+                Err(_) if has_meaning => Ok(Vec::new()),
+                found => found,
+            };
         };
+
         if is_file && has_meaning {
             return Ok(Vec::new());
         }
@@ -270,36 +280,33 @@ impl<'a> NameLookup<'a> {
         let connection = &self.open.connection;
         let mut locations = names::neighbour_locations(name, &self.open.known.location);
         let mut failure = None;
-        for location in locations
-            .clone()
-            .iter()
-            .filter(|location| FileType::of(location).is_none())
-        {
-            let (folder, table_name) = (parent(location), file_name(location).to_lowercase());
-            // Many stores cannot be listed, and then only the plain name is found.
-            let listed = connection
-                .folders(folder, &format!("{table_name}-"))
-                .await
-                .unwrap_or_else(|problem| {
-                    failure = Some(problem)
-                        .filter(|problem| !is_absence(problem))
-                        .or(failure.take());
-                    Vec::new()
-                });
-            let trino_folders = listed
-                .iter()
-                .filter(|folder_name| names::without_trino_id(folder_name) == Some(&table_name));
-            locations.extend(trino_folders.map(|folder_name| format!("{folder}/{folder_name}")));
+        for location in &locations.clone() {
+            if FileType::of(location).is_some() {
+                continue;
+            }
+            let folder = parent(location);
+            let table_name = file_name(location).to_lowercase();
+            match connection.folders(folder, &format!("{table_name}-")).await {
+                Ok(listed) => {
+                    for child in &listed {
+                        if names::without_trino_id(child) == Some(&table_name) {
+                            locations.push(format!("{folder}/{child}"));
+                        }
+                    }
+                }
+                // Many stores cannot be listed, and then only the plain name is found.
+                Err(problem) if is_absence(&problem) => {}
+                Err(problem) => failure = Some(problem),
+            }
         }
+
         let mut candidates = Vec::new();
-        for address in locations
-            .iter()
-            .filter_map(|location| Address::parse(&Address::text_for(location)).ok())
-        {
-            match Locator::at(connection.clone(), address)
-                .locate_for_query()
-                .await
-            {
+        for location in &locations {
+            let Ok(address) = Address::parse(&Address::text_for(location)) else {
+                continue;
+            };
+            let locator = Locator::at(connection.clone(), address);
+            match locator.locate_for_query().await {
                 Ok(located) if exists(&located).await => {
                     candidates.push(NameCandidate::at(located))
                 }
@@ -323,13 +330,14 @@ impl<'a> NameLookup<'a> {
                 source.known.clone(),
             ));
         }
+
         let address = Address::parse(location)?;
         let connection = connection_for(&address, self.open, self.others).await?;
         let files = LocationContent::Files {
             location: address.location.clone(),
         };
         let origin = Locator::at(connection.clone(), address);
-        Ok(NameCandidate::at(match origin.locate_for_query().await {
+        let located = match origin.locate_for_query().await {
             // A file of no known type may be given to read_csv.
             Err(problem) if problem.cause == Cause::Unsupported => Located {
                 origin,
@@ -338,7 +346,8 @@ impl<'a> NameLookup<'a> {
                 name: None,
             },
             located => located?,
-        }))
+        };
+        Ok(NameCandidate::at(located))
     }
 
     fn ambiguous(&self, name: &[String], candidates: &[NameCandidate]) -> Problem {
@@ -371,7 +380,8 @@ impl<'a> NameLookup<'a> {
         .remedy(format!("Write {}.", Vec::from_iter(choices).join(", or ")))
     }
 
-    /// A name for `one` that none of the rest of `all` has, unlike the one that was `typed`.
+    /// Gives a name for `candidate` that no other of `candidates` has, unlike the one that was
+    /// `typed`.
     fn unambiguous_name(
         &self,
         typed: &[String],
@@ -406,11 +416,10 @@ fn is_open_alias(name: &[String]) -> bool {
 }
 
 /// Whether it is a table, a file, or a folder that holds a file.
-async fn exists(
-    Located {
+async fn exists(located: &Located) -> bool {
+    let Located {
         connection, target, ..
-    }: &Located,
-) -> bool {
+    } = located;
     matches!(target, LocationContent::Metadata { .. })
         || connection.size(target.location()).await.is_ok()
         || connection
@@ -419,7 +428,7 @@ async fn exists(
             .is_ok_and(|files| !files.is_empty())
 }
 
-/// The connection that is already open on that bucket, or else the newest one to any.
+/// Gives the connection that is already open on that bucket, or else the newest one to any.
 async fn connection_for(
     address: &Address,
     open: &QuerySource,
@@ -433,6 +442,7 @@ async fn connection_for(
         )
         .await;
     }
+
     let bucket = |location: &str| location.split('/').nth(2).map(str::to_owned);
     let mut on_s3 = std::iter::once(open)
         .chain(others)

@@ -7,7 +7,7 @@ use icesonde_core::{Cause, FileType, Problem, file_name, parent};
 
 use crate::editor::quoted;
 
-/// The open table or file, whatever its own name.
+/// The name that means the open table or file, whatever its own name.
 pub const OPEN: &str = "t";
 /// The catalog's name in the page's statements, unless the user gives another.
 pub const USUAL_CATALOG: &str = "iceberg";
@@ -19,11 +19,13 @@ const ATHENA_CATALOG: &str = "awsdatacatalog";
 pub struct KnownSource {
     /// A table's namespace and name, or a file's one name.
     pub name: Vec<String>,
+    /// The table's folder, or the location of the files.
     pub location: String,
 }
 
 impl KnownSource {
-    /// `folders` lead to the table. Hive's `.db` and the id that Trino adds are no part of a name.
+    /// Names a table by the last two `folders` that lead to it. Hive's `.db` and the id that Trino
+    /// adds are no part of a name.
     pub fn table(folders: &[String], location: &str) -> Self {
         let name = |folder: &String| {
             without_trino_id(folder)
@@ -39,7 +41,8 @@ impl KnownSource {
         }
     }
 
-    /// A table in a catalog's tree, where a folder that a metastore wrote is listed under the folder's name.
+    /// Names a table of a catalog's tree, where a folder that a metastore wrote is listed under the
+    /// folder's name.
     pub fn of_entry(
         CatalogEntry {
             name,
@@ -53,31 +56,31 @@ impl KnownSource {
         }
     }
 
-    /// Named so that it needs no quotes: `Sales 2026.csv` is `sales_2026`.
+    /// Names files so that they need no quotes: `Sales 2026.csv` is `sales_2026`.
     pub fn files(location: &str) -> Self {
         let file = file_name(location);
-        let stem = file
-            .split('.')
-            .next()
-            .filter(|_| FileType::of(file).is_some())
-            .unwrap_or(file)
-            .to_lowercase();
+        let stem = match file.split_once('.') {
+            Some((stem, _)) if FileType::of(file).is_some() => stem.to_lowercase(),
+            _ => file.to_lowercase(),
+        };
         let name = stem
             .split(|character: char| !character.is_alphanumeric())
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join("_");
         let is_free = name.starts_with(char::is_alphabetic) && name != OPEN;
+        let name = if is_free {
+            name
+        } else {
+            format!("file_{name}")
+        };
         Self {
-            name: vec![if is_free {
-                name
-            } else {
-                format!("file_{name}")
-            }],
+            name: vec![name],
             location: location.to_owned(),
         }
     }
 
+    /// Whether `name` is the end of its name, or its file's whole name, in any letter case.
     pub(crate) fn is_called(&self, name: &[String]) -> bool {
         let is_tail = name.len() <= self.name.len()
             && name
@@ -91,21 +94,24 @@ impl KnownSource {
     }
 }
 
-/// Trino keeps the table `orders` in a folder such as `orders-7a210b39…`, with 32 hexadecimal digits.
+/// Gives the table's name if the folder is named as Trino does it: `orders` is kept in a folder
+/// such as `orders-7a210b39…`, with 32 hexadecimal digits.
 pub(crate) fn without_trino_id(folder: &str) -> Option<&str> {
     let (name, id) = folder.rsplit_once('-')?;
     (id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(name)
 }
 
-/// One way to take a name.
+/// One interpretation of a written name.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct NameReading<'a> {
+    /// The name without the catalog's.
     pub name: &'a [String],
     /// Whether the catalog's name came before it.
     pub is_qualified: bool,
 }
 
-/// In the order to try. As in Spark, a first part that names the catalog is the catalog, if a whole name follows.
+/// Lists a name's interpretations in the order to try. As in Spark, a first part that names the
+/// catalog is the catalog, if a whole name follows.
 pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading<'a>> {
     let unqualified = NameReading {
         name,
@@ -120,18 +126,19 @@ pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading
     else {
         return vec![unqualified];
     };
+
     let qualified = NameReading {
         name: rest,
         is_qualified: true,
     };
-    match split_metadata_table(rest).0.len() {
+    match split_metadata_table(rest).table.len() {
         2.. => vec![qualified, unqualified],
         _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![unqualified],
         _ => vec![unqualified, qualified],
     }
 }
 
-/// A name of one part is in the open table's namespace.
+/// Puts a name of one part in the open table's namespace, and leaves any other as it is.
 pub(crate) fn with_namespace(name: &[String], open: &KnownSource) -> Vec<String> {
     match (name, open.name.split_last()) {
         ([_], Some((_, namespace))) => [namespace, name].concat(),
@@ -139,34 +146,51 @@ pub(crate) fn with_namespace(name: &[String], open: &KnownSource) -> Vec<String>
     }
 }
 
-/// Spark writes `orders.files`, and Trino `"orders$files"`. A bare `files` is the open table's.
-pub(crate) fn split_metadata_table(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
-    let Some((last, before)) = name.split_last() else {
-        return (Vec::new(), None);
-    };
-    let (own, part) = last
-        .rsplit_once('$')
-        .map_or((None, &**last), |(own, part)| (Some(own), part));
-    let table: Vec<_> = before
-        .iter()
-        .cloned()
-        .chain(own.map(str::to_owned))
-        .collect();
-    match MetadataTable::named(part) {
-        None => (name.to_vec(), None),
-        part if table.is_empty() => (vec![OPEN.to_owned()], part),
-        part => (table, part),
-    }
+/// A name, taken apart into a table and one of its metadata tables.
+pub(crate) struct SplitName {
+    /// The name of the table itself.
+    pub table: Vec<String>,
+    /// The metadata table that the name ends with, if any.
+    pub part: Option<MetadataTable>,
 }
 
-/// Where a neighbour of this name would be. `open` is the folder of the open table, or the open file.
+/// Takes a metadata table off the end of a name. Spark writes `orders.files`, and Trino
+/// `"orders$files"`. A bare `files` is the open table's.
+pub(crate) fn split_metadata_table(name: &[String]) -> SplitName {
+    let unsplit = || SplitName {
+        table: name.to_vec(),
+        part: None,
+    };
+    let Some((last, before)) = name.split_last() else {
+        return unsplit();
+    };
+
+    let mut table = before.to_vec();
+    let suffix = match last.rsplit_once('$') {
+        Some((prefix, suffix)) => {
+            table.push(prefix.to_owned());
+            suffix
+        }
+        None => last.as_str(),
+    };
+    let part = MetadataTable::named(suffix);
+    if part.is_none() {
+        return unsplit();
+    }
+    if table.is_empty() {
+        table.push(OPEN.to_owned());
+    }
+    SplitName { table, part }
+}
+
+/// Lists where a neighbour of this name would be. `open` is the folder of the open table, or the
+/// open file.
 pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
-    if name
-        .iter()
-        .any(|part| part.split('/').any(|segment| matches!(segment, "." | "..")))
-    {
+    let is_relative = |part: &String| part.split('/').any(|segment| matches!(segment, "." | ".."));
+    if name.iter().any(is_relative) {
         return Vec::new();
     }
+
     let joined = name.join(".");
     let root = name.iter().fold(open, |folder, _| parent(folder));
     let mut candidates = vec![(root, name.join("/"))];
@@ -176,6 +200,7 @@ pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
     if name.len() > 1 && FileType::of(&joined).is_some() {
         candidates.push((parent(open), joined));
     }
+
     // Above a bucket there are only other buckets, or other hosts.
     candidates.retain(|(root, _)| root.contains("://") || open.starts_with("demo://"));
     candidates
@@ -185,12 +210,13 @@ pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
         .collect()
 }
 
+/// Joins a name's parts with dots, and quotes those that need it.
 pub(crate) fn dotted(name: &[String]) -> String {
     Vec::from_iter(name.iter().map(|part| quoted(part))).join(".")
 }
 
-/// What to write in FROM for each of `others`, with its location. A file whose short name also means something else
-/// is given by its whole name.
+/// Gives what to write in FROM for each of `others`, with its location. A file whose short name
+/// also means something else is given by its whole name.
 pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
     let mut entries = Vec::<(String, String)>::new();
     for source in others {
@@ -199,7 +225,7 @@ pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String
         };
         let is_taken = is_rival(open)
             || others.iter().any(is_rival)
-            || split_metadata_table(&source.name).1.is_some();
+            || split_metadata_table(&source.name).part.is_some();
         let file = file_name(&source.location);
         let name = match source.name.len() {
             1 if is_taken && FileType::of(file).is_some() => Engine::Trino.string(file),
@@ -218,6 +244,7 @@ pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String
     entries
 }
 
+/// Makes the error for a name that means nothing, with what to write instead.
 pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource]) -> Problem {
     let names: String = known
         .iter()
@@ -229,7 +256,7 @@ pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource
             format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN}.")
         }
         [first, rest @ ..]
-            if split_metadata_table(rest).0.len() > 1 && readings(name, catalog).len() == 1 =>
+            if split_metadata_table(rest).table.len() > 1 && readings(name, catalog).len() == 1 =>
         {
             format!(
                 "If {first} is the catalog's name, leave it out, and write {}.",
@@ -237,7 +264,8 @@ pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource
             )
         }
         _ => format!(
-            "Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."
+            "Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in \
+             single quotes."
         ),
     };
     Problem::new(

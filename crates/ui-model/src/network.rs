@@ -5,37 +5,50 @@ use std::ops::Range;
 
 use crate::units::time_as;
 
+/// How many requests the log keeps. Older ones are dropped.
 pub const KEPT: usize = 5000;
 
+/// How a request ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum RequestOutcome {
-    /// 0 for a reply that the page may not see.
+    /// The server replied with this HTTP status. It is 0 for a reply that the page may not see.
     Status(u16),
-    /// From a local file.
+    /// The bytes came from a local file.
     Read,
+    /// No reply reached the page.
     NoAnswer,
+    /// The request failed for this reason.
     Failed(String),
+    /// The page gave the request up.
     Cancelled,
 }
 
+/// One request that has ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LoggedRequest {
+    /// When it started, in milliseconds since 1970.
     pub started_ms: i64,
+    /// The HTTP method, such as `GET`.
     pub method: &'static str,
-    /// With no signature.
+    /// The URL, with no signature.
     pub url: String,
+    /// The bytes that were asked for, unless it was the whole file.
     pub range: Option<Range<u64>>,
+    /// How it ended.
     pub outcome: RequestOutcome,
+    /// How many bytes it carried.
     pub bytes: u64,
+    /// How long it took, in milliseconds.
     pub took_ms: i64,
 }
 
 impl LoggedRequest {
+    /// Formats the time of day at which it started, in UTC.
     pub fn time(&self) -> String {
         time_as(self.started_ms, "%H:%M:%S%.3f")
     }
 
-    /// As in the `Range` header, with its last byte.
+    /// Formats the range as the `Range` header does, with its last byte. It is empty with no range.
     pub fn range_text(&self) -> String {
         self.range
             .as_ref()
@@ -43,6 +56,7 @@ impl LoggedRequest {
             .unwrap_or_default()
     }
 
+    /// Gives the outcome as a status code or a few words.
     pub fn result(&self) -> String {
         match &self.outcome {
             RequestOutcome::Status(0) => "hidden reply".to_owned(),
@@ -54,6 +68,7 @@ impl LoggedRequest {
         }
     }
 
+    /// Whether it failed, got no answer, or got a status of 300 or above.
     pub fn has_failed(&self) -> bool {
         matches!(
             self.outcome,
@@ -62,14 +77,17 @@ impl LoggedRequest {
     }
 }
 
+/// The last [`KEPT`] requests.
 #[derive(Debug, Default)]
 pub struct NetworkLog {
-    /// In the order in which they ended.
+    /// The requests, in the order in which they ended.
     requests: VecDeque<LoggedRequest>,
+    /// How many have ever ended, which numbers the newest.
     ended: u64,
 }
 
 impl NetworkLog {
+    /// Logs a request, and drops the oldest if the log is full.
     pub fn add(&mut self, request: LoggedRequest) {
         if self.requests.len() == KEPT {
             self.requests.pop_front();
@@ -78,7 +96,8 @@ impl NetworkLog {
         self.ended += 1;
     }
 
-    /// Newest first, each with a number of its own.
+    /// Lists the requests whose URL holds `text` in any letter case, newest first, each with a
+    /// number of its own.
     pub fn matching(
         &self,
         text: &str,
@@ -92,21 +111,22 @@ impl NetworkLog {
         })
     }
 
-    /// For a spreadsheet, oldest first. Every URL starts with its scheme, so none reads as a formula.
+    /// Writes the log for a spreadsheet, oldest first. Every URL starts with its scheme, so none
+    /// reads as a formula.
     pub fn to_text(&self) -> String {
-        let lines = self.requests.iter().map(|request| {
-            let (url, result) = (request.url.replace(char::is_control, " "), request.result());
-            format!(
-                "{}\t{}\t{url}\t{}\t{result}\t{}\t{}\n",
+        let mut text = "Time (UTC)\tMethod\tURL\tRange\tResult\tBytes\tMilliseconds\n".to_owned();
+        for request in &self.requests {
+            let url = request.url.replace(char::is_control, " ");
+            text += &format!(
+                "{}\t{}\t{url}\t{}\t{}\t{}\t{}\n",
                 request.time(),
                 request.method,
                 request.range_text(),
+                request.result(),
                 request.bytes,
                 request.took_ms
-            )
-        });
-        std::iter::once("Time (UTC)\tMethod\tURL\tRange\tResult\tBytes\tMilliseconds\n".to_owned())
-            .chain(lines)
-            .collect()
+            );
+        }
+        text
     }
 }

@@ -9,14 +9,15 @@ use icesonde_protocol::report::{CommitPoint, History};
 /// A snapshot and its ancestors.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Ancestry {
-    /// Oldest first.
+    /// The line of commits, oldest first.
     pub commits: Vec<CommitPoint>,
-    /// Set if the oldest has a parent that has expired.
+    /// The words that say that the oldest has a parent which has expired, if it has.
     pub gap: Option<String>,
 }
 
 impl Ancestry {
-    /// From `first`, which must be one of the ancestors, or else from the oldest.
+    /// Follows parents from `last` back to `first`, which must be one of its ancestors, or else to
+    /// the oldest that is kept. It is an error if `last` is no snapshot of the table.
     pub fn new(
         history: &History,
         first: Option<SnapshotId>,
@@ -28,34 +29,43 @@ impl Ancestry {
             .map(|commit| (commit.snapshot, *commit))
             .collect();
         let find = |id: Option<SnapshotId>| by_id.get(&id?).copied();
-        let parent =
-            |child: &CommitPoint| find(child.parent.filter(|_| Some(child.snapshot) != first));
+        let parent_in_range = |child: &CommitPoint| {
+            if Some(child.snapshot) == first {
+                None
+            } else {
+                child.parent
+            }
+        };
+        let parent = |child: &CommitPoint| find(parent_in_range(child));
+        // The limit ends a walk through parents that form a cycle.
         let mut commits =
             Vec::from_iter(std::iter::successors(find(last), parent).take(by_id.len()));
         commits.reverse();
+
         let oldest = commits.first().ok_or_else(|| {
             Problem::new(Cause::NotFound, "nothing has been committed to this table")
                 .remedy("There is no history to read.")
         })?;
-        let expired = oldest.parent.filter(|_| Some(oldest.snapshot) != first);
+        let expired = parent_in_range(oldest);
         let gap = expired.map(|parent| history_gone(oldest.snapshot, oldest.time_ms, parent));
         match first.filter(|first| *first != oldest.snapshot) {
             None => Ok(Self { commits, gap }),
             Some(first) => {
                 let detail = format!("snapshot {first} is not an ancestor of the pinned one");
-                let detail = gap.map_or(detail.clone(), |gap| format!("{detail}, or {gap}"));
+                let detail = match gap {
+                    Some(gap) => format!("{detail}, or {gap}"),
+                    None => detail,
+                };
                 Err(Problem::new(Cause::BadInput, detail)
                     .remedy("Start from an earlier commit on its line."))
             }
         }
     }
 
-    /// At most `most` places, evenly spaced, with both ends.
+    /// Picks the indexes of at most `most` commits, evenly spaced, with both ends.
     pub fn sample(&self, most: usize) -> Vec<usize> {
-        let (last, steps) = (
-            self.commits.len().saturating_sub(1),
-            most.min(self.commits.len()).saturating_sub(1),
-        );
+        let last = self.commits.len().saturating_sub(1);
+        let steps = most.min(self.commits.len()).saturating_sub(1);
         (0..=steps)
             .map(|step| {
                 (step as u64 * last as u64)
@@ -66,22 +76,30 @@ impl Ancestry {
     }
 }
 
-/// What to do next. Places are in a [`Ancestry`].
+/// What a bisection does next. Its indexes are into [`Ancestry::commits`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bisection {
-    /// The turn is within `between`, both ends included.
+    /// The check must be run at one more commit.
     Try {
+        /// The commit at which to run the check.
         place: usize,
+        /// The first and the last commit that the change may lie between.
         between: (usize, usize),
     },
-    /// The check has this value there, and the other just before.
-    TurnedAt { place: usize, value: bool },
+    /// The check's value changed at one commit.
+    TurnedAt {
+        /// The first commit with the new value.
+        place: usize,
+        /// The check's value there. It has the other just before.
+        value: bool,
+    },
     /// The check has this value at both ends.
     Unchanged(bool),
 }
 
 impl Bisection {
-    /// `verdicts` are those of the places that it has asked for, in order.
+    /// Decides the next step. `verdicts` has each index that was asked for with its value, in
+    /// order.
     pub fn after(commits: usize, verdicts: &[(usize, bool)]) -> Self {
         let last = commits.saturating_sub(1);
         let Some(&(_, value)) = verdicts.first() else {
@@ -90,6 +108,7 @@ impl Bisection {
                 between: (0, last),
             };
         };
+
         let indexes_with = |wanted: bool| {
             verdicts
                 .iter()
@@ -114,21 +133,27 @@ impl Bisection {
         }
     }
 
+    /// Gives the most queries that a bisection of this many commits can take.
     pub fn most_queries(commits: usize) -> u32 {
         commits.min(2) as u32 + commits.saturating_sub(1).next_power_of_two().ilog2()
     }
 }
 
-/// A check's one value.
+/// Reads a check's one value. Anything but true or false is an error.
 pub fn verdict(value: Option<&str>) -> Result<bool> {
     value.and_then(|text| text.parse().ok()).ok_or_else(|| {
-        Problem::new(Cause::BadInput, format!("the check gave {}, and not true or false", quoted_value(value))).remedy(
-            "Compare the value, as in SELECT count(*) = 0 FROM t WHERE amount < 0. coalesce(…, true) covers a null.",
+        let detail = format!(
+            "the check gave {}, and not true or false",
+            quoted_value(value)
+        );
+        Problem::new(Cause::BadInput, detail).remedy(
+            "Compare the value, as in SELECT count(*) = 0 FROM t WHERE amount < 0. \
+             coalesce(…, true) covers a null.",
         )
     })
 }
 
-/// A charted query's one value. A null, NaN or an infinity has no point.
+/// Reads a charted query's one value. A null, NaN or an infinity has no point.
 pub fn number(value: Option<&str>) -> Result<Option<f64>> {
     let parsed = value.map(str::parse::<f64>).transpose().map_err(|_| {
         Problem::new(

@@ -9,136 +9,135 @@ use icesonde_protocol::diagnosis::{HealthReport, Severity};
 use crate::route::OpenTarget;
 use crate::units;
 
+/// One table of a catalog, with the outcome of its health checks.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RankedTable {
+    /// The table's name, with dots between its parts.
     pub name: String,
+    /// What to open to see the table.
     pub place: OpenTarget,
+    /// Whether its current metadata version was a guess.
     pub is_guessed: bool,
     /// Why some of its checks could not be made.
     pub unread: Option<Problem>,
+    /// Its findings, or why it could not be examined.
     pub checkup: Result<HealthReport>,
 }
 
 impl RankedTable {
-    /// The sum of its findings' effects, which come largest first. Of those that one statement mends, the first counts.
+    /// Sums its findings' effects, which come largest first. Of those that one statement mends, the
+    /// first counts.
     pub fn effect(&self) -> u64 {
-        let findings = self
-            .checkup
-            .as_ref()
-            .map_or(&[][..], |report| &report.findings);
-        let is_repeat = |index: usize| {
-            findings[index].is_routine
-                && findings[..index].iter().any(|earlier| {
-                    earlier.statements.is_some() && earlier.statements == findings[index].statements
-                })
+        let Ok(HealthReport { findings, .. }) = &self.checkup else {
+            return 0;
         };
-        (0..findings.len())
-            .filter(|index| !is_repeat(*index))
-            .fold(0, |sum, index| findings[index].effect.saturating_add(sum))
+        let mut sum = 0;
+        for (index, finding) in findings.iter().enumerate() {
+            let is_repeat = finding.is_routine
+                && finding.statements.is_some()
+                && findings[..index]
+                    .iter()
+                    .any(|earlier| earlier.statements == finding.statements);
+            if !is_repeat {
+                sum = finding.effect.saturating_add(sum);
+            }
+        }
+        sum
     }
 
-    /// Tables that do not open come first, then broken ones, and then the rest by what their fixes would save.
+    /// Gives the sort key. Tables that do not open come first, then broken ones, and then the rest
+    /// by what their fixes would save.
     fn rank(&self) -> impl Ord {
         let findings = self.checkup.iter().flat_map(|report| &report.findings);
         let is_broken = findings
             .clone()
             .any(|finding| finding.harm == Severity::Broken);
-        (
-            Reverse((
-                self.checkup.is_err(),
-                is_broken,
-                self.effect(),
-                findings.count(),
-            )),
-            &self.name,
-        )
-    }
-
-    pub fn insert_into(self, tables: &mut Vec<Self>) {
-        tables.insert(
-            tables.partition_point(|other| other.rank() <= self.rank()),
-            self,
+        let need = (
+            self.checkup.is_err(),
+            is_broken,
+            self.effect(),
+            findings.count(),
         );
+        (Reverse(need), &self.name)
+    }
+
+    /// Adds the table to a list that is in order of need, and keeps that order.
+    pub fn insert_into(self, tables: &mut Vec<Self>) {
+        let index = tables.partition_point(|other| other.rank() <= self.rank());
+        tables.insert(index, self);
     }
 }
 
-/// On one line, whatever the text holds. A semicolon would end it for a scheduler that splits on those.
+/// Makes a SQL comment on one line, whatever the text holds. A semicolon would end it for a
+/// scheduler that splits on those.
 fn comment(text: &str) -> String {
-    format!(
-        "-- {}\n",
-        text.trim_end().replace(
-            |character: char| character.is_control() || ";$\u{2028}\u{2029}".contains(character),
-            " "
-        )
-    )
+    let is_unsafe =
+        |character: char| character.is_control() || ";$\u{2028}\u{2029}".contains(character);
+    format!("-- {}\n", text.trim_end().replace(is_unsafe, " "))
 }
 
-/// What needs a decision is left out with a comment, as is all upkeep of a broken table.
-pub fn script(all: &[RankedTable], engine: Engine, now_ms: i64) -> String {
+/// Writes the routine statements of every table as one script. What needs a decision is left out
+/// with a comment, as is all upkeep of a broken table.
+pub fn script(tables: &[RankedTable], engine: Engine, now_ms: i64) -> String {
     let mut script = comment(&format!(
         "Upkeep for {}, as Icesonde found it due at {} UTC.",
         engine.name(),
         units::time(now_ms)
     ));
-    for table in all.iter().filter(|table| {
-        !table
-            .checkup
-            .as_ref()
-            .is_ok_and(|checkup| checkup.findings.is_empty())
-    }) {
+    for table in tables {
+        let body = match &table.checkup {
+            Ok(report) if report.findings.is_empty() => continue,
+            Ok(report) => table_script(table, report, engine),
+            Err(problem) => comment(&format!(
+                "Not examined. {}: {}.",
+                problem.cause.title(),
+                problem.detail
+            )),
+        };
         script += &format!("\n{}", comment(&table.name));
-        let mut findings = match &table.checkup {
-            Ok(checkup) => Vec::from_iter(&checkup.findings),
-            Err(problem) => {
-                script += &comment(&format!(
-                    "Not examined. {}: {}.",
-                    problem.cause.title(),
-                    problem.detail
-                ));
-                continue;
+        script += &body;
+    }
+    script
+}
+
+/// Writes one table's statements in their turns, with a comment for each finding.
+fn table_script(table: &RankedTable, report: &HealthReport, engine: Engine) -> String {
+    let mut script = String::new();
+    if table.is_guessed {
+        script += &comment("Its metadata version was a guess, so these may not all be due.");
+    }
+
+    let mut findings = Vec::from_iter(&report.findings);
+    findings.sort_by_key(|finding| finding.turn);
+    let is_broken = findings
+        .iter()
+        .any(|finding| finding.harm == Severity::Broken);
+    let mut written = Vec::new();
+    for finding in findings {
+        let title = &finding.title;
+        let advice = finding
+            .statements
+            .as_ref()
+            .map(|statements| statements.of(engine))
+            .filter(|advice| !advice.sql.is_empty());
+        script += &match advice {
+            _ if !finding.is_routine => {
+                comment(&format!("{title}: left out, as it needs a decision."))
+            }
+            _ if is_broken => comment(&format!("{title}: left out until the table is mended.")),
+            None => comment(&format!(
+                "{title}: {} has no statement for it.",
+                engine.name()
+            )),
+            Some(advice) if written.contains(&advice) => {
+                comment(&format!("{title}: mended above."))
+            }
+            Some(advice) => {
+                written.push(advice);
+                let heading = comment(&format!("{title}. {}", advice.note));
+                format!("{heading}{}\n", advice.text())
             }
         };
-        findings.sort_by_key(|finding| finding.turn);
-        let (is_broken, mut written) = (
-            findings.iter().any(|one| one.harm == Severity::Broken),
-            Vec::new(),
-        );
-        if table.is_guessed {
-            script += &comment("Its metadata version was a guess, so these may not all be due.");
-        }
-        for finding in findings {
-            let advice = finding
-                .statements
-                .as_ref()
-                .map(|all| all.of(engine))
-                .filter(|advice| !advice.sql.is_empty());
-            script += &match advice {
-                _ if !finding.is_routine => comment(&format!(
-                    "{}: left out, as it needs a decision.",
-                    finding.title
-                )),
-                _ if is_broken => comment(&format!(
-                    "{}: left out until the table is mended.",
-                    finding.title
-                )),
-                None => comment(&format!(
-                    "{}: {} has no statement for it.",
-                    finding.title,
-                    engine.name()
-                )),
-                Some(advice) if written.contains(&advice) => {
-                    comment(&format!("{}: mended above.", finding.title))
-                }
-                Some(advice) => {
-                    written.push(advice);
-                    format!(
-                        "{}{}\n",
-                        comment(&format!("{}. {}", finding.title, advice.note)),
-                        advice.text()
-                    )
-                }
-            };
-        }
     }
     script
 }

@@ -1,4 +1,5 @@
-//! The page's state as a URL fragment. This is public: a parameter keeps its meaning in every later release.
+//! The page's state as a URL fragment. This is public: a parameter keeps its meaning in every later
+//! release.
 
 mod state;
 
@@ -38,7 +39,7 @@ const VIEWS: [(&str, View); 24] = [
     ("chart", View::Chart),
     ("writers", View::Diagnosis(Topic::Writers)),
 ];
-/// Any other setting goes by its own name.
+/// The settings that have a short name in a URL. Any other goes by its own name.
 const SHORT_NAMES: [(&str, &str); 2] = [("endpoint", ENDPOINT), ("region", REGION)];
 const STYLES: [(&str, &str); 2] = [("path", "true"), ("virtual-host", "false")];
 const MEASURES: [(&str, Measure); 3] = [
@@ -52,13 +53,12 @@ const FOLLOWS: [(&str, bool); 1] = [("on", true)];
 const KINDS: [(&str, FileKind); 2] = [("data", FileKind::Data), ("deletes", FileKind::Deletes)];
 
 impl Route {
-    /// Unknown parameters and values are ignored.
+    /// Reads a URL's fragment. Unknown parameters and values are ignored.
     pub fn parse(fragment: &str) -> Self {
         let pairs: Vec<_> = form_urlencoded::parse(fragment.trim_start_matches('#').as_bytes())
             .into_owned()
             .collect();
         let given = Parameters(&pairs);
-        let target = given.open_target();
         let size = given.text("size").and_then(|text| {
             let (from, to) = text.split_once('-')?;
             Some(from.parse().ok()?..to.parse().ok()?)
@@ -67,50 +67,26 @@ impl Route {
             spec_id,
             terms: given.terms(),
         });
-        let local = ViewParameters {
-            tab: given.text("tab"),
-            kind: given.choice("kind", &KINDS),
-            spec: given.number("spec"),
-            across: given.text("across"),
-            down: given.text("down"),
-            schema: given.number("schema"),
-            manifest: given.text("manifest"),
-            entry: given.number("entry"),
-            file: given.text("file"),
-            row_group: given.number("row-group"),
-            column: given.number("column"),
-            sql: given.text("sql"),
-            options: pairs
-                .iter()
-                .filter_map(|(key, value)| {
-                    Some((key.strip_prefix("set.")?.to_owned(), value.clone()))
-                })
-                .collect(),
-        };
-        let (view, measure) = (
-            given.choice("view", &VIEWS),
-            given.choice("measure", &MEASURES),
-        );
         Self {
-            place: target,
+            place: given.open_target(),
             later: given.text("later"),
-            view,
+            view: given.choice("view", &VIEWS),
             at: given.text("at"),
             filter: given.text("filter"),
             allows_sample: given.choice("sample", &SAMPLES),
             follows: given.choice("follow", &FOLLOWS),
             selection: FileSelection { size, partition },
-            measure,
+            measure: given.choice("measure", &MEASURES),
             handing: StatementTarget {
                 engine: given.choice("engine", &ENGINES),
                 catalog: given.text("sql-catalog"),
                 table: given.text("sql-table"),
             },
-            local,
+            local: given.view_parameters(),
         }
     }
 
-    /// Starts with `#`. Defaults are left out.
+    /// Writes the URL's fragment, which starts with `#`. Defaults are left out.
     pub fn fragment(&self) -> String {
         let mut pairs = form_urlencoded::Serializer::new(String::new());
         let mut add = |name: &str, value: Option<String>| {
@@ -119,25 +95,7 @@ impl Route {
             }
         };
         if let Some(target) = &self.place {
-            add(
-                "open",
-                Some(target.location.clone())
-                    .filter(|text| !text.is_empty() || !target.settings.has(URI)),
-            );
-            let mut settings = target.settings.public();
-            for (short, name) in SHORT_NAMES {
-                add(
-                    short,
-                    settings.has(name).then(|| settings.get(name).to_owned()),
-                );
-                settings.set(name, "");
-            }
-            add("style", name_of(&STYLES, settings.get(PATH_STYLE)));
-            settings
-                .with(PATH_STYLE, "")
-                .iter()
-                .for_each(|(name, value)| add(name, Some(value.to_owned())));
-            add("auth", name_of(&AuthKind::NAMES, target.auth));
+            add_open_target(&mut add, target);
         }
         add("later", self.later.clone());
         add("view", name_of(&VIEWS, self.view));
@@ -145,35 +103,8 @@ impl Route {
         add("filter", self.filter.clone());
         add("sample", name_of(&SAMPLES, self.allows_sample));
         add("follow", name_of(&FOLLOWS, self.follows));
-        add(
-            "size",
-            self.selection
-                .size
-                .as_ref()
-                .map(|size| format!("{}-{}", size.start, size.end)),
-        );
-        add(
-            "partition",
-            self.selection
-                .partition
-                .as_ref()
-                .map(|partition| partition.spec_id.to_string()),
-        );
-        for (field, term) in self
-            .selection
-            .partition
-            .iter()
-            .flat_map(|partition| &partition.terms)
-        {
-            match term {
-                PartitionCondition::Null => add("null", Some(field.clone())),
-                PartitionCondition::Is(value) => add(&format!("is.{field}"), Some(value.clone())),
-                PartitionCondition::Between(from, to) => {
-                    add(&format!("from.{field}"), Some(from.clone()));
-                    add(&format!("to.{field}"), Some(to.clone()));
-                }
-            }
-        }
+        add_selection(&mut add, &self.selection);
+
         let local = &self.local;
         add("measure", name_of(&MEASURES, self.measure));
         add("kind", name_of(&KINDS, local.kind));
@@ -191,15 +122,58 @@ impl Route {
         add("engine", name_of(&ENGINES, self.handing.engine));
         add("sql-catalog", self.handing.catalog.clone());
         add("sql-table", self.handing.table.clone());
-        local
-            .options
-            .iter()
-            .for_each(|(name, value)| add(&format!("set.{name}"), Some(value.clone())));
+        for (name, value) in &local.options {
+            add(&format!("set.{name}"), Some(value.clone()));
+        }
+
         // Both are safe in a fragment, and paths read better with them.
         format!(
             "#{}",
             pairs.finish().replace("%2F", "/").replace("%3A", ":")
         )
+    }
+}
+
+/// Adds the parameters that say what to open. `add` leaves out one whose value is `None`.
+fn add_open_target(add: &mut impl FnMut(&str, Option<String>), target: &OpenTarget) {
+    // A catalog's URI is enough to open the catalog itself.
+    if !target.location.is_empty() || !target.settings.has(URI) {
+        add("open", Some(target.location.clone()));
+    }
+
+    let mut settings = target.settings.public();
+    for (short, name) in SHORT_NAMES {
+        if settings.has(name) {
+            add(short, Some(settings.get(name).to_owned()));
+        }
+        settings.set(name, "");
+    }
+    add("style", name_of(&STYLES, settings.get(PATH_STYLE)));
+    for (name, value) in settings.with(PATH_STYLE, "").iter() {
+        add(name, Some(value.to_owned()));
+    }
+    add("auth", name_of(&AuthKind::NAMES, target.auth));
+}
+
+/// Adds the parameters of the selected sizes and partitions.
+fn add_selection(add: &mut impl FnMut(&str, Option<String>), selection: &FileSelection) {
+    if let Some(size) = &selection.size {
+        add("size", Some(format!("{}-{}", size.start, size.end)));
+    }
+
+    let Some(partition) = &selection.partition else {
+        return;
+    };
+    add("partition", Some(partition.spec_id.to_string()));
+    for (field, term) in &partition.terms {
+        match term {
+            PartitionCondition::Null => add("null", Some(field.clone())),
+            PartitionCondition::Is(value) => add(&format!("is.{field}"), Some(value.clone())),
+            PartitionCondition::Between(from, to) => {
+                add(&format!("from.{field}"), Some(from.clone()));
+                add(&format!("to.{field}"), Some(to.clone()));
+            }
+        }
     }
 }
 
@@ -210,6 +184,7 @@ fn name_of<T: PartialEq>(names: &[(&str, T)], value: T) -> Option<String> {
         .map(|(name, _)| (*name).to_owned())
 }
 
+/// A fragment's decoded parameters. Of two with one name, a look-up finds the first.
 struct Parameters<'a>(&'a [(String, String)]);
 
 impl Parameters<'_> {
@@ -234,16 +209,19 @@ impl Parameters<'_> {
     }
 
     fn open_target(&self) -> Option<OpenTarget> {
-        let public = self.0.iter().filter(|(name, _)| is_public(name));
-        let mut settings = public.fold(ConnectionSettings::default(), |settings, (name, value)| {
-            settings.with(name, value)
-        });
+        let mut settings = ConnectionSettings::default();
+        for (name, value) in self.0 {
+            if is_public(name) {
+                settings = settings.with(name, value);
+            }
+        }
         for (short, name) in SHORT_NAMES {
-            self.text(short)
-                .iter()
-                .for_each(|value| settings.set(name, value));
+            if let Some(value) = self.text(short) {
+                settings.set(name, &value);
+            }
         }
         settings.set(PATH_STYLE, self.choice("style", &STYLES));
+
         let location = self
             .text("open")
             .or_else(|| settings.has(URI).then(String::new))?;
@@ -252,6 +230,30 @@ impl Parameters<'_> {
             settings,
             auth: self.choice("auth", &AuthKind::NAMES),
         })
+    }
+
+    fn view_parameters(&self) -> ViewParameters {
+        ViewParameters {
+            tab: self.text("tab"),
+            kind: self.choice("kind", &KINDS),
+            spec: self.number("spec"),
+            across: self.text("across"),
+            down: self.text("down"),
+            schema: self.number("schema"),
+            manifest: self.text("manifest"),
+            entry: self.number("entry"),
+            file: self.text("file"),
+            row_group: self.number("row-group"),
+            column: self.number("column"),
+            sql: self.text("sql"),
+            options: self
+                .0
+                .iter()
+                .filter_map(|(key, value)| {
+                    Some((key.strip_prefix("set.")?.to_owned(), value.clone()))
+                })
+                .collect(),
+        }
     }
 
     fn terms(&self) -> Vec<(String, PartitionCondition)> {

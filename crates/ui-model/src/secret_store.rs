@@ -1,5 +1,5 @@
-//! The secrets that a link leaves out, in memory. Each belongs to one connection, and goes only to the addresses that
-//! it was entered for.
+//! The secrets that a link leaves out, in memory. Each belongs to one connection, and goes only to
+//! the addresses that it was entered for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,19 +13,23 @@ use crate::route::OpenTarget;
 /// What the user must give before a link is followed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MissingInput {
+    /// A secret of this kind, which the store does not have.
     Secret(AuthKind),
-    /// It would send what a catalog vends to a store that the user has not named.
+    /// The user's consent, as the link would send what a catalog vends to a store that the user has
+    /// not named.
     Consent,
 }
 
+/// The secrets of every connection that this tab knows.
 #[derive(Default)]
 pub struct SecretStore {
-    /// By an id that holds no secret, and that the browser's history keeps for each page.
+    /// The connections, by an id that holds no secret, and that the browser's history keeps for
+    /// each page.
     connections: BTreeMap<String, KeptSecrets>,
     current: Option<String>,
     /// What took the place of settings whose secrets ran out.
     renewals: BTreeMap<ConnectionSettings, ConnectionSettings>,
-    /// Whole URLs, by their public part.
+    /// Whole presigned URLs, by their public part.
     presigned: BTreeMap<String, String>,
 }
 
@@ -45,23 +49,23 @@ fn audience(settings: &ConnectionSettings) -> ConnectionSettings {
         .audience()
 }
 
-/// Those that a location on a store names, and its prefix map.
+/// Gives the buckets that a location and its warehouse name, after the prefix map. A REST catalog
+/// names none.
 fn buckets(location: &str, settings: &ConnectionSettings) -> BTreeSet<String> {
-    let locations = [location, settings.get(WAREHOUSE)]
-        .into_iter()
-        .filter(|_| !settings.has(URI));
-    let map = settings.prefix_map().unwrap_or_default();
+    if settings.has(URI) {
+        return BTreeSet::new();
+    }
+    let prefix_map = settings.prefix_map().unwrap_or_default();
     let bucket = |location: &str| {
         let address = Address::parse(location).ok()?;
-        Some(
-            AddressScheme::split(&map.apply(&address.location))?
-                .1
-                .split('/')
-                .next()?
-                .to_owned(),
-        )
+        let mapped = prefix_map.apply(&address.location);
+        let (_, path) = AddressScheme::split(&mapped)?;
+        Some(path.split('/').next()?.to_owned())
     };
-    locations.filter_map(bucket).collect()
+    [location, settings.get(WAREHOUSE)]
+        .into_iter()
+        .filter_map(bucket)
+        .collect()
 }
 
 impl KeptSecrets {
@@ -91,7 +95,8 @@ impl KeptSecrets {
 }
 
 impl SecretStore {
-    /// Takes the secrets out of what the user entered. The time sets its id apart from those of before a reload.
+    /// Takes the secrets out of what the user entered, and gives the rest. The time sets the
+    /// connection's id apart from those of before a reload.
     pub fn admit(&mut self, typed: &OpenRequest, now_ms: i64) -> Result<OpenTarget> {
         let OpenRequest {
             location, settings, ..
@@ -117,12 +122,9 @@ impl SecretStore {
                     .id_for(&settings)
                     .unwrap_or_else(|| format!("typed at {now_ms}, {}", self.connections.len()));
                 let mut kept = KeptSecrets::new(&target.location, &settings);
-                kept.buckets.extend(
-                    self.connections
-                        .remove(&id)
-                        .into_iter()
-                        .flat_map(|earlier| earlier.buckets),
-                );
+                if let Some(earlier) = self.connections.remove(&id) {
+                    kept.buckets.extend(earlier.buckets);
+                }
                 self.connections.insert(id.clone(), kept);
                 self.current = Some(id);
                 Ok(target)
@@ -130,7 +132,7 @@ impl SecretStore {
         }
     }
 
-    /// The connection that has these secrets, or else the current one if it waits for some.
+    /// Finds the connection that has these secrets, or else the current one if it waits for some.
     fn id_for(&self, typed: &ConnectionSettings) -> Option<String> {
         let same_audience = || {
             self.connections
@@ -151,7 +153,8 @@ impl SecretStore {
         same.or_else(waiting).map(|(id, _)| id.clone())
     }
 
-    /// A named connection, under this id. Secrets that were typed for it stay, unless it has changed.
+    /// Keeps a saved connection under this id. Secrets that were typed for it stay, unless it has
+    /// changed.
     pub fn keep(&mut self, id: &str, saved: &SavedConnection) {
         let is_same = |kept: &&mut KeptSecrets| {
             saved.settings.secrets().is_empty()
@@ -159,18 +162,20 @@ impl SecretStore {
         };
         match self.connections.get_mut(id).filter(is_same) {
             Some(kept) => kept.is_known = true,
-            None => drop(self.connections.insert(
-                id.to_owned(),
-                KeptSecrets::new(&saved.location, &saved.settings),
-            )),
+            None => {
+                let kept = KeptSecrets::new(&saved.location, &saved.settings);
+                self.connections.insert(id.to_owned(), kept);
+            }
         }
     }
 
+    /// Gives the id of the connection in use, for the browser's history to keep.
     pub fn current(&self) -> Option<&str> {
         self.current.as_deref()
     }
 
-    /// Makes current the connection that a page was last shown with or, for a link, the one that it can only mean.
+    /// Makes current the connection that a page was last shown with or, for a link, the one that it
+    /// can only mean.
     pub fn choose(&mut self, target: &OpenTarget, remembered: Option<&str>) {
         if let Some(id) = remembered {
             let forgotten = || KeptSecrets {
@@ -195,6 +200,7 @@ impl SecretStore {
         if candidates.iter().any(|(_, kept)| kept.is_made_for(target)) {
             candidates.retain(|(_, kept)| kept.is_made_for(target));
         }
+
         let is_only = |first: &&(_, &KeptSecrets)| {
             candidates
                 .iter()
@@ -207,20 +213,25 @@ impl SecretStore {
             .copied()
     }
 
-    /// The place with whatever secrets there are for it.
+    /// Gives the target with whatever secrets there are for it.
     pub fn filled(&self, target: &OpenTarget) -> OpenRequest {
         let current = self
             .current
             .as_ref()
             .and_then(|id| self.connections.get(id))
             .filter(|kept| kept.may_serve(target));
-        let kept = current
-            .or_else(|| Some(self.connection_meant_by(target)?.1))
-            .filter(|_| matches!(target.auth, AuthKind::Keys | AuthKind::Token));
+        let kept = match target.auth {
+            AuthKind::Keys | AuthKind::Token => {
+                current.or_else(|| self.connection_meant_by(target).map(|(_, kept)| kept))
+            }
+            _ => None,
+        };
         let secrets = kept.map(|kept| kept.settings.secrets()).unwrap_or_default();
         OpenRequest::new(&target.location, target.settings.public().merged(&secrets))
     }
 
+    /// Makes the request that opens a link, or says what the user must give first. `later` is the
+    /// version whose metadata log led to the target.
     pub fn entrance(
         &self,
         target: &OpenTarget,
@@ -235,10 +246,8 @@ impl SecretStore {
                 let is_bundle = |url: &&String| {
                     Address::parse(url).is_ok_and(|address| may_be_bundle(&address))
                 };
-                match later
-                    .and_then(|later| self.presigned.get(later))
-                    .filter(is_bundle)
-                {
+                let later_url = later.and_then(|later| self.presigned.get(later));
+                match later_url.filter(is_bundle) {
                     Some(bundle) => request.later = Some(bundle.clone()),
                     None => {
                         let url = self
@@ -252,11 +261,7 @@ impl SecretStore {
             AuthKind::Keys | AuthKind::Token if request.settings.secrets().is_empty() => {
                 return Err(MissingInput::Secret(target.auth));
             }
-            _ if target.settings.redirects_vended_keys()
-                && !self.connections.values().any(|kept| {
-                    kept.is_known && audience(&kept.settings) == audience(&target.settings)
-                }) =>
-            {
+            _ if target.settings.redirects_vended_keys() && !self.is_known(&target.settings) => {
                 return Err(MissingInput::Consent);
             }
             _ => {}
@@ -264,12 +269,20 @@ impl SecretStore {
         Ok(request)
     }
 
-    /// `stale` with the secrets that have been entered since, if any have.
+    /// Whether the user has entered these addresses, or the site has named them.
+    fn is_known(&self, settings: &ConnectionSettings) -> bool {
+        self.connections
+            .values()
+            .any(|kept| kept.is_known && audience(&kept.settings) == audience(settings))
+    }
+
+    /// Gives `stale` with the secrets that have been entered since, if any have.
     pub fn newer(&self, stale: &ConnectionSettings) -> Option<ConnectionSettings> {
         self.renewals.get(stale).cloned()
     }
 
-    /// `stale` with the secrets of `typed`, which changes no address.
+    /// Gives `stale` with the secrets of `typed`, and updates the connections that had the old
+    /// ones. It changes no address.
     pub fn renew(
         &mut self,
         stale: &ConnectionSettings,
@@ -288,13 +301,15 @@ impl SecretStore {
         for kept in self.connections.values_mut().filter(is_stale) {
             kept.settings = with_secrets(&kept.settings, &fresh.secrets());
         }
+
         self.renewals.insert(stale.clone(), fresh.clone());
         self.renewals.remove(&fresh);
         Ok(fresh)
     }
 }
 
-/// A key, its secret and its token belong together, so new ones replace all three.
+/// Merges `new` into `old`. A key, its secret and its token belong together, so new ones replace
+/// all three.
 pub(crate) fn with_secrets(
     old: &ConnectionSettings,
     new: &ConnectionSettings,

@@ -3,20 +3,26 @@
 use icesonde_client::dotted;
 use icesonde_core::catalog::{FolderSharing, TableFolders};
 
-/// `all` has each table that could be read, by its name.
+/// Finds another table that uses the `folders` of the table `name`, and one that borrows files from
+/// them before one that writes there. `tables` has each table that could be read, by its name.
 pub fn sharing(
-    all: &[(Vec<String>, TableFolders)],
+    tables: &[(Vec<String>, TableFolders)],
     name: &[String],
-    own: &TableFolders,
+    folders: &TableFolders,
 ) -> FolderSharing {
-    let first = |folders: fn(&TableFolders) -> &[String]| {
-        let is_inside = |folder: &String| own.written.iter().any(|own| folder.starts_with(own));
-        all.iter()
-            .find(|(other, used)| other != name && folders(used).iter().any(is_inside))
+    let is_inside = |folder: &String| folders.written.iter().any(|root| folder.starts_with(root));
+    let first_user = |used: fn(&TableFolders) -> &[String]| {
+        tables
+            .iter()
+            .find(|(other, theirs)| other != name && used(theirs).iter().any(is_inside))
             .map(|(other, _)| dotted(other))
     };
-    let borrower = first(|used| &used.borrowed).map(FolderSharing::Borrower);
-    borrower
-        .or_else(|| first(|used| &used.written).map(FolderSharing::Writer))
-        .unwrap_or_default()
+
+    if let Some(borrower) = first_user(|theirs| &theirs.borrowed) {
+        FolderSharing::Borrower(borrower)
+    } else if let Some(writer) = first_user(|theirs| &theirs.written) {
+        FolderSharing::Writer(writer)
+    } else {
+        FolderSharing::default()
+    }
 }

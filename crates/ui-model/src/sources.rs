@@ -1,4 +1,4 @@
-//! The tables and files that a query can read, and the way to each.
+//! The tables and files that a query can read, and how each is reached.
 
 use std::rc::Rc;
 
@@ -10,17 +10,23 @@ use icesonde_protocol::sql;
 pub use crate::lookup::find;
 use crate::names::KnownSource;
 
-/// A table or some files, and the way to them.
+/// A table or some files, and how they are reached.
 #[derive(Clone)]
 pub struct QuerySource {
+    /// Its name and location.
     pub known: KnownSource,
+    /// What finds it again.
     pub origin: Locator,
+    /// The connection through which it is read.
     pub connection: Rc<Connection>,
+    /// The catalog that it was opened through, if any.
     pub catalog: Option<Rc<CatalogClient>>,
+    /// Whether it is an Iceberg table, and not plain files.
     pub is_table: bool,
 }
 
 impl QuerySource {
+    /// Makes the source of a file, or of a folder of files.
     pub fn of_files(located: &Located, catalog: Option<Rc<CatalogClient>>) -> Self {
         Self {
             known: KnownSource::files(located.target.location()),
@@ -31,7 +37,8 @@ impl QuerySource {
         }
     }
 
-    /// `folders` are those that lead to the table, which name it if no catalog does.
+    /// Makes the source of a table. `folders` are those that lead to it, which name it if no
+    /// catalog does.
     pub fn of_table(
         located: &Located,
         catalog: Option<Rc<CatalogClient>>,
@@ -52,7 +59,8 @@ impl QuerySource {
         }
     }
 
-    /// It stands for the open table in a query where there is none, so that names are those of `catalog`.
+    /// Makes a source that stands for the open table in a query where there is none, so that names
+    /// are those of `catalog`.
     pub fn of_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
         let known = KnownSource {
             name: Vec::new(),
@@ -68,7 +76,7 @@ impl QuerySource {
         })
     }
 
-    /// A table is found at the version that is current now.
+    /// Finds it on its store. A table is found at the version that is current now.
     pub async fn locate(&self) -> Result<Located> {
         if self.is_table {
             return self.origin.locate().await;
@@ -84,7 +92,7 @@ impl QuerySource {
         })
     }
 
-    /// What the SQL worker is to scan for it.
+    /// Says what the SQL worker is to scan for it. A metadata table of plain files is an error.
     pub fn target(
         &self,
         version: TableVersionRef,
@@ -109,11 +117,13 @@ impl QuerySource {
     }
 }
 
+/// Gives the table's folder: that of its metadata file, less `/metadata`.
 pub(crate) fn table_folder(located: &Located) -> &str {
     parent(located.target.location()).trim_end_matches("/metadata")
 }
 
-/// The catalog's table of this name. It is found by its pointer if the catalog has not been listed since it was made.
+/// Finds the catalog's table of this name. It is found by its pointer if the catalog has not been
+/// listed since it was made.
 pub async fn in_catalog(
     catalog: &Rc<CatalogClient>,
     connection: &Rc<Connection>,

@@ -5,16 +5,18 @@ use icesonde_core::SnapshotId;
 /// What a bisection or a chart is run with.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct ProbeInputs {
+    /// The query that is run at each snapshot.
     pub sql: String,
-    /// As it was typed.
+    /// The start of the range, as it was typed.
     pub from: Option<String>,
+    /// The snapshot at the end of the range.
     pub to: Option<SnapshotId>,
     /// The most snapshots that a chart reads.
     pub most_points: Option<usize>,
 }
 
 impl ProbeInputs {
-    /// A sentence that names each input which differs `now`.
+    /// Gives a sentence that names each input which differs `now`, or `None` if none does.
     pub fn changes(&self, now: &Self) -> Option<String> {
         let inputs = [
             ("the query", is_other_query(&self.sql, &now.sql)),
@@ -31,6 +33,7 @@ impl ProbeInputs {
                 .filter(|(_, differs)| *differs)
                 .map(|(name, _)| name),
         );
+
         let (last, others) = changed.split_last()?;
         Some(match others {
             [] => format!("Since it ran, {last} has changed."),
@@ -42,7 +45,7 @@ impl ProbeInputs {
     }
 }
 
-/// A link drops the white space around a query.
+/// Whether two queries differ by more than the white space around them, which a link drops.
 pub fn is_other_query(ran: &str, now: &str) -> bool {
     ran.trim() != now.trim()
 }

@@ -17,9 +17,11 @@ const PARTITION_WIDTH: f64 = 400.0;
 const NAME_WIDTH: f64 = 250.0;
 /// More of a value than this is only in its export.
 pub const SHOWN_CHARACTERS: usize = 2000;
+/// The width of one lane of the commit graph, in pixels.
 pub const LANE_WIDTH: f64 = 14.0;
 
-/// In pixels, for the page's proportional font at this size. It errs on the wide side.
+/// Estimates a text's width in pixels, in the page's proportional font at this size. It errs on the
+/// wide side.
 pub fn text_width(text: &str, font_size: f64) -> f64 {
     let ems = text
         .chars()
@@ -38,43 +40,42 @@ pub fn text_width(text: &str, font_size: f64) -> f64 {
 /// What a column needs, and what it could use.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct ColumnWidth {
+    /// The width in pixels below which the column must not shrink.
     pub least: f64,
+    /// The width in pixels at which nothing in it is cut.
     pub full: f64,
 }
 
-/// Fits the columns to these rows, and never below `earlier`, so that they do not jitter while scrolling.
+/// Fits the columns to these rows, and never below `earlier`, so that they do not jitter while
+/// scrolling.
 pub fn column_widths(page: &GridPage, earlier: &[ColumnWidth]) -> Vec<ColumnWidth> {
     let widths = page.columns.iter().enumerate().map(|(index, column)| {
         let title = text_width(&column.title, 12.0) + PADDING + 4.0;
         let earlier = earlier.get(index).copied().unwrap_or_default();
-        let start = ColumnWidth {
+        let mut width = ColumnWidth {
             least: earlier.least.max(title),
             full: earlier.full.max(title),
         };
-        page.rows
-            .iter()
-            .filter_map(|row| row.get(index))
-            .fold(start, |width, cell| {
-                let full = cell_width(cell) + PADDING;
-                let limit = match cell {
-                    Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
-                    _ if index + 1 == page.columns.len() => full,
-                    Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
-                    _ if column.is_numeric => full,
-                    // Such a column holds sentences.
-                    _ if !column.is_sortable => SENTENCE_WIDTH,
-                    _ => MAX_WIDTH,
-                };
-                ColumnWidth {
-                    least: width.least.max(full.min(limit)).ceil(),
-                    full: width.full.max(full).ceil(),
-                }
-            })
+        for cell in page.rows.iter().filter_map(|row| row.get(index)) {
+            let full = cell_width(cell) + PADDING;
+            let limit = match cell {
+                Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
+                _ if index + 1 == page.columns.len() => full,
+                Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
+                _ if column.is_numeric => full,
+                // Such a column holds sentences.
+                _ if !column.is_sortable => SENTENCE_WIDTH,
+                _ => MAX_WIDTH,
+            };
+            width.least = width.least.max(full.min(limit)).ceil();
+            width.full = width.full.max(full).ceil();
+        }
+        width
     });
     widths.collect()
 }
 
-/// The columns to draw of a grid that is scrolled to `left`. Only a wide grid leaves any out.
+/// Gives the columns to draw of a grid that is scrolled to `left`. Only a wide grid leaves any out.
 pub fn columns_in_sight(widths: &[ColumnWidth], left: f64, room: f64) -> Range<usize> {
     const STEP: usize = 8;
     let ends = widths.iter().scan(0.0, |end, width| {

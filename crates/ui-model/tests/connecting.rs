@@ -1,3 +1,5 @@
+//! Links, the opening form, and which secrets go to which address.
+
 #![cfg(test)]
 
 use icesonde_client::settings::paste::{is_settings, parse};
@@ -144,9 +146,9 @@ fn connections_to_one_store_keep_their_own_keys() {
         .unwrap()
     };
     let mut store = SecretStore::default();
-    [("RO", true), ("Admin", true), ("Asks", false)]
-        .into_iter()
-        .for_each(|(name, keeps)| store.keep(name, &saved(name, keeps)));
+    for (name, keeps_secrets) in [("RO", true), ("Admin", true), ("Asks", false)] {
+        store.keep(name, &saved(name, keeps_secrets));
+    }
     let link = OpenTarget {
         settings: saved("RO", false).settings,
         auth: AuthKind::Keys,

@@ -1,3 +1,5 @@
+//! What keeps a large table usable: the cache, thinned lines, partial figures and samples.
+
 #![cfg(test)]
 
 use icesonde_core::cache::Cache;
@@ -15,9 +17,9 @@ fn kept(cache: &mut Cache<char, ()>) -> String {
 #[test]
 fn the_cache_lets_the_least_recently_used_go() {
     let mut cache = Cache::new(icesonde_core::cache::Capacity::weight(10));
-    ['a', 'b', 'c', 'c']
-        .into_iter()
-        .for_each(|key| cache.put(key, (), 3));
+    for key in ['a', 'b', 'c', 'c'] {
+        cache.put(key, (), 3);
+    }
     cache.get(&'a');
     cache.put('d', (), 4);
     cache.put('e', (), 11);
@@ -36,11 +38,10 @@ fn the_cache_lets_the_least_recently_used_go() {
 
 #[test]
 fn a_thinned_line_keeps_each_spike() {
-    let height = |step| {
-        [(500, 0.0), (520, 90.0)]
-            .into_iter()
-            .find(|(spike, _)| *spike == step)
-            .map_or(50.0, |(_, height)| height)
+    let height = |step| match step {
+        500 => 0.0,
+        520 => 90.0,
+        _ => 50.0,
     };
     let steps: Vec<_> = (0..10_000)
         .map(|step| (f64::from(step) / 100.0, height(step)))
@@ -56,24 +57,20 @@ fn a_thinned_line_keeps_each_spike() {
 
 #[test]
 fn a_filtered_part_is_not_compared_with_the_table() {
-    let (all, coverage) = (
-        SnapshotTotals {
-            data_files: 7,
-            ..SnapshotTotals::default()
-        },
-        Coverage {
-            manifests: Some(1),
-            read: 1,
-        },
-    );
+    let all = SnapshotTotals {
+        data_files: 7,
+        ..SnapshotTotals::default()
+    };
+    let coverage = Coverage {
+        manifests: Some(1),
+        read: 1,
+    };
     let notes = |is_all_read| {
-        let (selected, stated) = (
-            Some(SnapshotTotals {
-                data_files: 2,
-                ..all
-            }),
-            SummaryTotals::default(),
-        );
+        let selected = Some(SnapshotTotals {
+            data_files: 2,
+            ..all
+        });
+        let stated = SummaryTotals::default();
         let figures = SnapshotFigures {
             coverage,
             all,

@@ -1,3 +1,5 @@
+//! How links, numbers, ticks and headline figures are written.
+
 #![cfg(test)]
 
 use icesonde_client::ConnectionSettings;
@@ -13,9 +15,12 @@ use icesonde_ui_model::route::{OpenTarget, Route, View, ViewParameters};
 use icesonde_ui_model::units;
 
 /// Frozen: links like this one have been shared, and must keep their meaning.
-const FRAGMENT: &str = "#open=s3://w/db/a+b%2B%2525&endpoint=http://h:9000&region=eu&style=virtual-host&auth=keys\
-    &later=s3://w/db&view=file&at=2026-03-01+10:00&filter=a+%3E+1&size=1024-2048&partition=1&is.a.b=x%26y%3D&null=c&from.day=2026-03-01&to.day=2026-03-07\
-    &measure=deletes&kind=data&spec=2&across=day&down=c&schema=3&manifest=s3://w/m.avro&entry=4&file=s3://w/f%23.parquet\
+const FRAGMENT: &str = "\
+    #open=s3://w/db/a+b%2B%2525&endpoint=http://h:9000&region=eu&style=virtual-host&auth=keys\
+    &later=s3://w/db&view=file&at=2026-03-01+10:00&filter=a+%3E+1&size=1024-2048&partition=1\
+    &is.a.b=x%26y%3D&null=c&from.day=2026-03-01&to.day=2026-03-07\
+    &measure=deletes&kind=data&spec=2&across=day&down=c&schema=3&manifest=s3://w/m.avro&entry=4\
+    &file=s3://w/f%23.parquet\
     &row-group=5&column=6&tab=pages";
 
 #[test]
@@ -127,7 +132,8 @@ fn ticks_are_round_and_cover_the_data() {
         [3, 1, 1, 1]
     );
     for span in (0..50).map(|power| (1_i64 << power) - 1) {
-        let (from, to) = (1_772_366_400_123, 1_772_366_400_123 + span);
+        let from = 1_772_366_400_123;
+        let to = from + span;
         let ticks = time_ticks(from, to, 6);
         assert!(
             (1..=6).contains(&ticks.len())

@@ -1,3 +1,5 @@
+//! Bisection, charts over history, and when their results are out of date.
+
 use icesonde_core::commits::{Operation, usual_gap};
 use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::diagnosis::Topic;

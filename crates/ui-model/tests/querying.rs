@@ -1,3 +1,5 @@
+//! The SQL editor, the names in FROM, and the history of queries.
+
 #![cfg(test)]
 
 use icesonde_core::sql_text::TextSpan;
@@ -130,13 +132,13 @@ fn completion_offers_what_fits_the_place() {
     assert_eq!(offered("SELECT HOME."), ["zip"]);
     assert_eq!(offered("SELECT a.to"), ["total"]);
     assert_eq!(offered("SELECT 1 FROM t.f"), ["files"]);
-    [
+    for before in [
         "SELECT 1 FROM t",
         "SELECT 'ord",
         "SELECT total",
         "SELECT 1 ORDER",
         "SELECT ",
-    ]
-    .into_iter()
-    .for_each(|before| assert_eq!(offered(before), [""; 0], "{before}"));
+    ] {
+        assert_eq!(offered(before), [""; 0], "{before}");
+    }
 }

@@ -10,29 +10,46 @@ use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::Measure;
 
+/// What the main part of the page shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum View {
+    /// The headline figures and charts.
     #[default]
     Overview,
+    /// The commits and refs.
     History,
+    /// The snapshot's files and their sizes.
     Files,
+    /// The snapshot's partitions and their skew.
     Partitions,
+    /// The schemas, specs and sort orders.
     Schema,
+    /// The tree from the metadata file down to manifest entries.
     Metadata,
+    /// One file and its footer.
     File,
+    /// A preview of the rows.
     Data,
+    /// The SQL editor.
     Query,
+    /// The means to share the table.
     Share,
+    /// The forms that change the table.
     Change,
+    /// The analysis of one topic.
     Diagnosis(Topic),
+    /// The search for the commit at which a check changed.
     Bisect,
+    /// Where some rows came from, and what became of their earlier versions.
     Trace,
+    /// A query's value over the commits.
     Chart,
-    /// Of the tables beside this one.
+    /// The tables beside this one, by need.
     Ranking,
 }
 
 impl View {
+    /// Whether it is about a range of snapshots, and not only the pinned one.
     pub fn has_range(self) -> bool {
         matches!(
             self,
@@ -46,18 +63,22 @@ impl View {
     }
 }
 
+/// The name of the option that says which action's form is shown.
 pub const ACTION: &str = "action";
 
 /// What to open. It holds no secret.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct OpenTarget {
+    /// The location, or a table's name in a REST catalog. It is empty for such a catalog itself.
     pub location: String,
+    /// The connection's public settings.
     pub settings: ConnectionSettings,
-    /// The secret that the link's author used, and that the link leaves out.
+    /// The kind of secret that the link's author used, and that the link leaves out.
     pub auth: AuthKind,
 }
 
 impl OpenTarget {
+    /// Makes the target of a location that needs no settings and no secret.
     pub fn at(location: &str) -> Self {
         Self {
             location: location.to_owned(),
@@ -66,53 +87,77 @@ impl OpenTarget {
     }
 }
 
+/// All of the page's state that a link carries.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Route {
+    /// What is open. It is `None` before anything has been chosen.
     pub place: Option<OpenTarget>,
     /// The location of the version whose metadata log led here.
     pub later: Option<String>,
+    /// The view that is shown.
     pub view: View,
-    /// A snapshot id, a ref or a time.
+    /// The pin: a snapshot id, a ref or a time. `None` means the current snapshot.
     pub at: Option<String>,
-    /// A SQL condition.
+    /// The filter, as a SQL condition.
     pub filter: Option<String>,
-    /// Of the manifests of a snapshot that is past the limit.
+    /// Whether a sample of the manifests will do for a snapshot that is past the limit.
     pub allows_sample: bool,
+    /// Whether the page watches for new commits.
     pub follows: bool,
+    /// The sizes and partitions that were picked in the charts.
     pub selection: FileSelection,
+    /// What partitions are compared by.
     pub measure: Measure,
+    /// The engine that statements are written for.
     pub handing: StatementTarget,
+    /// The parameters of the view that is shown.
     pub local: ViewParameters,
 }
 
-/// Whom statements are for, and the names that it has for the table.
+/// The engine that statements are for, and the names that it has for the table.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct StatementTarget {
+    /// The engine whose dialect is written.
     pub engine: Engine,
+    /// The engine's name for the catalog, if the user gave one.
     pub catalog: Option<String>,
+    /// The engine's name for the table, if the user gave one.
     pub table: Option<String>,
 }
 
 /// What belongs to one view, and is dropped on leaving it.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct ViewParameters {
+    /// The tab that is chosen within the view.
     pub tab: Option<String>,
+    /// Which kinds of file are listed.
     pub kind: FileKind,
+    /// The id of the partition spec that is shown.
     pub spec: Option<i32>,
+    /// The partition field along the heat map's columns.
     pub across: Option<String>,
+    /// The partition field along the heat map's rows.
     pub down: Option<String>,
+    /// The id of the schema that is shown.
     pub schema: Option<i32>,
+    /// The recorded path of the manifest that is shown.
     pub manifest: Option<String>,
+    /// The position of the entry that is shown in that manifest.
     pub entry: Option<u32>,
+    /// The recorded path of the file that is shown.
     pub file: Option<String>,
+    /// The position of the row group that is shown in that file.
     pub row_group: Option<u32>,
+    /// The position of the column that is shown in that file.
     pub column: Option<u32>,
+    /// The text of the query.
     pub sql: Option<String>,
-    /// By name.
+    /// The values of the view's controls, each after its name.
     pub options: Vec<(String, String)>,
 }
 
 impl Route {
+    /// Makes the route that opens a target at its overview.
     pub fn opening(target: OpenTarget) -> Self {
         Self {
             place: Some(target),
@@ -120,7 +165,7 @@ impl Route {
         }
     }
 
-    /// What the user opened, which for an earlier version of a table is the later one.
+    /// Gives what the user opened, which for an earlier version of a table is the later one.
     pub fn entry(&self) -> Option<OpenTarget> {
         let target = self.place.clone()?;
         Some(OpenTarget {
@@ -129,8 +174,10 @@ impl Route {
         })
     }
 
+    /// Goes to a view, and drops the parameters of the last.
     pub fn show(&mut self, view: View) {
-        (self.view, self.local) = (view, ViewParameters::default());
+        self.view = view;
+        self.local = ViewParameters::default();
     }
 
     /// Whether there is a filter, and a view that might be thought to apply it does not.
@@ -143,27 +190,28 @@ impl Route {
             }
     }
 
+    /// Gives the value of one of the view's controls, if it is set.
     pub fn option(&self, name: &str) -> Option<String> {
         let (_, value) = self.local.options.iter().find(|(key, _)| key == name)?;
         Some(value.clone())
     }
 
-    /// An empty value clears it.
+    /// Sets one of the view's controls. An empty value clears it.
     pub fn set_option(&mut self, name: &str, value: &str) {
         self.local.options.retain(|(key, _)| key != name);
-        self.local
-            .options
-            .extend((!value.trim().is_empty()).then(|| (name.to_owned(), value.trim().to_owned())));
+        let value = value.trim();
+        if !value.is_empty() {
+            self.local.options.push((name.to_owned(), value.to_owned()));
+        }
     }
 
     /// Fills in an action's form. It previews nothing, and cannot turn writing on.
     pub fn fill(&mut self, draft: &Draft) {
         self.local.options.clear();
         self.set_option(ACTION, &draft.action);
-        draft
-            .values
-            .iter()
-            .for_each(|(name, value)| self.set_option(name, value));
+        for (name, value) in &draft.values {
+            self.set_option(name, value);
+        }
     }
 
     /// Shows an action's form, with the pinned snapshot where it asks for one.
@@ -173,11 +221,10 @@ impl Route {
             "create-tag" | "create-branch" => Some("at"),
             _ => None,
         };
-        let values = field
-            .map(str::to_owned)
-            .zip(self.at.clone())
-            .into_iter()
-            .collect();
+        let values = match (field, &self.at) {
+            (Some(field), Some(at)) => vec![(field.to_owned(), at.clone())],
+            _ => Vec::new(),
+        };
         self.fill(&Draft {
             action: action.to_owned(),
             values,
@@ -199,6 +246,7 @@ impl Route {
         }
     }
 
+    /// Goes where a cell's link leads.
     pub fn follow(&mut self, link: CellLink) {
         match link {
             CellLink::Snapshot(id) => self.follow(CellLink::Ref(id.to_string())),
@@ -244,6 +292,7 @@ impl Route {
         }
     }
 
+    /// Shows a tab of the current file's footer, narrowed to a row group or a column.
     pub fn show_footer(&mut self, tab: &str, row_group: Option<u32>, column: Option<u32>) {
         self.local = ViewParameters {
             tab: Some(tab.to_owned()),
