@@ -9,7 +9,7 @@ use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::change::{ActionForm, ChangeStage, ChangeState, ChangeStep, Draft};
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{Advance, FileList, Forms, Propose};
+use icesonde_protocol::question::{Advance, ExportUnneededFiles, ListActionForms, Propose};
 
 use crate::state::folder_sharing;
 use crate::subqueries::SubqueryRunner;
@@ -66,10 +66,10 @@ impl ChangeClient {
         };
 
         let target = ChangeTarget {
-            venue: kind,
+            catalog_kind: kind,
             table,
-            paths: connection.paths(""),
-            subject: identity,
+            paths: connection.path_resolution(""),
+            identity: identity,
         };
         let runner = SubqueryRunner {
             catalog: catalog.clone(),
@@ -86,7 +86,7 @@ impl ChangeClient {
     /// Lists the form of each action that the target offers.
     pub async fn forms(&self) -> Result<Vec<ActionForm>> {
         let target = self.target.clone();
-        ask(self.session, Forms { target }).await
+        ask(self.session, ListActionForms { target }).await
     }
 
     /// Previews the change that a filled-in form describes, and writes nothing.
@@ -103,7 +103,7 @@ impl ChangeClient {
     pub fn is_proven(&self) -> bool {
         self.catalog
             .as_ref()
-            .is_some_and(|catalog| catalog.is_proven.get())
+            .is_some_and(|catalog| catalog.has_verified_conditions.get())
     }
 
     /// Returns the step that commits the previewed change.
@@ -123,7 +123,7 @@ impl ChangeClient {
         if stage.state == ChangeState::Committed
             && let Some(catalog) = &self.catalog
         {
-            catalog.is_proven.set(true);
+            catalog.has_verified_conditions.set(true);
             folder_sharing::forget();
         }
         Ok(stage)
@@ -131,7 +131,7 @@ impl ChangeClient {
 
     /// Lists, as CSV, the files that the change has found to be unneeded.
     pub async fn file_list(&self) -> Result<String> {
-        ask(self.session, FileList {}).await
+        ask(self.session, ExportUnneededFiles {}).await
     }
 }
 

@@ -4,7 +4,7 @@ use icesonde_core::Result;
 use icesonde_core::relation::TableVersionRef;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName};
 use icesonde_ui_model::listing;
-use icesonde_ui_model::sources::find;
+use icesonde_ui_model::sources;
 use leptos::prelude::untrack;
 
 use crate::session::Session;
@@ -27,7 +27,7 @@ pub async fn resolve_name(
 ) -> Result<NameResolution> {
     let others = untrack(|| sources::others(&open.source));
     let (opened, metadata_table) =
-        find(&open.source, &others, catalog, name, Session::start).await?;
+        sources::resolve_name(&open.source, &others, catalog, name, Session::start).await?;
     let (session, version) = match &opened {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => (open, version.clone()),
@@ -35,7 +35,7 @@ pub async fn resolve_name(
 
     let name = ResolvedName {
         session: session.id,
-        target: session.source.target(version, metadata_table)?,
+        target: session.source.scan_target(version, metadata_table)?,
     };
     Ok(NameResolution { name, opened })
 }
@@ -43,5 +43,5 @@ pub async fn resolve_name(
 /// Lists the names that `SHOW TABLES` or `SHOW SCHEMAS` asks for.
 pub async fn list_names(open: &Session, request: NamesRequest) -> Result<NamesResponse> {
     let others = untrack(|| sources::others(&open.source));
-    listing::list(&open.source, &others, request).await
+    listing::list_names(&open.source, &others, request).await
 }

@@ -96,7 +96,7 @@ pub async fn new_secrets(
     reason: &Problem,
 ) -> Option<ConnectionSettings> {
     loop {
-        if let Some(newer) = with_secret_store(|secrets| secrets.newer(stale)) {
+        if let Some(newer) = with_secret_store(|secrets| secrets.renewed(stale)) {
             return Some(newer);
         }
         let prompt = Prompt::Secrets {

@@ -12,7 +12,7 @@ use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Describe, EndRun, PlanScan, PreviewRows, PreviewSorted};
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlJob};
-use icesonde_ui_model::names::USUAL_CATALOG;
+use icesonde_ui_model::names::DEFAULT_CATALOG;
 use icesonde_ui_model::sources::QuerySource;
 
 use crate::name_resolution::{list_names, resolve_name};
@@ -96,7 +96,7 @@ impl SqlCallHandler for RunningQuery<'_> {
             let catalog = self
                 .observer
                 .catalog_name()
-                .unwrap_or_else(|| USUAL_CATALOG.to_owned());
+                .unwrap_or_else(|| DEFAULT_CATALOG.to_owned());
             let resolution = resolve_name(self.open, &self.version, &catalog, &name).await?;
             if let Some(other) = resolution.opened {
                 if other.source.known.location != self.open.source.known.location {
@@ -218,19 +218,19 @@ pub async fn run_preview(
     )
     .await?;
 
-    let columns = leading_column.map(|name| description.led_by(name));
+    let columns = leading_column.map(|name| description.columns_starting_with(name));
     let question = PlanScan {
         run: run.id,
         relation: description.relation,
         columns,
-        narrowing: filter,
+        filter: filter,
         limit: if sort.is_some() { None } else { limit },
     };
     let ScanPlan {
-        plan,
+        id: plan,
         reads,
         notes,
-        unapplied,
+        unapplied_filters: unapplied,
         ..
     } = ask(run.session, question).await?;
     observer.begin(reads, EngineQueries::default()).await?;

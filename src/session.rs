@@ -63,7 +63,7 @@ impl Session {
 
     /// Starts a session with no table open, in which a query can name the catalog's tables.
     pub fn for_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
-        let source = QuerySource::of_catalog(catalog, connection)?;
+        let source = QuerySource::from_catalog(catalog, connection)?;
         Ok(Self::for_files(source, SessionContent::Files))
     }
 
@@ -78,21 +78,21 @@ impl Session {
 
     /// Starts a session for what was located. If that is a table, the engine reads its metadata.
     pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Self> {
-        let content = if matches!(located.target, LocationContent::Parquet { .. }) {
+        let content = if matches!(located.content, LocationContent::Parquet { .. }) {
             SessionContent::File
         } else {
             SessionContent::Files
         };
-        let source = QuerySource::of_files(&located, catalog.clone());
+        let source = QuerySource::from_files(&located, catalog.clone());
         let mut session = Self::for_files(source, content);
 
         if let LocationContent::Metadata {
             location,
-            found: choice,
-        } = located.target.clone()
+            choice: choice,
+        } = located.content.clone()
         {
             let mut info = open_table(session.id, &location).await?;
-            *session.source = QuerySource::of_table(&located, catalog, &info.name);
+            *session.source = QuerySource::from_table(&located, catalog, &info.name);
             info.name = located.name.unwrap_or(info.name);
             let metadata = OpenMetadata {
                 info,
@@ -117,7 +117,7 @@ impl Session {
         match &self.content {
             SessionContent::Table(_) => Relation::Table {
                 version: TableVersionRef::Pinned(at),
-                part: None,
+                metadata_table: None,
             },
             SessionContent::File(location) | SessionContent::Files(location) => Relation::Files {
                 location: location.clone(),
@@ -134,8 +134,8 @@ impl Session {
         let old = metadata.get_untracked();
         let newer = self
             .source
-            .origin
-            .newer(&self.source.connection, &old.location, &old.choice)
+            .locator
+            .find_newer(&self.source.connection, &old.location, &old.choice)
             .await?;
         let Some((location, choice)) = newer else {
             return Ok(false);

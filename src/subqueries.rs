@@ -9,14 +9,14 @@ use icesonde_client::{Address, CatalogClient, Connection, Locator};
 use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::relation::{ReadTotals, TableVersionRef};
 use icesonde_core::sql_text::EngineQueries;
-use icesonde_core::subquery::{PINNED, SubqueryRequest, SubqueryResult};
+use icesonde_core::subquery::{PINNED_TABLE, SubqueryRequest, SubqueryResult};
 use icesonde_core::units::bytes;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlJob};
-use icesonde_ui_model::names::OPEN;
-use icesonde_ui_model::sources::in_catalog;
+use icesonde_ui_model::names::OPEN_TABLE_ALIAS;
+use icesonde_ui_model::sources::locate_in_catalog;
 
 use crate::name_resolution::{NameResolution, list_names, resolve_name};
 use crate::session::Session;
@@ -50,9 +50,9 @@ impl SubqueryRunner {
     async fn run(&self, session: SessionId, request: &SubqueryRequest) -> Result<SubqueryResult> {
         // A folder that was empty when it was listed may have become an ECS catalog since.
         if let Some(catalog) = &self.catalog
-            && catalog.origin_of(&[OPEN.to_owned()]).is_none()
+            && catalog.locator_of(&[OPEN_TABLE_ALIAS.to_owned()]).is_none()
         {
-            catalog.forget();
+            catalog.clear_listings();
             catalog.children(&[]).await?;
         }
         let open = match (&self.target.table, &self.catalog) {
@@ -89,8 +89,8 @@ impl SubqueryRunner {
     }
 
     async fn open_table(&self, name: &[String]) -> Result<Session> {
-        let located = match (&self.catalog, &self.target.venue) {
-            (Some(catalog), _) => in_catalog(catalog, &self.connection, name).await?,
+        let located = match (&self.catalog, &self.target.catalog_kind) {
+            (Some(catalog), _) => locate_in_catalog(catalog, &self.connection, name).await?,
             (None, CatalogKind::Outside { location, .. }) => {
                 let address = Address::parse(&Address::text_for(location))?;
                 Locator::at(self.connection.clone(), address)
@@ -106,7 +106,7 @@ impl SubqueryRunner {
 /// Rewords a query's problem for the writer, whose queries no editor shows.
 fn without_marked_place(problem: Problem) -> Problem {
     let remedy = problem.remedy.replace(" at the marked place", "");
-    problem.remedy(remedy)
+    problem.with_remedy(remedy)
 }
 
 struct RunningSubquery<'a> {
@@ -122,11 +122,11 @@ struct RunningSubquery<'a> {
 impl RunningSubquery<'_> {
     async fn look_up(&self, name: &[String]) -> Result<NameResolution> {
         let target = &self.runner.target;
-        let catalog = &target.subject.catalog;
+        let catalog = &target.identity.catalog;
         match (name, &self.request.pinned) {
-            ([only], Some((table, version))) if only == PINNED => {
+            ([only], Some((table, version))) if only == PINNED_TABLE => {
                 let pinned = self.runner.open_table(table).await?;
-                let name = resolve_name(&pinned, version, catalog, &[OPEN.to_owned()])
+                let name = resolve_name(&pinned, version, catalog, &[OPEN_TABLE_ALIAS.to_owned()])
                     .await?
                     .name;
                 Ok(NameResolution {
@@ -134,10 +134,12 @@ impl RunningSubquery<'_> {
                     opened: Some(pinned),
                 })
             }
-            ([only], _) if only.eq_ignore_ascii_case(OPEN) && target.table.is_none() => {
+            ([only], _)
+                if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) && target.table.is_none() =>
+            {
                 let detail = "t is the open table, and none is open";
                 Err(Problem::new(Cause::BadInput, detail)
-                    .remedy("Write its name, as in sales.orders."))
+                    .with_remedy("Write its name, as in sales.orders."))
             }
             _ => resolve_name(&self.open, &TableVersionRef::Pinned(None), catalog, name).await,
         }
@@ -162,7 +164,7 @@ impl SqlCallHandler for RunningSubquery<'_> {
     }
 
     fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
-        let limit = self.request.most_bytes;
+        let limit = self.request.max_bytes;
         let approval = if planned.bytes > limit {
             let detail = format!(
                 "it may read {}, and the limit is {}",
@@ -170,7 +172,7 @@ impl SqlCallHandler for RunningSubquery<'_> {
                 bytes(limit)
             );
             Err(Problem::new(Cause::TooLarge, detail)
-                .remedy("Run the statement in an engine, or take less at a time."))
+                .with_remedy("Run the statement in an engine, or take less at a time."))
         } else {
             Ok(())
         };

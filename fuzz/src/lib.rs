@@ -5,7 +5,7 @@
 //! the first refusal.
 
 use icesonde_client::bundle::ShareBundle;
-use icesonde_spec::avro_data::AvroData;
+use icesonde_spec::avro_data::AvroDataReader;
 use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::read_manifest_list;
@@ -55,7 +55,7 @@ pub fn manifest_list(file: &[u8]) -> bool {
 
 /// Every record of an Avro data file is read, with its second field skipped.
 pub fn avro_rows(file: &[u8]) -> bool {
-    let Ok(mut data) = AvroData::open(file) else {
+    let Ok(mut data) = AvroDataReader::open(file) else {
         return false;
     };
     let wanted = Vec::from_iter((0..data.fields().len()).map(|index| index != 1));

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use cap::Cap;
-use icesonde_spec::avro_data::AvroData;
+use icesonde_spec::avro_data::AvroDataReader;
 use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_list::read_manifest_list;
 use icesonde_spec::metadata::TableMetadata;
@@ -175,7 +175,7 @@ fn small_values_in_vast_numbers_are_refused() {
         1,
     );
     assert_refused(
-        || AvroData::open(rows)?.next_record(&[true, true]),
+        || AvroDataReader::open(rows)?.next_record(&[true, true]),
         "4 million values",
     );
 

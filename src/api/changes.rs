@@ -4,11 +4,11 @@
 
 use std::rc::Rc;
 
-use icesonde_client::levels;
+use icesonde_client::parse_table_name;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{ChangeStage, ChangeStep, Draft};
-use icesonde_ui_model::names::USUAL_CATALOG;
+use icesonde_ui_model::names::DEFAULT_CATALOG;
 use js_sys::Object;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -21,7 +21,7 @@ use crate::state::App;
 pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<JsValue> {
     let Some(writable) = app.writing.writable_catalog.get_untracked() else {
         return Err(Problem::new(Cause::Refused, "writing is off")
-            .remedy("Open the catalog in this tab, and turn writing on under Change."));
+            .with_remedy("Open the catalog in this tab, and turn writing on under Change."));
     };
     let catalog = writable.client.take();
 
@@ -34,12 +34,15 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
         .is_some_and(|values| Object::keys(values).length() as usize != draft.values.len());
     if has_other_values {
         return Err(bad_input("a value is not a string")
-            .remedy("Pass each as it would be typed: a number loses digits."));
+            .with_remedy("Pass each as it would be typed: a number loses digits."));
     }
 
-    let table = table.as_string().map(|name| levels(&name)).transpose()?;
+    let table = table
+        .as_string()
+        .map(|name| parse_table_name(&name))
+        .transpose()?;
     let identity = TableIdentity {
-        catalog: USUAL_CATALOG.to_owned(),
+        catalog: DEFAULT_CATALOG.to_owned(),
         name: table.clone().unwrap_or_default(),
         ..TableIdentity::default()
     };
@@ -51,7 +54,7 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
 /// Describes a stage to the script, with a method for each step that may follow.
 fn stage_object(client: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
     let commit = step_method(client, |client, _| client.commit_step());
-    let look_again = step_method(client, |_, _| ChangeStep::LookAgain);
+    let look_again = step_method(client, |_, _| ChangeStep::Recheck);
     let delete_files = step_method(client, |_, typed_name| ChangeStep::DeleteFiles {
         typed_name,
     });

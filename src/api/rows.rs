@@ -45,7 +45,7 @@ impl RunObserver for ScriptObserver {
             }
             let detail = captions::over_budget(planned, self.budget_bytes);
             Err(Problem::new(Cause::TooLarge, detail)
-                .remedy("Filter it, or pass a larger { budgetBytes }."))
+                .with_remedy("Filter it, or pass a larger { budgetBytes }."))
         })
     }
 
@@ -77,7 +77,7 @@ pub async fn sql(
 /// Puts the error's place into its text, as a script has no editor to mark it.
 fn with_line_and_column(error: SqlError, sql: &str) -> Problem {
     let mut problem = error.problem;
-    if let Some(span) = error.place {
+    if let Some(span) = error.span {
         let (line, column) = line_and_column(sql, span);
         problem.detail += &format!(", at line {line}, column {column}");
     }
@@ -99,7 +99,7 @@ pub async fn changes(
     let relation = Relation::Changes {
         from,
         to: TableVersionRef::Pinned(Some(snapshot_argument(&to)?)),
-        pairing: UpdateKey::None,
+        update_key: UpdateKey::None,
     };
 
     let session = session?;
@@ -115,7 +115,7 @@ fn snapshot_argument(value: &JsValue) -> Result<String> {
         .filter(|text| !text.trim().is_empty())
         .ok_or_else(|| {
             bad_input("a snapshot is not given as a string")
-                .remedy("Pass each id as a string: a number loses digits.")
+                .with_remedy("Pass each id as a string: a number loses digits.")
         })
 }
 
@@ -131,7 +131,7 @@ async fn result_array(
             Cause::TooLarge,
             "the result is past the browser's limit on a string",
         )
-        .remedy("Add a LIMIT.")
+        .with_remedy("Add a LIMIT.")
     })?;
 
     let ReadTotals { files, bytes } = observer.progress.get().reads;

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, open_location};
 use icesonde_core::selection::FilterText;
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{CountTotals, PinSnapshot, PlanFiles, SimulateExpiry};
-use icesonde_protocol::report::Pinned;
+use icesonde_protocol::report::PinReport;
 use js_sys::Reflect;
 use wasm_bindgen::prelude::*;
 
@@ -45,7 +45,7 @@ impl ScriptHandle {
 }
 
 fn closed() -> Problem {
-    bad_input("the table has been closed").remedy("Open it again.")
+    bad_input("the table has been closed").with_remedy("Open it again.")
 }
 
 /// Opens a table for a script, without changing what the page shows or asking the user anything.
@@ -63,9 +63,9 @@ pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsVal
         ConnectionSettings::from_properties(options),
     );
 
-    let Opened::Data(located, catalog) = enter(platform, &request, None).await? else {
+    let Opened::Data(located, catalog) = open_location(platform, &request, None).await? else {
         let detail = "it is a catalog, a namespace or a view, not a table";
-        return Err(bad_input(detail).remedy("Name one of its tables."));
+        return Err(bad_input(detail).with_remedy("Name one of its tables."));
     };
     let session = Session::open(located, catalog).await?;
     let (kind, location) = match &session.content {
@@ -77,7 +77,7 @@ pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsVal
     sources::forget(&session.source.connection);
     Err(bad_input(&format!("it is {kind}, not a table"))
         .in_file(location)
-        .remedy("Use the page's Open box, or name it in a query."))
+        .with_remedy("Use the page's Open box, or name it in a query."))
 }
 
 fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {
@@ -117,7 +117,7 @@ fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {
     ])
 }
 
-async fn pin_snapshot(session: SessionId, options: &JsValue) -> Result<Pinned> {
+async fn pin_snapshot(session: SessionId, options: &JsValue) -> Result<PinReport> {
     let at = snapshot_option(options)?;
     ask(session, PinSnapshot { at, filter: None }).await
 }

@@ -137,9 +137,9 @@ fn finish_drag(router: Router, start: DragStart, end: CommitPoint, end_client_x:
         if moved.abs() < MIN_DRAG || start.commit == end {
             route.at = Some(end.snapshot.to_string());
         } else if moved < 0 {
-            route.span(end.snapshot, start.commit.snapshot);
+            route.select_range(end.snapshot, start.commit.snapshot);
         } else {
-            route.span(start.commit.snapshot, end.snapshot);
+            route.select_range(start.commit.snapshot, end.snapshot);
         }
     });
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use icesonde_core::selection::{PartitionCondition, PartitionSelection};
 use icesonde_protocol::report::{
-    HeatAxis, HeatCell, HeatMap, Measure, SkewReport, measure_name, measured,
+    HeatAxis, HeatCell, HeatMap, Measure, SkewReport, format_measure, measure_name,
 };
 use icesonde_ui_model::axis::label_stride;
 use icesonde_ui_model::route::toggle;
@@ -115,7 +115,7 @@ pub fn HeatMapChart(report: Arc<SkewReport>, height: f64) -> impl IntoView {
 #[component]
 fn HeatMapLegend(report: Arc<SkewReport>, max_value: u64) -> impl IntoView {
     let summed = (report.fields.len() > 2).then_some(", summed over the other fields");
-    let vacant = if report.coverage.is_whole() {
+    let vacant = if report.coverage.is_complete() {
         "no files"
     } else {
         "no files read"
@@ -126,7 +126,7 @@ fn HeatMapLegend(report: Arc<SkewReport>, max_value: u64) -> impl IntoView {
             <li>
                 "0"
                 <i class="ramp"></i>
-                {measured(report.measure, max_value)}
+                {format_measure(report.measure, max_value)}
             </li>
             <li>
                 <i class="swatch vacant"></i>
@@ -266,7 +266,7 @@ impl PointedCell {
             "{}\n{}: {}{several}",
             self.partitions.label(),
             measure_name(measure),
-            measured(measure, self.cell.value)
+            format_measure(measure, self.cell.value)
         )
     }
 }

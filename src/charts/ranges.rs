@@ -113,7 +113,7 @@ fn draw(
         ];
         let file = span.path.clone();
         let href = move || router.link_href(CellLink::File(file.clone()));
-        marks.push(linked(href, span.tip.clone(), "", shapes));
+        marks.push(linked(href, span.tooltip.clone(), "", shapes));
     }
     marks.into_any()
 }

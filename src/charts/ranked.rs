@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::report::{RankedPartition, SkewReport, measure_name, measured};
+use icesonde_protocol::report::{RankedPartition, SkewReport, format_measure, measure_name};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::toggle;
 use icesonde_ui_model::units::{bytes, count, counted, percent, shorten};
@@ -54,7 +54,7 @@ fn draw(report: &SkewReport, shown: usize, width: f64, router: Router) -> AnyVie
     let left = (max_text_width(&names) + 8.0).min(width * 0.6);
 
     let max_value = partitions.first().map_or(0, |ranked| ranked.value).max(1);
-    let value_label_width = text_width(&measured(report.measure, max_value));
+    let value_label_width = text_width(&format_measure(report.measure, max_value));
     let scale = (width - left - value_label_width - 16.0) / max_value as f64;
     let median_x = left + report.median * scale;
     let has_selection = partitions.iter().any(|ranked| ranked.is_selected);
@@ -64,7 +64,7 @@ fn draw(report: &SkewReport, shown: usize, width: f64, router: Router) -> AnyVie
         let y = ROW_HEIGHT * index as f64;
         let length = ranked.value as f64 * scale;
         let value_x = (left + length).max(median_x) + 6.0;
-        let value = measured(report.measure, ranked.value);
+        let value = format_measure(report.measure, ranked.value);
         marks.push(label(left - 8.0, y + 14.0, Anchor::End, name));
         marks.push(label(value_x, y + 14.0, Anchor::Start, value));
 

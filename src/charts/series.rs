@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::number_ticks;
-use icesonde_ui_model::probing::{Ancestry, number};
+use icesonde_ui_model::probing::{Ancestry, parse_point};
 use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 
@@ -67,7 +67,7 @@ impl SeriesPlot {
         let mut points = Vec::new();
         for (index, text) in values {
             if let Some(&commit) = ancestry.commits.get(index) {
-                let number = number(text.as_deref()).ok().flatten();
+                let number = parse_point(text.as_deref()).ok().flatten();
                 points.push(SeriesPoint {
                     commit,
                     text,

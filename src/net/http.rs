@@ -6,7 +6,7 @@ use std::pin::pin;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use icesonde_client::platform::{FetchError, FetchMode, HttpRequest, HttpResponse, WantedBytes};
-use icesonde_client::redacted;
+use icesonde_client::redacted_url;
 use icesonde_client::response::ResponseHead;
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
 use icesonde_ui_model::network::RequestOutcome;
@@ -53,7 +53,7 @@ pub async fn send(request: &HttpRequest) -> Result<HttpResponse, FetchError> {
     } else {
         request.method.name()
     };
-    let mut log_entry = PendingLogEntry::begin(method, redacted(&request.url), &request.want);
+    let mut log_entry = PendingLogEntry::begin(method, redacted_url(&request.url), &request.want);
     let mut received = 0;
     let result = exchange(request, &mut received).await;
 
@@ -96,7 +96,7 @@ async fn exchange(request: &HttpRequest, received: &mut u64) -> Result<HttpRespo
         if bytes.size() > MAX_READ_BYTES {
             return Err(Problem::past_read_limit().into());
         }
-        if *received < window.keep.end && head.is_cut_at(*received) {
+        if *received < window.keep.end && head.is_truncated_at(*received) {
             return Err(broken_connection().into());
         }
         // Aborting costs time even when the download has ended.
@@ -195,7 +195,7 @@ async fn with_timeout<T>(work: impl Future<Output = T>, seconds: u32) -> Result<
         Either::Right(_) => {
             let detail = format!("the server was silent for {seconds} seconds");
             Err(Problem::new(Cause::Unreachable, detail)
-                .remedy("Check the network and the endpoint, and try again."))
+                .with_remedy("Check the network and the endpoint, and try again."))
         }
     }
 }

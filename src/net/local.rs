@@ -40,7 +40,7 @@ pub fn folder_containing(location: &str) -> Result<Rc<LocalFolder>> {
                 "a page can read a local file or folder only until it is reloaded or given another",
             )
             .in_file(location)
-            .remedy("Drop or choose it again.")
+            .with_remedy("Drop or choose it again.")
         })
 }
 
@@ -145,7 +145,10 @@ impl LocalFiles for LocalFolder {
 
         let bytes = Uint8Array::new(&buffer);
         log_entry.end(RequestOutcome::Read, bytes.length().into());
-        Ok(HttpResponse::of(JsBytes(vec![bytes]), file.size() as u64))
+        Ok(HttpResponse::from_bytes(
+            JsBytes(vec![bytes]),
+            file.size() as u64,
+        ))
     }
 }
 
@@ -163,7 +166,7 @@ fn unreadable(location: &str) -> Problem {
         "the browser could not read it; it may have changed on disk",
     )
     .in_file(location)
-    .remedy("Drop or choose it again.")
+    .with_remedy("Drop or choose it again.")
 }
 
 /// Lists a directory's children. The browser gives them in batches, until one is empty.

@@ -45,7 +45,7 @@ impl BrowserPlatform {
 
 #[async_trait(?Send)]
 impl Platform for BrowserPlatform {
-    fn site(&self) -> String {
+    fn site_url(&self) -> String {
         site::url()
     }
 
@@ -116,7 +116,7 @@ impl Platform for BrowserPlatform {
         })
     }
 
-    fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>> {
+    fn local_files(&self, location: &str) -> Result<Rc<dyn LocalFiles>> {
         Ok(local::folder_containing(location)?)
     }
 }

@@ -49,7 +49,7 @@ async fn read_config() -> Result<SiteConfig> {
     let unavailable = || {
         Problem::new(Cause::Unavailable, "the site's settings could not be read")
             .in_file(SITE_FILE)
-            .remedy("Reload the page.")
+            .with_remedy("Reload the page.")
     };
     let response = Request::get(&format!("{}{SITE_FILE}", url()))
         .cache(RequestCache::NoCache)

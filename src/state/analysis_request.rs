@@ -42,8 +42,8 @@ pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
         Some(AnalysisRequest {
             topic,
             scope,
-            options: route.local.options.clone(),
-            subject: table_identity(&session.read_value(), &route.handing, now_ms),
+            options: route.parameters.options.clone(),
+            subject: table_identity(&session.read_value(), &route.statement_target, now_ms),
         })
     })
 }

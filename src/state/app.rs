@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use icesonde_client::settings::saved::{AuthKind, SavedConnection};
-use icesonde_client::{OpenRequest, Opened, enter};
+use icesonde_client::{OpenRequest, Opened, open_location};
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::route::{OpenTarget, Route};
@@ -97,7 +97,7 @@ impl App {
             task: TaskSlot::new(),
         };
 
-        let target = router.select(|route| route.place.clone());
+        let target = router.select(|route| route.target.clone());
         Effect::new(move || {
             app.reopen.track();
             app.start_opening(target.get());
@@ -127,7 +127,7 @@ impl App {
             ..OpenTarget::at(&saved.location)
         };
         with_secret_store(|secrets| {
-            secrets.keep(id, saved);
+            secrets.keep_saved(id, saved);
             secrets.choose(&target, Some(id));
         });
         self.visit_typed(target);
@@ -148,7 +148,13 @@ impl App {
 
     /// Opens `target`. The view and the pin stay if the URL already names it, as after a reload.
     pub(super) fn visit(self, target: OpenTarget) {
-        if self.router.route.with_untracked(Route::entry).as_ref() == Some(&target) {
+        if self
+            .router
+            .route
+            .with_untracked(Route::opened_target)
+            .as_ref()
+            == Some(&target)
+        {
             remember_connection();
             self.reopen.notify();
         } else {
@@ -183,8 +189,9 @@ impl App {
         let later = self
             .router
             .route
-            .with_untracked(|route| route.later.clone());
-        let request = || with_secret_store(|secrets| secrets.entrance(target, later.as_deref()));
+            .with_untracked(|route| route.later_version.clone());
+        let request =
+            || with_secret_store(|secrets| secrets.open_request(target, later.as_deref()));
 
         // No consent is needed for a store that one of the site's own connections names.
         if request().err() == Some(MissingInput::Consent) {
@@ -210,7 +217,7 @@ impl App {
             auth,
         };
         let (located, catalog) =
-            match enter(BrowserPlatform::attended(), request, known_catalog).await? {
+            match open_location(BrowserPlatform::attended(), request, known_catalog).await? {
                 Opened::Catalog(catalog, name) => {
                     catalog.children(&[]).await?;
                     self.tree.show(Some(browsed(catalog)), &name);
@@ -225,7 +232,7 @@ impl App {
             .and_then(|bundle| bundle.terms.snapshot.clone());
         let session = Session::open(located, catalog.clone()).await?;
 
-        let location = request.later.as_ref().unwrap_or(&request.location);
+        let location = request.later_version.as_ref().unwrap_or(&request.location);
         let mut namespace = catalog
             .as_ref()
             .and_then(|catalog| catalog.name_of(location))

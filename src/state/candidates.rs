@@ -1,7 +1,7 @@
 //! Lists and examines the tables of a ranking.
 
 use icesonde_client::{
-    CatalogEntry, ConnectionSettings, EntryKind, OpenRequest, Opened, dotted, enter,
+    CatalogEntry, ConnectionSettings, EntryKind, OpenRequest, Opened, dotted_name, open_location,
 };
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::LoadExtent;
@@ -86,18 +86,18 @@ impl RankingCandidates {
             Self::Locations(_) => OpenTarget::at(&entry.location),
         };
         RankedTable {
-            name: dotted(&entry.name),
-            place: target,
+            name: dotted_name(&entry.name),
+            target: target,
             is_guessed,
             unread: load_problem,
-            checkup: report,
+            health: report,
         }
     }
 
     async fn open(&self, entry: &CatalogEntry) -> Result<Session> {
         let (request, client) = match self {
             Self::Catalog(catalog) => (
-                catalog.client.entrance(entry),
+                catalog.client.open_request(entry),
                 Some((*catalog.client).clone()),
             ),
             Self::Locations(_) => (
@@ -105,7 +105,7 @@ impl RankingCandidates {
                 None,
             ),
         };
-        match enter(BrowserPlatform::attended(), &request, client).await? {
+        match open_location(BrowserPlatform::attended(), &request, client).await? {
             Opened::Data(located, client) => Session::start(located, client).await,
             Opened::Catalog(..) => Err(Problem::new(Cause::NotFound, "it is not a table")),
         }
@@ -143,7 +143,7 @@ impl RankingCandidates {
             options: Vec::new(),
             subject: identity,
         };
-        let report = ask(session.id, CheckHealth { inquiry: request }).await?;
+        let report = ask(session.id, CheckHealth { request: request }).await?;
 
         let mut load_problem = load_report.problems.into_iter().next();
         if load_problem.is_none() && load_report.extent != LoadExtent::Whole {

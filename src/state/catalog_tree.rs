@@ -83,7 +83,7 @@ impl CatalogTree {
     /// Forgets what has been listed, so that the tree lists it again.
     pub fn refresh(self) {
         if let Some(catalog) = &*self.browsed.read_untracked() {
-            catalog.client.forget();
+            catalog.client.clear_listings();
         }
         *self.refresh_count.write() += 1;
     }

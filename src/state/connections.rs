@@ -44,7 +44,7 @@ fn read_stored() -> Result<Vec<SavedConnection>> {
 fn add_to_secret_store(connections: &Result<Vec<SavedConnection>>, origin: ConnectionOrigin) {
     with_secret_store(|secrets| {
         for connection in connections.iter().flatten() {
-            secrets.keep(&origin.connection_id(connection), connection);
+            secrets.keep_saved(&origin.connection_id(connection), connection);
         }
     });
 }
@@ -101,7 +101,7 @@ impl Connections {
                 Cause::Denied,
                 "the browser does not let this page store anything",
             )
-            .remedy("Allow site data, or bookmark the page's link.")
+            .with_remedy("Allow site data, or bookmark the page's link.")
         })?;
 
         self.saved.set(Ok(connections));

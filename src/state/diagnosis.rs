@@ -37,7 +37,7 @@ impl DiagnosisState {
         let diagnosis = Self {
             sections: use_answer(Refresh::AfterLoad, move || {
                 Some(Analyze {
-                    inquiry: request.get()?,
+                    request: request.get()?,
                 })
             }),
             answered_request: RwSignal::default(),
@@ -89,16 +89,16 @@ impl DiagnosisState {
                 _ => None,
             });
         if let Some(running) = self.running.get_untracked()
-            && offers.clone().any(|offer| offer.work == running)
+            && offers.clone().any(|offer| offer.collection == running)
         {
             return;
         }
 
-        let next =
-            offers.find(|offer| offer.is_cheap && !self.started.read_value().contains(&offer.work));
+        let next = offers
+            .find(|offer| offer.is_cheap && !self.started.read_value().contains(&offer.collection));
         self.stop();
         if let Some(offer) = next {
-            self.start(offer.work);
+            self.start(offer.collection);
         }
     }
 
@@ -118,8 +118,8 @@ impl DiagnosisState {
             });
             let on_progress = Rc::new(move |coverage| throttle.set(coverage));
             let question = Collect {
-                inquiry: request,
-                work: collection,
+                request: request,
+                collection: collection,
             };
             let result = ask_with_progress(self.context.session, question, on_progress).await;
 

@@ -5,9 +5,9 @@ use std::rc::{Rc, Weak};
 
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, stream};
-use icesonde_client::{CatalogClient, CatalogEntry, EntryKind, Opened, enter};
+use icesonde_client::{CatalogClient, CatalogEntry, EntryKind, Opened, open_location};
 use icesonde_core::catalog::{FolderSharing, TableFolders};
-use icesonde_protocol::question::Folders;
+use icesonde_protocol::question::GetTableFolders;
 use icesonde_ui_model::sharing::sharing;
 
 use crate::clock::now_ms;
@@ -47,7 +47,7 @@ pub async fn look_up(session: &Session) -> FolderSharing {
     let name = &session.source.known.name;
     let table_folders = match catalog_folders.iter().find(|(other, _)| other == name) {
         Some((_, folders)) => Ok(folders.clone()),
-        None => ask(session.id, Folders {}).await,
+        None => ask(session.id, GetTableFolders {}).await,
     };
     match table_folders {
         Ok(folders) => sharing(&catalog_folders, name, &folders),
@@ -73,13 +73,13 @@ fn shared_lookup(catalog: &Rc<CatalogClient>) -> Shared<LocalBoxFuture<'static, 
 /// Opens every table of the catalog. A table that these keys cannot open is left out.
 async fn read_catalog_folders(catalog: Rc<CatalogClient>) -> CatalogFolders {
     // The tree may have been listed before a table was made.
-    catalog.forget();
+    catalog.clear_listings();
     let mut tables = catalog.search("", &|_| ()).await.found;
     tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
 
     let read_table = async |entry: CatalogEntry| {
         let session = open_table(&catalog, &entry).await?;
-        let folders = ask(session.id, Folders {}).await.ok()?;
+        let folders = ask(session.id, GetTableFolders {}).await.ok()?;
         Some((session.source.known.name.clone(), folders))
     };
     let results: Vec<_> = stream::iter(tables)
@@ -91,8 +91,8 @@ async fn read_catalog_folders(catalog: Rc<CatalogClient>) -> CatalogFolders {
 }
 
 async fn open_table(catalog: &Rc<CatalogClient>, entry: &CatalogEntry) -> Option<Session> {
-    let request = catalog.entrance(entry);
-    let opened = enter(BrowserPlatform::attended(), &request, Some(catalog.clone())).await;
+    let request = catalog.open_request(entry);
+    let opened = open_location(BrowserPlatform::attended(), &request, Some(catalog.clone())).await;
     match opened.ok()? {
         Opened::Data(located, catalog) => Session::start(located, catalog).await.ok(),
         Opened::Catalog(..) => None,

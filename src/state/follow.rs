@@ -47,8 +47,8 @@ impl FollowState {
         let session = QueryState::get().session.get_value();
         let obstacle = session
             .source
-            .origin
-            .why_fixed(&table.metadata.read_untracked().choice);
+            .locator
+            .why_not_followable(&table.metadata.read_untracked().choice);
         let follow = Self {
             obstacle,
             is_on: Memo::new(move |_| router.route.read().follows && obstacle.is_none()),
@@ -161,7 +161,7 @@ impl FollowState {
         // snapshot that it had.
         let fixed_snapshot = old_pin
             .as_ref()
-            .filter(|pinned| !pinned.moves)
+            .filter(|pinned| !pinned.follows_branch)
             .and_then(|pinned| pinned.snapshot);
         if let Some(id) = fixed_snapshot
             && new_pin

@@ -1,8 +1,8 @@
 //! What statements for other engines call the open table.
 
-use icesonde_client::{MetadataChoice, levels};
+use icesonde_client::{MetadataChoice, parse_table_name};
 use icesonde_core::catalog::{FolderSharing, TableIdentity};
-use icesonde_ui_model::names::USUAL_CATALOG;
+use icesonde_ui_model::names::DEFAULT_CATALOG;
 use icesonde_ui_model::route::StatementTarget;
 
 use crate::session::Session;
@@ -19,13 +19,13 @@ pub fn table_identity(
     let typed_name = statement_target
         .table
         .as_deref()
-        .and_then(|text| levels(text).ok())
+        .and_then(|text| parse_table_name(text).ok())
         .filter(|name| !name.is_empty());
     TableIdentity {
         catalog: statement_target
             .catalog
             .clone()
-            .unwrap_or_else(|| USUAL_CATALOG.to_owned()),
+            .unwrap_or_else(|| DEFAULT_CATALOG.to_owned()),
         name: typed_name.unwrap_or_else(|| source.known.name.clone()),
         is_guessed: session
             .metadata()

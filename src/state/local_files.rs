@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use icesonde_client::bundle::is_bundle;
-use icesonde_client::{Address, Connection, Locator, local_entrances, local_sources};
+use icesonde_client::{Address, Connection, Locator, local_sources, openable_local_locations};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_ui_model::names::KnownSource;
 use icesonde_ui_model::route::{OpenTarget, Route};
@@ -29,11 +29,11 @@ impl App {
     }
 
     fn open_folder(self, folder: Rc<LocalFolder>) {
-        let locations = local_entrances(folder.locations());
+        let locations = openable_local_locations(folder.locations());
         let in_url = self
             .router
             .route
-            .with_untracked(Route::entry)
+            .with_untracked(Route::opened_target)
             .map(|target| target.location)
             .filter(|location| locations.contains(location));
 
@@ -78,7 +78,7 @@ impl App {
             let origin = Locator::at(connection.clone(), Address::parse(location)?);
             sources::remember(QuerySource {
                 known,
-                origin,
+                locator: origin,
                 connection: connection.clone(),
                 catalog: None,
                 is_table,
@@ -96,5 +96,7 @@ fn nothing_to_read() -> Problem {
         Cause::NotFound,
         "what was given holds no table metadata, and no Parquet, CSV or JSON Lines file",
     )
-    .remedy("Give a table's folder, which holds metadata/, or a file with one of those extensions.")
+    .with_remedy(
+        "Give a table's folder, which holds metadata/, or a file with one of those extensions.",
+    )
 }

@@ -10,7 +10,7 @@ use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::{PinSnapshot, ResultValue};
 use icesonde_protocol::report::CommitPoint;
 use icesonde_protocol::scan::ResultProgress;
-use icesonde_ui_model::probing::{Ancestry, Bisection, number, verdict};
+use icesonde_ui_model::probing::{Ancestry, Bisection, parse_point, parse_verdict};
 use icesonde_ui_model::query_history::may_be_kept;
 use icesonde_ui_model::staleness::ProbeInputs;
 use leptos::prelude::*;
@@ -92,7 +92,7 @@ impl ProbeState {
         self.values
             .read()
             .iter()
-            .filter_map(|(index, value)| Some((*index, verdict(value.as_deref()).ok()?)))
+            .filter_map(|(index, value)| Some((*index, parse_verdict(value.as_deref()).ok()?)))
             .collect()
     }
 
@@ -135,8 +135,8 @@ impl ProbeState {
             let commits = self.ancestry.read_untracked().commits.len();
             self.max_queries
                 .set(Bisection::most_queries(commits) as usize);
-            while let Bisection::Try { place: index, .. } =
-                Bisection::after(commits, &untrack(|| self.verdicts()))
+            while let Bisection::Try { index: index, .. } =
+                Bisection::next_step(commits, &untrack(|| self.verdicts()))
             {
                 runner.query_at(index, require_verdict).await?;
             }
@@ -251,11 +251,11 @@ impl ProbeState {
 }
 
 fn require_verdict(value: Option<&str>) -> Result<()> {
-    verdict(value).map(drop)
+    parse_verdict(value).map(drop)
 }
 
 fn require_number(value: Option<&str>) -> Result<()> {
-    number(value).map(drop)
+    parse_point(value).map(drop)
 }
 
 /// Runs the queries of one run, and adds up what they read.
@@ -345,6 +345,6 @@ impl RunObserver for ProbeRunner {
 
     fn catalog_name(&self) -> Option<String> {
         let route = self.probe.router.route.read_untracked();
-        route.handing.catalog.clone()
+        route.statement_target.catalog.clone()
     }
 }

@@ -8,7 +8,7 @@ use icesonde_client::CatalogClient;
 use icesonde_core::relation::{ReadTotals, TableVersionRef};
 use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, SQL, STATEMENT};
+use icesonde_protocol::change::{Draft, SQL_ACTION, STATEMENT_FIELD};
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_ui_model::editor::is_change;
 use icesonde_ui_model::query_history;
@@ -77,7 +77,7 @@ impl QueryState {
         };
 
         // A link fills the editor, but only the user runs a query.
-        let linked_sql = router.select(|route| route.local.sql.clone());
+        let linked_sql = router.select(|route| route.parameters.sql.clone());
         Effect::new(move || {
             if let Some(sql) = linked_sql.get() {
                 query.text.set(sql);
@@ -106,11 +106,11 @@ impl QueryState {
         let sql = self.text.get_untracked();
         let at = self.router.route.with_untracked(|route| route.at.clone());
 
-        let history = query_history::with(&stored_history(), &sql);
+        let history = query_history::with_query(&stored_history(), &sql);
         store(STORAGE_KEY, &history);
         self.history.set(query_history::parse(&history));
         let sql_in_url = query_history::may_be_kept(&sql).then(|| sql.clone());
-        self.router.go(|route| route.local.sql = sql_in_url);
+        self.router.go(|route| route.parameters.sql = sql_in_url);
 
         self.engine_queries.set(None);
         self.writing.preview_problem.set(None);
@@ -135,9 +135,16 @@ impl QueryState {
             catalog,
             table: Some(session.source.known.name.clone()),
         };
-        let identity = table_identity(&session, &self.router.route.read_untracked().handing, 0);
-        self.writing
-            .preview(object, identity, Draft::new(SQL, [(STATEMENT, sql)]));
+        let identity = table_identity(
+            &session,
+            &self.router.route.read_untracked().statement_target,
+            0,
+        );
+        self.writing.preview(
+            object,
+            identity,
+            Draft::new(SQL_ACTION, [(STATEMENT_FIELD, sql)]),
+        );
     }
 
     /// Records the inputs, and returns the work that runs the query.
@@ -166,11 +173,11 @@ fn stored_history() -> String {
 fn commit_refusal(session: &Session) -> Option<Problem> {
     match session.metadata() {
         Some(metadata) if session.source.catalog.is_some() => {
-            session.source.origin.commit_refusal(&metadata.choice)
+            session.source.locator.commit_refusal(&metadata.choice)
         }
         _ => Some(
             Problem::new(Cause::Refused, "what is open is no table of this catalog")
-                .remedy("Open one, or use the forms on the catalog's page."),
+                .with_remedy("Open one, or use the forms on the catalog's page."),
         ),
     }
 }
@@ -192,7 +199,12 @@ impl RunObserver for QueryState {
     }
 
     fn catalog_name(&self) -> Option<String> {
-        self.router.route.read_untracked().handing.catalog.clone()
+        self.router
+            .route
+            .read_untracked()
+            .statement_target
+            .catalog
+            .clone()
     }
 
     fn reads_other(&self, source: &QuerySource) {

@@ -54,7 +54,7 @@ impl Router {
             CellLink::Metadata(location) => CellLink::Metadata(Address::text_for(&location)),
             other => other,
         };
-        self.href(|route| route.follow(link))
+        self.href(|route| route.follow_link(link))
     }
 
     /// Changes the route, with a new entry in the browser's history.
@@ -100,15 +100,15 @@ fn read_url() -> Route {
     let mut route = Route::parse(&fragment());
 
     // A signature that came in a link is moved out of the address bar and the browser's history.
-    if let Some(target) = &route.place
+    if let Some(target) = &route.target
         && Address::parse(&target.location).is_ok_and(|address| address.is_presigned())
     {
         let request = OpenRequest::new(&target.location, ConnectionSettings::default());
-        route.place = with_secret_store(|secrets| secrets.admit(&request, now_ms())).ok();
+        route.target = with_secret_store(|secrets| secrets.admit(&request, now_ms())).ok();
         replace_url(&route);
     }
 
-    if let Some(target) = &route.place {
+    if let Some(target) = &route.target {
         let remembered = remembered_connection();
         with_secret_store(|secrets| secrets.choose(target, remembered.as_deref()));
     }
@@ -132,7 +132,7 @@ fn replace_url(route: &Route) {
 }
 
 fn replace_history_entry(url: Option<&str>) {
-    let id = with_secret_store(|secrets| secrets.current().map_or(JsValue::NULL, JsValue::from));
+    let id = with_secret_store(|secrets| secrets.current_id().map_or(JsValue::NULL, JsValue::from));
     window()
         .history()
         .and_then(|history| history.replace_state_with_url(&id, "", url))

@@ -11,8 +11,8 @@ use icesonde_core::coverage::{Coverage, LoadReport};
 use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{LoadSnapshot, PinSnapshot, Timeline};
-use icesonde_protocol::report::{History, Pinned};
+use icesonde_protocol::question::{GetHistory, LoadSnapshot, PinSnapshot};
+use icesonde_protocol::report::{History, PinReport};
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
@@ -59,9 +59,9 @@ pub struct TableState {
     /// The table's commits and refs.
     pub history: Answer<History>,
     /// The snapshot and the filter that the URL asks for.
-    pub pin: Answer<Pinned>,
+    pub pin: Answer<PinReport>,
     /// The snapshot and the filter that the views show, which follow `pin` within [`GRACE_MS`].
-    pub shown: RwSignal<Option<Pinned>>,
+    pub shown: RwSignal<Option<PinReport>>,
     /// How far the reading of the manifests has got.
     pub load_state: RwSignal<LoadState>,
     /// How many manifests have been read. While they load, it lags a little behind.
@@ -83,7 +83,7 @@ impl TableState {
         };
         let table = Self {
             metadata: metadata.into(),
-            history: use_answer(Refresh::Never, || Some(Timeline {})),
+            history: use_answer(Refresh::Never, || Some(GetHistory {})),
             pin: use_answer(Refresh::Never, move || {
                 Some(router.route.with(pin_question))
             }),
@@ -129,7 +129,7 @@ impl TableState {
 
     /// Whether the pin is the head of a branch, and so goes on to later commits.
     pub fn is_pin_moving(self) -> bool {
-        self.pin.ok().is_some_and(|pinned| pinned.moves)
+        self.pin.ok().is_some_and(|pinned| pinned.follows_branch)
     }
 
     /// Whether the views still show an earlier snapshot or filter than the URL asks for.
@@ -144,7 +144,7 @@ impl TableState {
 
     /// Returns the files that the views count, or `None` while no pin is on show.
     pub fn scope(self) -> Option<FileScope> {
-        let Pinned {
+        let PinReport {
             snapshot, filter, ..
         } = self.shown.get()?;
         Some(FileScope {

@@ -79,7 +79,7 @@ fn interrupted_stage(problem: Problem) -> ChangeStage {
 pub fn pinned_refusal(route: &Route) -> Option<Problem> {
     let at = route.at.as_ref().filter(|at| *at != "main")?;
     let detail = format!("the page shows {at}, and this would change the branch main");
-    Some(Problem::new(Cause::Refused, detail).remedy(
+    Some(Problem::new(Cause::Refused, detail).with_remedy(
         "Choose main in the top bar. A query can still read the past, with t FOR VERSION AS OF.",
     ))
 }
@@ -129,7 +129,7 @@ impl WriteState {
         let permission = match site::config().await {
             Ok(config) if config.is_read_only => {
                 Err(Problem::new(Cause::Refused, "this site is read-only")
-                    .remedy("The diagnoses give statements for Spark and Trino."))
+                    .with_remedy("The diagnoses give statements for Spark and Trino."))
             }
             Ok(_) => Ok(()),
             Err(problem) => Err(problem),
@@ -256,7 +256,7 @@ impl WriteState {
                 is_proven: client.is_proven(),
             };
             let written = client.advance(write, self.restart_progress()).await?;
-            if !written.state.asks() {
+            if !written.state.awaits_confirmation() {
                 return Ok(written);
             }
             self.activity.set(Some(WriteActivity::Committing));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use icesonde_client::bundle::BundleTerms;
 use icesonde_ui_model::captions::bundle_extent;
-use icesonde_ui_model::units::{ago, time};
+use icesonde_ui_model::units::{relative_time, time};
 use leptos::prelude::*;
 
 use crate::clock::now_ms;
@@ -65,6 +65,6 @@ pub fn expiry_text(terms: &BundleTerms) -> String {
     format!(
         "It {verb} at {} UTC, {}.{sooner}",
         time(terms.expires_ms),
-        ago(terms.expires_ms, now_ms())
+        relative_time(terms.expires_ms, now_ms())
     )
 }

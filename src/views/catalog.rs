@@ -1,6 +1,6 @@
 //! The view of a catalog that has no table open.
 
-use icesonde_client::{CatalogClient, EntryKind, ViewSql, dotted};
+use icesonde_client::{CatalogClient, EntryKind, ViewSql, dotted_name};
 use icesonde_core::Result;
 use leptos::prelude::*;
 
@@ -93,7 +93,7 @@ async fn read_named(client: &CatalogClient, name: &[String]) -> Result<NamedCont
 /// The tables of the namespace that has this name, or the SQL of the view that has it.
 #[component]
 fn NamespaceOrView(catalog: BrowsedCatalog, name: Vec<String>) -> impl IntoView {
-    let title = dotted(&name);
+    let title = dotted_name(&name);
     let named = RwSignal::new(None::<Result<NamedContent>>);
     TaskSlot::new().start({
         let client = catalog.client.clone();

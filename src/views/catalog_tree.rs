@@ -174,7 +174,7 @@ fn LinkItem(href: String, entry: CatalogEntry, text: String) -> impl IntoView {
         location,
     } = entry;
     let is_open = move || {
-        let open = router.route.with(Route::entry);
+        let open = router.route.with(Route::opened_target);
         open.is_some_and(|target| target.location == location)
     };
     view! {

@@ -1,7 +1,7 @@
 //! The commands that the palette offers, and what each does.
 
 use icesonde_ui_model::commands::{
-    DEMO_QUESTIONS, INVESTIGATIONS, TABLE_VIEWS, TASKS, diagnoses, matching,
+    DEMO_QUESTIONS, INVESTIGATIONS, TABLE_VIEWS, TASKS, diagnoses, matching_indexes,
 };
 use icesonde_ui_model::glossary::TERMS;
 use icesonde_ui_model::route::{OpenTarget, Route, View};
@@ -186,7 +186,7 @@ pub fn matching_commands(app: App, table: Option<TableState>, typed: &str) -> Ve
     list.add_general();
 
     let names = list.commands.iter().map(|command| command.name.as_str());
-    let indexes = matching(names, typed);
+    let indexes = matching_indexes(names, typed);
     if indexes.is_empty() && table.is_some() {
         return commands_for_text(app.router, typed.trim());
     }

@@ -54,13 +54,13 @@ pub fn DataView() -> impl IntoView {
     let scan = preview.scan;
     let is_limited = Signal::derive(move || scan.progress.get().rows == limit());
 
-    let file = router.select(|route| route.local.file.clone());
+    let file = router.select(|route| route.parameters.file.clone());
     let title = move || match file.get() {
         Some(path) => format!("Rows of {}", file_name(&path)),
         None => "Rows".to_owned(),
     };
     let all_files_link = move || {
-        let href = move || router.href(|route| route.local.file = None);
+        let href = move || router.href(|route| route.parameters.file = None);
         file.get().map(|_| view! { <a href=href>"All files"</a> })
     };
     let clear_sort_button = move || {
@@ -125,7 +125,7 @@ fn first_rows(session: &Session, route: &Route, limit: u64) -> PreviewRequest {
         filter: ScanFilter::Page {
             filter: route.filter.clone(),
             selection: route.selection.clone(),
-            file: route.local.file.clone(),
+            file: route.parameters.file.clone(),
         },
         limit: Some(limit),
         sort: None,
@@ -135,7 +135,7 @@ fn first_rows(session: &Session, route: &Route, limit: u64) -> PreviewRequest {
 
 /// Goes to the Query view, with a query for the rows that the route's filter leaves.
 fn open_in_query(route: &mut Route, limit: u64) {
-    let is_narrowed = route.local.file.is_some() || !route.selection.is_empty();
+    let is_narrowed = route.parameters.file.is_some() || !route.selection.is_empty();
     let caveat = if is_narrowed {
         "-- This reads all files, not only the selected ones.\n"
     } else {
@@ -143,7 +143,7 @@ fn open_in_query(route: &mut Route, limit: u64) {
     };
     route.show(View::Query);
     let condition = route.filter.as_deref().unwrap_or("true");
-    route.local.sql = Some(format!(
+    route.parameters.sql = Some(format!(
         "{caveat}SELECT *\nFROM t\nWHERE {condition}\nLIMIT {limit}"
     ));
 }

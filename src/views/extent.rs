@@ -60,7 +60,7 @@ pub fn ExtentNotice(report: Arc<LoadReport>) -> impl IntoView {
             let text = format!(
                 "{manifests} list {}. A filter on a partition column reads only the manifests \
                  that can match.",
-                needed.against(limit)
+                needed.describe_excess(limit)
             );
             let offer = (sample > 0).then_some(SampleOffer::Read(sample));
             view! { <LimitNotice title=TOO_LARGE text offer /> }.into_any()

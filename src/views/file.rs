@@ -59,7 +59,7 @@ pub fn FileView(file: Signal<Option<ChosenFile>>) -> impl IntoView {
         let href = move || {
             router.href(|route| {
                 route.show(View::Data);
-                route.local.file = Some(path.clone());
+                route.parameters.file = Some(path.clone());
                 route.selection = FileSelection::default();
             })
         };
@@ -122,13 +122,13 @@ fn FooterGrid(file: Signal<Option<ChosenFile>>, part: FooterPart) -> impl IntoVi
 fn parquet_tab(route: &Route) -> &'static str {
     let mut names = PARQUET_TABS.into_iter().map(|(_, name)| name);
     names
-        .find(|name| route.local.tab.as_deref() == Some(name))
+        .find(|name| route.parameters.tab.as_deref() == Some(name))
         .unwrap_or("columns")
 }
 
 fn parquet_part(route: &Route) -> FooterPart {
-    let row_group = route.local.row_group;
-    let column = route.local.column;
+    let row_group = route.parameters.row_group;
+    let column = route.parameters.column;
     match parquet_tab(route) {
         "row-groups" => FooterPart::RowGroups,
         "chunks" => FooterPart::Chunks { row_group, column },

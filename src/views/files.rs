@@ -5,7 +5,7 @@ use std::sync::Arc;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_protocol::grid::{GridSource, TableGrid};
-use icesonde_protocol::question::Sizes;
+use icesonde_protocol::question::GetSizeReport;
 use icesonde_protocol::report::SizeReport;
 use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
@@ -30,7 +30,7 @@ const FILE_KINDS: [(&str, FileKind); 3] = [
 pub fn FilesView() -> impl IntoView {
     let router = Router::get();
     let table = TableState::get();
-    let kind = router.select(|route| route.local.kind);
+    let kind = router.select(|route| route.parameters.kind);
     let sizes = use_sizes(kind.into());
 
     let title = move |measure: &str| {
@@ -46,7 +46,7 @@ pub fn FilesView() -> impl IntoView {
         Some(view! { <SizePercentiles report /> })
     };
     let tools = move || {
-        let choose = |route: &mut Route, kind: FileKind| route.local.kind = kind;
+        let choose = |route: &mut Route, kind: FileKind| route.parameters.kind = kind;
         view! {
             <Choices label="Kind of file" options=FILE_KINDS.to_vec() current=kind choose />
             <a href=move || router.href(|route| route.show(View::Data))>"See their rows"</a>
@@ -95,7 +95,7 @@ fn total_size_caption(report: &SizeReport) -> String {
 pub fn use_sizes(kind: Signal<FileKind>) -> Answer<SizeReport> {
     let table = TableState::get();
     use_answer(Refresh::WhileLoading, move || {
-        Some(Sizes {
+        Some(GetSizeReport {
             scope: table.scope()?,
             kind: kind.get(),
         })
@@ -137,7 +137,7 @@ pub fn HistogramCard(
 
 /// Says why a chart has no files: there are none, or none in the manifests that have been read.
 pub fn no_files_text(coverage: Coverage) -> &'static str {
-    if coverage.is_whole() {
+    if coverage.is_complete() {
         "There are no files to chart."
     } else {
         "No files have been read."
@@ -159,7 +159,7 @@ fn SizePercentiles(report: Arc<SizeReport>) -> impl IntoView {
     view! {
         <dl
             class="card stats"
-            class:unsure=!report.coverage.is_whole()
+            class:unsure=!report.coverage.is_complete()
             aria-label="File size percentiles"
         >
             {figures.collect_view()}

@@ -1,6 +1,6 @@
 //! The row filter: its box, and what it does and does not tell.
 
-use icesonde_protocol::report::Pinned;
+use icesonde_protocol::report::PinReport;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
@@ -43,7 +43,7 @@ pub fn FilterBox() -> impl IntoView {
 /// Says how the filter narrows a view of files, or why it is not applied. With no filter, it draws
 /// nothing.
 #[component]
-pub fn FilterNotice(pinned: Pinned) -> impl IntoView {
+pub fn FilterNotice(pinned: PinReport) -> impl IntoView {
     let router = Router::get();
     if let Some(problem) = pinned.filter_problem {
         return view! {

@@ -66,7 +66,7 @@ pub fn CommitPace() -> impl IntoView {
     let history = TableState::get().history;
     let pace = move || {
         let history = history.ok()?;
-        Some(captions::pace(&history, follow.checked_ms.get()))
+        Some(captions::commit_pace(&history, follow.checked_ms.get()))
     };
     let href = move || router.href(|route| route.show(View::Diagnosis(Topic::Writers)));
     move || {

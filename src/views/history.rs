@@ -48,7 +48,7 @@ pub fn HistoryView() -> impl IntoView {
 #[component]
 pub fn HistoryCard() -> impl IntoView {
     let history = TableState::get().history;
-    let caption = move || captions::history(&*history.ok()?, zone());
+    let caption = move || captions::timeline(&*history.ok()?, zone());
     let strip = |history: Arc<History>| {
         if history.commits.is_empty() {
             view! { <EmptyState text=NO_COMMITS /> }.into_any()
@@ -179,7 +179,7 @@ fn PinnedCommitActions() -> impl IntoView {
     let form_href = move |action: &str| {
         router.href(|route| {
             route.show(View::Change);
-            route.begin(action);
+            route.begin_action(action);
         })
     };
     move || {

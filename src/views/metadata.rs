@@ -23,7 +23,7 @@ enum MetadataNode {
 
 impl MetadataNode {
     fn from_route(route: &Route) -> Self {
-        let local = &route.local;
+        let local = &route.parameters;
         match (&local.manifest, local.entry, local.tab.as_deref()) {
             (Some(_), Some(_), _) => Self::Entry,
             (Some(_), None, _) => Self::Manifest,
@@ -36,16 +36,16 @@ impl MetadataNode {
 
     /// Changes the route to this node, and keeps the manifest and the entry that lead to it.
     fn choose(self, route: &mut Route) {
-        let manifest = route.local.manifest.clone();
-        let entry = route.local.entry;
+        let manifest = route.parameters.manifest.clone();
+        let entry = route.parameters.entry;
         route.show(View::Metadata);
         match (self, manifest, entry) {
-            (Self::File, ..) => route.local.tab = Some("json".to_owned()),
-            (Self::Log, ..) => route.local.tab = Some("log".to_owned()),
-            (Self::Statistics, ..) => route.local.tab = Some("statistics".to_owned()),
-            (Self::Manifest, Some(manifest), _) => route.follow(CellLink::Manifest(manifest)),
+            (Self::File, ..) => route.parameters.tab = Some("json".to_owned()),
+            (Self::Log, ..) => route.parameters.tab = Some("log".to_owned()),
+            (Self::Statistics, ..) => route.parameters.tab = Some("statistics".to_owned()),
+            (Self::Manifest, Some(manifest), _) => route.follow_link(CellLink::Manifest(manifest)),
             (Self::Entry, Some(manifest), Some(entry)) => {
-                route.follow(CellLink::Entry { manifest, entry })
+                route.follow_link(CellLink::Entry { manifest, entry })
             }
             _ => {}
         }
@@ -103,8 +103,8 @@ pub fn MetadataView() -> impl IntoView {
             node
         }
     });
-    let manifest = router.select(|route| route.local.manifest.clone());
-    let entry = router.select(|route| route.local.entry);
+    let manifest = router.select(|route| route.parameters.manifest.clone());
+    let entry = router.select(|route| route.parameters.entry);
 
     let pane = move |node| match node {
         MetadataNode::File => view! { <MetadataFilePane /> }.into_any(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use icesonde_ui_model::network::{KEPT, LoggedRequest, NetworkLog};
+use icesonde_ui_model::network::{LoggedRequest, MAX_LOGGED_REQUESTS, NetworkLog};
 use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
@@ -45,8 +45,8 @@ pub fn NetworkPanel() -> impl IntoView {
     });
 
     let caption = move || {
-        let of_kept = if request_count.get() > KEPT as u64 {
-            format!(", of the last {}", count(KEPT as u64))
+        let of_kept = if request_count.get() > MAX_LOGGED_REQUESTS as u64 {
+            format!(", of the last {}", count(MAX_LOGGED_REQUESTS as u64))
         } else {
             String::new()
         };
@@ -97,11 +97,11 @@ pub fn NetworkPanel() -> impl IntoView {
 #[component]
 fn RequestRow(request: LoggedRequest) -> impl IntoView {
     let cells = [
-        request.time(),
+        request.start_time_text(),
         request.method.to_owned(),
         request.url.clone(),
         request.range_text(),
-        request.result(),
+        request.outcome_text(),
         bytes(request.bytes),
         format!("{} ms", count(request.took_ms.max(0) as u64)),
     ];

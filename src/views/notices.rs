@@ -27,7 +27,7 @@ pub fn TableNotices() -> impl IntoView {
 #[component]
 fn EarlierVersionNotice() -> impl IntoView {
     let mut route = Router::get().route.get_untracked();
-    route.follow(CellLink::Metadata(route.later.clone()?));
+    route.follow_link(CellLink::Metadata(route.later_version.clone()?));
     let name = file_name(&TableState::get().metadata.read_untracked().location).to_owned();
     Some(view! {
         <div class="notice warning with-button" role="status">

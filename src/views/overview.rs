@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use icesonde_core::selection::FileKind;
-use icesonde_protocol::question::Headline;
+use icesonde_protocol::question::GetSnapshotFigures;
 use icesonde_protocol::report::SnapshotFigures;
 use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
-use icesonde_ui_model::units::ago;
+use icesonde_ui_model::units::relative_time;
 use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 
@@ -27,7 +27,7 @@ const CHART_HEIGHT: f64 = 196.0;
 pub fn Overview() -> impl IntoView {
     let table = TableState::get();
     let figures = use_answer(Refresh::WhileLoading, move || {
-        Some(Headline {
+        Some(GetSnapshotFigures {
             scope: table.scope()?,
         })
     });
@@ -88,7 +88,7 @@ fn HeadlineTiles(figures: Arc<SnapshotFigures>, zone: DisplayZone) -> impl IntoV
             if let Some(writer) = &figures.writer {
                 note += &format!(" · {writer}");
             }
-            (ago(committed_ms, now_ms()), note)
+            (relative_time(committed_ms, now_ms()), note)
         }
         None => ("none".to_owned(), String::new()),
     };

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use icesonde_protocol::grid::{GridSource, TableGrid};
-use icesonde_protocol::question::Skew;
-use icesonde_protocol::report::{Measure, SkewReport, measure_name, measured};
+use icesonde_protocol::question::GetSkewReport;
+use icesonde_protocol::report::{Measure, SkewReport, format_measure, measure_name};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::units::{count, counted, percent};
@@ -130,8 +130,12 @@ fn use_skew() -> Answer<SkewReport> {
     let router = Router::get();
     let table = TableState::get();
     use_answer(Refresh::WhileLoading, move || {
-        let Route { measure, local, .. } = router.route.get();
-        Some(Skew {
+        let Route {
+            measure,
+            parameters: local,
+            ..
+        } = router.route.get();
+        Some(GetSkewReport {
             scope: table.scope()?,
             measure,
             spec_id: local.spec,
@@ -219,7 +223,7 @@ fn SpecPicker(report: Arc<SkewReport>) -> impl IntoView {
             label="Spec"
             options=options.collect()
             current=report.spec_id.to_string()
-            choose=|route, id| route.local.spec = id.parse().ok()
+            choose=|route, id| route.parameters.spec = id.parse().ok()
         />
     })
 }
@@ -235,17 +239,17 @@ fn AxisPickers(report: Arc<SkewReport>) -> impl IntoView {
             .map(|field| (field.clone(), field.clone())),
     );
     let choose_down = |route: &mut Route, field: String| {
-        if route.local.across.as_ref() == Some(&field) {
-            route.local.across = None;
+        if route.parameters.across.as_ref() == Some(&field) {
+            route.parameters.across = None;
         }
-        route.local.down = Some(field);
+        route.parameters.down = Some(field);
     };
     Some(view! {
         <Dropdown
             label="Across"
             options=options.clone()
             current=map.across.field.clone()
-            choose=|route, field| route.local.across = Some(field)
+            choose=|route, field| route.parameters.across = Some(field)
         />
         <Dropdown label="Down" options current=map.down.field.clone() choose=choose_down />
     })
@@ -267,7 +271,7 @@ fn SkewFigures(report: Arc<SkewReport>) -> impl IntoView {
         None => ("–".to_owned(), "the median is zero".to_owned()),
     };
     view! {
-        <dl class="stats" class:unsure=!report.coverage.is_whole()>
+        <dl class="stats" class:unsure=!report.coverage.is_complete()>
             <Figure
                 label="Partitions"
                 value=count(report.partitions)
@@ -275,7 +279,7 @@ fn SkewFigures(report: Arc<SkewReport>) -> impl IntoView {
             />
             <Figure
                 label="Largest"
-                value=measured(report.measure, largest.value)
+                value=format_measure(report.measure, largest.value)
                 note=largest_name
             />
             <Figure

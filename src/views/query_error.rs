@@ -29,7 +29,7 @@ pub fn use_query_error(
         _ => None,
     });
     let span = Signal::derive(move || {
-        let span = latest.get()?.place?;
+        let span = latest.get()?.span?;
         (*last_sql.read() == *editor.text.read()).then_some(span)
     });
     QueryErrorState {

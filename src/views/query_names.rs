@@ -3,8 +3,8 @@
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Result, file_name, parent};
 use icesonde_protocol::question::Describe;
-use icesonde_protocol::scan::ColumnName;
-use icesonde_ui_model::names::{self, KnownSource, OPEN};
+use icesonde_protocol::scan::ColumnDescription;
+use icesonde_ui_model::names::{self, KnownSource, OPEN_TABLE_ALIAS};
 use icesonde_ui_model::sources::QuerySource;
 use leptos::prelude::*;
 
@@ -35,7 +35,7 @@ pub fn other_tables(app: App, query: QueryState) -> Vec<(String, String)> {
         let tables = catalog
             .known_tables()
             .into_iter()
-            .map(KnownSource::of_entry)
+            .map(KnownSource::from_entry)
             .filter(|table| table.name != open.known.name);
         known.extend(tables.take(CATALOG_TABLES_LISTED));
     }
@@ -50,7 +50,7 @@ pub fn other_tables(app: App, query: QueryState) -> Vec<(String, String)> {
             }
         }
     }
-    names::listed(&open.known, &known)
+    names::from_clause_names(&open.known, &known)
 }
 
 /// Lists the names of the open table's metadata tables, or none if plain files are open.
@@ -60,14 +60,14 @@ pub fn metadata_tables(query: QueryState) -> Vec<String> {
     }
     MetadataTable::ALL
         .iter()
-        .map(|(name, _)| format!("{OPEN}.{name}"))
+        .map(|(name, _)| format!("{OPEN_TABLE_ALIAS}.{name}"))
         .collect()
 }
 
 /// The names that an editor completes.
 pub struct CompletionNames {
     /// The columns of what is open, and then those of each dropped file, as they are read.
-    pub columns: Signal<Vec<ColumnName>>,
+    pub columns: Signal<Vec<ColumnDescription>>,
     /// The open table's name, then the other tables', and then its metadata tables'.
     pub tables: Signal<Vec<String>>,
 }
@@ -100,7 +100,7 @@ pub fn use_completion_names() -> CompletionNames {
     });
 
     let tables = Signal::derive(move || {
-        let mut names = vec![OPEN.to_owned()];
+        let mut names = vec![OPEN_TABLE_ALIAS.to_owned()];
         names.extend(other_tables(app, query).into_iter().map(|(name, _)| name));
         names.extend(metadata_tables(query));
         names
@@ -111,7 +111,7 @@ pub fn use_completion_names() -> CompletionNames {
     }
 }
 
-async fn read_columns(session: &Session, at: Option<String>) -> Result<Vec<ColumnName>> {
+async fn read_columns(session: &Session, at: Option<String>) -> Result<Vec<ColumnDescription>> {
     let run = RunHandle::new(session.id);
     let question = Describe {
         run: run.id,
@@ -120,12 +120,12 @@ async fn read_columns(session: &Session, at: Option<String>) -> Result<Vec<Colum
     Ok(ask(session.id, question).await?.columns)
 }
 
-async fn read_source_columns(source: &QuerySource) -> Result<Vec<ColumnName>> {
+async fn read_source_columns(source: &QuerySource) -> Result<Vec<ColumnDescription>> {
     let session = Session::for_source(source).await?;
     read_columns(&session, None).await
 }
 
-fn add_new_columns(columns: &mut Vec<ColumnName>, more: Vec<ColumnName>) {
+fn add_new_columns(columns: &mut Vec<ColumnDescription>, more: Vec<ColumnDescription>) {
     for column in more {
         if !columns.contains(&column) {
             columns.push(column);

@@ -1,9 +1,9 @@
 //! The panel beside the editor: what a query can name, and the queries that have run.
 
 use icesonde_core::file_name;
-use icesonde_protocol::scan::ColumnName;
-use icesonde_ui_model::editor::quoted;
-use icesonde_ui_model::names::OPEN;
+use icesonde_protocol::scan::ColumnDescription;
+use icesonde_ui_model::editor::quoted_if_needed;
+use icesonde_ui_model::names::OPEN_TABLE_ALIAS;
 use leptos::prelude::*;
 
 use super::query_names::{metadata_tables, other_tables};
@@ -16,7 +16,7 @@ const COLUMNS_LISTED: usize = 300;
 
 /// Lists tables, columns or earlier queries. A click on one types it into the editor.
 #[component]
-pub fn InsertPanel(editor: EditorHandle, columns: Signal<Vec<ColumnName>>) -> impl IntoView {
+pub fn InsertPanel(editor: EditorHandle, columns: Signal<Vec<ColumnDescription>>) -> impl IntoView {
     let tabs = use_tabs(&[
         ("Tables", "tables"),
         ("Columns", "columns"),
@@ -86,7 +86,7 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
     });
     view! {
         <ul>
-            <NameItem editor name=OPEN.to_owned() note=open.name.join(".") tooltip=open.location />
+            <NameItem editor name=OPEN_TABLE_ALIAS.to_owned() note=open.name.join(".") tooltip=open.location />
             {other_items}
         </ul>
         <p class="hint">
@@ -103,7 +103,7 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
 
 /// The first columns, each as a query must write it and with its type.
 #[component]
-fn ColumnList(editor: EditorHandle, columns: Signal<Vec<ColumnName>>) -> impl IntoView {
+fn ColumnList(editor: EditorHandle, columns: Signal<Vec<ColumnDescription>>) -> impl IntoView {
     move || {
         let columns = columns.get();
         let unlisted = columns.len().saturating_sub(COLUMNS_LISTED);
@@ -116,7 +116,8 @@ fn ColumnList(editor: EditorHandle, columns: Signal<Vec<ColumnName>>) -> impl In
         };
 
         let items = columns.into_iter().take(COLUMNS_LISTED).map(|column| {
-            let name = Vec::from_iter(column.path.iter().map(|part| quoted(part))).join(".");
+            let name =
+                Vec::from_iter(column.path.iter().map(|part| quoted_if_needed(part))).join(".");
             view! { <NameItem editor name=name.clone() note=column.type_name tooltip=name /> }
         });
         view! {

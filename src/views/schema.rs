@@ -2,8 +2,8 @@
 
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::grid::{GridSource, TableGrid};
-use icesonde_protocol::question::Evolution;
-use icesonde_protocol::report::{ChangeKind, EvolutionChange, EvolutionVersion};
+use icesonde_protocol::question::GetSchemaReport;
+use icesonde_protocol::report::{EvolutionChange, EvolutionKind, EvolutionVersion};
 use leptos::prelude::*;
 
 use crate::state::{Refresh, Router, TableState, use_answer};
@@ -13,8 +13,8 @@ use crate::widgets::{Answered, Card, Dropdown, Grid, cell};
 #[component]
 pub fn SchemaView() -> impl IntoView {
     let table = TableState::get();
-    let id_in_url = Router::get().select(|route| route.local.schema);
-    let evolution = use_answer(Refresh::Never, || Some(Evolution {}));
+    let id_in_url = Router::get().select(|route| route.parameters.schema);
+    let evolution = use_answer(Refresh::Never, || Some(GetSchemaReport {}));
     let pinned_id = move || Some(table.shown.get()?.schema_id);
     let current_id = move || {
         let evolution = evolution.ok()?;
@@ -31,7 +31,7 @@ pub fn SchemaView() -> impl IntoView {
                 label="Schema"
                 options
                 current
-                choose=|route, id| route.local.schema = id.parse().ok()
+                choose=|route, id| route.parameters.schema = id.parse().ok()
             />
         })
     };
@@ -143,9 +143,9 @@ fn VersionItem(name: AnyView, version: EvolutionVersion) -> impl IntoView {
 #[component]
 fn ChangeItem(change: EvolutionChange) -> impl IntoView {
     let kind = match change.kind {
-        ChangeKind::Added => "added",
-        ChangeKind::Dropped => "dropped",
-        ChangeKind::Changed => "changed",
+        EvolutionKind::Added => "added",
+        EvolutionKind::Dropped => "dropped",
+        EvolutionKind::Changed => "changed",
     };
     view! {
         <li>

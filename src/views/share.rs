@@ -219,7 +219,7 @@ async fn save_bundle(session: &Session, choices: BundleChoices) -> Result<SavedB
     save_file(text.as_bytes(), &file_name)?;
     Ok(SavedBundle {
         file_name,
-        url_count: bundle.files(),
+        url_count: bundle.file_count(),
         terms: bundle.terms,
         size_bytes: text.len(),
         left_out,

@@ -15,7 +15,7 @@ pub struct SiblingTables {
 /// Lists the tables of the demo or of the local folder, if one of them is open.
 pub fn sibling_tables(app: App) -> Option<SiblingTables> {
     let route = app.router.route.read_untracked();
-    let (scheme, _) = route.place.as_ref()?.location.split_once("://")?;
+    let (scheme, _) = route.target.as_ref()?.location.split_once("://")?;
     match scheme {
         "demo" => Some(SiblingTables {
             title: "Demo catalog",

@@ -83,7 +83,7 @@ fn CatalogSection(catalog: BrowsedCatalog) -> impl IntoView {
 #[component]
 fn SiblingsSection() -> impl IntoView {
     let app = App::get();
-    let open = app.router.route.get_untracked().place?.location;
+    let open = app.router.route.get_untracked().target?.location;
     let SiblingTables { title, locations } = sibling_tables(app)?;
     if locations.len() <= 1 {
         return None;

@@ -117,10 +117,10 @@ fn TableView(view: View) -> impl IntoView {
 fn TableFileView() -> impl IntoView {
     let router = Router::get();
     let table = TableState::get();
-    if router.route.read_untracked().local.file.is_none() {
+    if router.route.read_untracked().parameters.file.is_none() {
         return view! { <EmptyState text="Choose a file in Files." /> }.into_any();
     }
-    let path = router.select(|route| route.local.file.clone());
+    let path = router.select(|route| route.parameters.file.clone());
     let file = Signal::derive(move || {
         Some(ChosenFile {
             snapshot: table.shown.get()?.snapshot,

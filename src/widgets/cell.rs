@@ -6,7 +6,7 @@ use icesonde_core::commits::Operation;
 use icesonde_core::file_name;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow};
 use icesonde_ui_model::units;
-use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
+use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file_link};
 use leptos::prelude::*;
 
 use crate::state::{Router, TableState};
@@ -93,7 +93,7 @@ fn link(text: String, target: CellLink) -> AnyView {
     let table = use_context::<TableState>();
     let (class, label) = match &target {
         CellLink::Snapshot(id) => ("code id", units::short_id(*id).into_any()),
-        link if is_file(link) => ("code file-name", split_file_name(file_name(&text))),
+        link if is_file_link(link) => ("code file-name", split_file_name(file_name(&text))),
         _ => ("", text.clone().into_any()),
     };
 

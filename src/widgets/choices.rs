@@ -41,7 +41,7 @@ pub struct Tabs {
 
 /// Follows the route's `tab` among `options`, each a text and a name. The first is the default.
 pub fn use_tabs(options: &'static [(&'static str, &'static str)]) -> Tabs {
-    let in_url = Router::get().select(|route| route.local.tab.clone());
+    let in_url = Router::get().select(|route| route.parameters.tab.clone());
     let current = Memo::new(move |_| {
         let named = in_url.with(|in_url| {
             options
@@ -56,7 +56,8 @@ pub fn use_tabs(options: &'static [(&'static str, &'static str)]) -> Tabs {
 /// The links that choose among a view's tabs.
 #[component]
 pub fn TabLinks(tabs: Tabs) -> impl IntoView {
-    let choose = |route: &mut Route, name: &'static str| route.local.tab = Some(name.to_owned());
+    let choose =
+        |route: &mut Route, name: &'static str| route.parameters.tab = Some(name.to_owned());
     view! { <Choices label="Tabs" options=tabs.options.to_vec() current=tabs.current choose /> }
 }
 

@@ -1,6 +1,6 @@
 //! The list of names and keywords that a SQL editor offers at its caret.
 
-use icesonde_protocol::scan::ColumnName;
+use icesonde_protocol::scan::ColumnDescription;
 use icesonde_ui_model::editor::complete;
 use leptos::prelude::*;
 use web_sys::MouseEvent;
@@ -28,7 +28,7 @@ struct CompletionOffer {
 #[derive(Clone, Copy)]
 pub struct CompletionState {
     editor: EditorHandle,
-    columns: Signal<Vec<ColumnName>>,
+    columns: Signal<Vec<ColumnDescription>>,
     tables: Signal<Vec<String>>,
     offer: RwSignal<Option<CompletionOffer>>,
     /// The index of the option that the arrow keys are on, or `None` until one is pressed.
@@ -41,7 +41,7 @@ impl CompletionState {
     /// Makes the state for an editor that completes these names.
     pub fn new(
         editor: EditorHandle,
-        columns: Signal<Vec<ColumnName>>,
+        columns: Signal<Vec<ColumnDescription>>,
         tables: Signal<Vec<String>>,
     ) -> Self {
         let completion = Self {

@@ -1,7 +1,7 @@
 //! A SQL editor: a text area whose own text is invisible, over a coloured copy of it.
 
 use icesonde_core::sql_text::TextSpan;
-use icesonde_protocol::scan::ColumnName;
+use icesonde_protocol::scan::ColumnDescription;
 use icesonde_ui_model::editor::{ColouredToken, TokenKind, highlight};
 use leptos::prelude::*;
 use web_sys::{Event, KeyboardEvent};
@@ -18,7 +18,7 @@ pub fn SqlEditor(
     /// The part of the text to mark as an error.
     error_span: Signal<Option<TextSpan>>,
     /// The columns to complete.
-    columns: Signal<Vec<ColumnName>>,
+    columns: Signal<Vec<ColumnDescription>>,
     /// The names of the tables to complete.
     tables: Signal<Vec<String>>,
     /// It is called on Ctrl+Enter.

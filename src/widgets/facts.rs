@@ -16,7 +16,7 @@ const LONG_CODE_BYTES: usize = 40;
 pub fn Facts(facts: Vec<Fact>) -> impl IntoView {
     move || {
         let items = facts.iter().cloned().map(|mut fact| {
-            zone().convert(&mut fact.label, [&mut fact.value]);
+            zone().localize_cells(&mut fact.label, [&mut fact.value]);
             view! { <FactItem fact /> }
         });
         view! { <dl class="facts">{items.collect_view()}</dl> }
@@ -53,7 +53,7 @@ fn ZonedTable(table: SmallTable, zone: DisplayZone) -> impl IntoView {
     } = table;
     let mut classes = Vec::new();
     for (column, title) in titles.iter_mut().enumerate() {
-        zone.convert(title, rows.iter_mut().filter_map(|row| row.get_mut(column)));
+        zone.localize_cells(title, rows.iter_mut().filter_map(|row| row.get_mut(column)));
         let has_numbers = rows
             .iter()
             .any(|row| row.get(column).is_some_and(is_number));

@@ -95,7 +95,8 @@ pub fn EmptyState(#[prop(into)] text: String) -> impl IntoView {
 /// Says how many manifests a figure covers. It draws nothing if that is all of them.
 #[component]
 pub fn PartialBadge(coverage: Coverage) -> impl IntoView {
-    captions::partial(coverage).map(|text| view! { <span class="badge warning">{text}</span> })
+    captions::partial_coverage(coverage)
+        .map(|text| view! { <span class="badge warning">{text}</span> })
 }
 
 /// Draws an answer, or its problem, or that it is awaited. A stale answer is dimmed.

@@ -42,7 +42,7 @@ pub async fn copy_text(text: &str) -> Result<()> {
             Cause::Denied,
             "the browser does not let this page write to the clipboard",
         )
-        .remedy("Save as CSV instead.")
+        .with_remedy("Save as CSV instead.")
     };
     if !window().is_secure_context() {
         return Err(refused());
@@ -56,7 +56,7 @@ pub async fn copy_text(text: &str) -> Result<()> {
 pub fn save_file(content: &[u8], name: &str) -> Result<()> {
     save_blob(content, name).map_err(|_| {
         Problem::new(Cause::TooLarge, "the browser could not make the file")
-            .remedy("Export fewer rows.")
+            .with_remedy("Export fewer rows.")
     })
 }
 

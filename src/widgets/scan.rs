@@ -47,12 +47,12 @@ pub fn ScanStatus(scan: ScanState) -> impl IntoView {
     let text = move || match scan.stage.get() {
         ScanStage::Idle | ScanStage::Asking | ScanStage::Failed(_) => String::new(),
         ScanStage::Planning => "Planning…".to_owned(),
-        ScanStage::Reading => captions::reading(
+        ScanStage::Reading => captions::scan_progress(
             scan.progress.get().reads,
             scan.planned.get(),
             scan.took_ms.get(),
         ),
-        ScanStage::Done => captions::read(scan.progress.get().reads, scan.took_ms.get()),
+        ScanStage::Done => captions::scan_summary(scan.progress.get().reads, scan.took_ms.get()),
     };
     let is_running =
         Memo::new(move |_| matches!(*scan.stage.read(), ScanStage::Planning | ScanStage::Reading));

@@ -86,7 +86,7 @@ fn use_row_tracer() -> RowTracer {
     let failure = RwSignal::new(None);
 
     let on_trace = Callback::new(move |GridRowRef { query, row }| {
-        let Some(query) = query.of_result() else {
+        let Some(query) = query.into_result_query() else {
             return;
         };
         let version = TableVersionRef::Pinned(router.route.read_untracked().at.clone());

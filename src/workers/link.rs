@@ -128,22 +128,22 @@ fn load_failure(program: Program) -> Problem {
             Cause::Crashed,
             "the engine could not be loaded, or is from another release",
         )
-        .remedy("Reload the page."),
+        .with_remedy("Reload the page."),
         Program::Scanner => Problem::new(
             Cause::Unreachable,
             "the reader of data files could not be loaded, or is from another release",
         )
-        .remedy("Reload the page."),
+        .with_remedy("Reload the page."),
         Program::Writer => Problem::new(
             Cause::Unreachable,
             "the writer could not be loaded, or is from another release",
         )
-        .remedy("Go online, and reload the page."),
+        .with_remedy("Go online, and reload the page."),
         Program::Sql => Problem::new(
             Cause::Unreachable,
             "the SQL engine could not be loaded, or is from another release",
         )
-        .remedy(
+        .with_remedy(
             "Go online, and reload the page. Under ./x run, wait until the terminal says that \
              the SQL worker is ready; if it has, start ./x run again.",
         ),
@@ -160,6 +160,6 @@ fn crash(program: Program) -> Problem {
             Cause::Crashed,
             "the query needs more memory than a tab has, or is nested too deeply",
         )
-        .remedy("Filter or simplify it, or run it in Spark or Trino."),
+        .with_remedy("Filter or simplify it, or run it in Spark or Trino."),
     }
 }

@@ -59,5 +59,5 @@ pub async fn fetch_and_decode(
 
 /// Drops the cached manifests of a session.
 pub fn forget(session: SessionId) {
-    CACHE.with_borrow_mut(|cache| cache.forget(|(owner, _)| *owner == session));
+    CACHE.with_borrow_mut(|cache| cache.remove_where(|(owner, _)| *owner == session));
 }

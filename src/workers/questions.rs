@@ -104,7 +104,8 @@ pub fn disconnect(session: SessionId) {
     sessions::remove(session);
     for program in [Program::Engine, Program::Scanner, Program::Writer] {
         let ids = QUESTIONS.with(|questions| {
-            questions.ids(|question| question.program == program && question.session == session)
+            questions
+                .ids_where(|question| question.program == program && question.session == session)
         });
         for id in ids {
             cancel(program, id);
@@ -118,7 +119,7 @@ pub fn disconnect(session: SessionId) {
 pub async fn open_table(session: SessionId, location: &str) -> Result<TableInfo> {
     let question = OpenTable {
         location: location.to_owned(),
-        paths: sessions::connection(session)?.paths(location),
+        paths: sessions::connection(session)?.path_resolution(location),
     };
     let request = encode::<EngineRequest>(&question.into())[..].into();
     let answer = exchange(Program::Engine, session, request, Rc::new(drop))
@@ -247,7 +248,7 @@ fn on_crash(program: Program, problem: Problem) {
         fetch.abort();
     }
     QUESTIONS.with(|questions| {
-        for id in questions.ids(|question| question.program == program) {
+        for id in questions.ids_where(|question| question.program == program) {
             questions.deliver(id, Err(problem.clone()));
         }
     });
@@ -335,7 +336,7 @@ async fn fetch(
                     .await?;
             Ok(FetchOutput::bytes(decoded))
         }
-        Fetch::Relayed { request } => {
+        Fetch::Engine { request } => {
             let answer = relay(Program::Engine, session, request[..].into()).await?;
             Ok(FetchOutput::bytes(answer))
         }

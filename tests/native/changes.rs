@@ -40,7 +40,7 @@ fn trace(table: &Table, condition: &str, commits: u32) -> Result<Rows> {
         Relation::Trace {
             version: TableVersionRef::Pinned(None),
             commits,
-            pairing: UpdateKey::Identifiers,
+            update_key: UpdateKey::Identifiers,
         },
         Some(condition),
         None,
@@ -150,7 +150,7 @@ fn updates_are_paired_by_their_key_from_the_files_that_differ_alone() {
             Relation::Changes {
                 from: ChangesSince::Parent,
                 to,
-                pairing: UpdateKey::typed(key),
+                update_key: UpdateKey::from_input(key),
             },
             None,
             None,

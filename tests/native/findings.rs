@@ -140,7 +140,7 @@ fn statements_quote_names_and_values_as_each_engine_does_and_select_just_the_par
         r#"AND `a ``b`` "c"` = \'it\\\'s \\\\ \\u0024{x} <b>\'',
   options => map('target-file-size-bytes', '536870912', 'min-input-files', '2'))"#
     );
-    assert_eq!(statements.of(Engine::Spark).sql, [spark]);
+    assert_eq!(statements.for_engine(Engine::Spark).sql, [spark]);
 
     let condition = concat!(
         "\n",
@@ -157,9 +157,9 @@ fn statements_quote_names_and_values_as_each_engine_does_and_select_just_the_par
         ]
         .concat(),
     ];
-    assert_eq!(statements.of(Engine::Trino).sql, trino);
+    assert_eq!(statements.for_engine(Engine::Trino).sql, trino);
     assert_eq!(
-        statements.of(Engine::Athena).sql[1..],
+        statements.for_engine(Engine::Athena).sql[1..],
         [format!(
             "OPTIMIZE `a.b`.`it's` REWRITE DATA USING BIN_PACK{condition}"
         )]
@@ -167,7 +167,7 @@ fn statements_quote_names_and_values_as_each_engine_does_and_select_just_the_par
 
     assert_matches(
         &statements_for_odd_names("${env:HOME}")
-            .of(Engine::Spark)
+            .for_engine(Engine::Spark)
             .note,
         "Spark would replace",
     );

@@ -175,7 +175,7 @@ fn interrupt(catalog: &TestCatalog, table: Option<&str>, action: &str, values: &
                     ChangeState::Unknown
                 };
                 assert_eq!(
-                    change.advance(ChangeStep::LookAgain).unwrap().state,
+                    change.advance(ChangeStep::Recheck).unwrap().state,
                     expected,
                     "{context}"
                 );

@@ -2,8 +2,8 @@
 
 use futures::executor::block_on;
 use icesonde_client::Located;
-use icesonde_core::name::levels;
-use icesonde_ui_model::sources::{QuerySource, find};
+use icesonde_core::name::parse_table_name;
+use icesonde_ui_model::sources::{QuerySource, resolve_name};
 
 use crate::support::assert_matches;
 use crate::support::catalog::TestCatalog;
@@ -71,13 +71,19 @@ fn source(catalog: &TestCatalog, key: &str) -> QuerySource {
 }
 
 /// Returns the location that a name leads to, `t` for the open table, or the error and its remedy.
-fn resolve_name(open: &Table, others: &[QuerySource], name: &str) -> String {
-    let start = async |located: Located, _| Ok(located.target.location().to_owned());
+fn meaning_of(open: &Table, others: &[QuerySource], name: &str) -> String {
+    let start = async |located: Located, _| Ok(located.content.location().to_owned());
     let name = match name.strip_prefix('\'') {
         Some(text) => vec![text.replace('\'', "")],
-        None => levels(name).unwrap(),
+        None => parse_table_name(name).unwrap(),
     };
-    match block_on(find(&open.session.source, others, "prod", &name, start)) {
+    match block_on(resolve_name(
+        &open.session.source,
+        others,
+        "prod",
+        &name,
+        start,
+    )) {
         Ok((location, _)) => location.unwrap_or("t".to_owned()),
         Err(problem) => format!("{}. {}", problem.detail, problem.remedy),
     }
@@ -103,17 +109,17 @@ fn a_name_may_begin_with_the_catalogs() {
             "{name}"
         );
     }
-    assert_eq!(resolve_name(&orders, &[], "prod.sales.orders"), "t");
+    assert_eq!(meaning_of(&orders, &[], "prod.sales.orders"), "t");
     assert_matches(
-        resolve_name(&orders, &[], "hive.sales.orders"),
+        meaning_of(&orders, &[], "hive.sales.orders"),
         "there is no table hive.sales.orders",
     );
     assert_matches(
-        resolve_name(&orders, &[], "information_schema.tables"),
+        meaning_of(&orders, &[], "information_schema.tables"),
         "Write SHOW SCHEMAS",
     );
     assert_matches(
-        resolve_name(&orders, &[], "hive.sales.orders"),
+        meaning_of(&orders, &[], "hive.sales.orders"),
         "leave it out, and write sales.orders",
     );
     assert_eq!(
@@ -205,7 +211,7 @@ fn a_name_that_could_mean_two_tables_says_how_to_name_each() {
             "^s3://lake/wh/sales/customers/metadata",
         ),
     ] {
-        assert_matches(resolve_name(&orders, others, name), expected);
+        assert_matches(meaning_of(&orders, others, name), expected);
     }
 }
 
@@ -243,12 +249,12 @@ fn a_table_is_found_in_the_folder_that_trino_named() {
         ("iceberg.logs.clicks.files", "logs/clicks-7"),
     ] {
         assert_matches(
-            resolve_name(&orders, &[], name),
+            meaning_of(&orders, &[], name),
             &format!("^s3://lake/trino/{folder}"),
         );
     }
-    assert_eq!(resolve_name(&orders, &[], "iceberg.sales.orders"), "t");
-    assert_matches(resolve_name(&orders, &[], "'../logs'"), "there is no table");
+    assert_eq!(meaning_of(&orders, &[], "iceberg.sales.orders"), "t");
+    assert_matches(meaning_of(&orders, &[], "'../logs'"), "there is no table");
 
     put_table(
         &catalog,
@@ -256,7 +262,7 @@ fn a_table_is_found_in_the_folder_that_trino_named() {
         "sales.customers",
     );
     assert_matches(
-        resolve_name(&orders, &[], "sales.customer"),
+        meaning_of(&orders, &[], "sales.customer"),
         "Write 's3://.*02' for .*, or 's3://.*05' for",
     );
 }

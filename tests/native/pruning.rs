@@ -153,7 +153,11 @@ fn a_lookup_opens_one_file_of_a_sorted_column_and_all_of_another_and_sorting_is_
         "{rows:?}"
     );
     assert_matches(
-        &of_y.card("Z-order").statements().of(Engine::Spark).sql[0],
+        &of_y
+            .card("Z-order")
+            .statements()
+            .for_engine(Engine::Spark)
+            .sql[0],
         r"(?s)sort_order => 'zorder\(x, y\)'.*'rewrite-all', 'true'",
     );
 }

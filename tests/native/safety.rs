@@ -20,7 +20,7 @@ fn statements(diagnosis: &Diagnosis, engine: Engine) -> String {
         }
     });
     statements
-        .map(|statements| statements.of(engine).text())
+        .map(|statements| statements.for_engine(engine).text())
         .collect()
 }
 

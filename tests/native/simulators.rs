@@ -138,7 +138,7 @@ fn a_web_servers_host_is_not_taken_for_the_tables_namespace() {
         &compaction
             .card("Run this plan")
             .statements()
-            .of(Engine::Spark)
+            .for_engine(Engine::Spark)
             .sql[0],
         r"table => 'iceberg\.`?fixtures`?\.",
     );
@@ -242,7 +242,7 @@ fn dropped_partitions_are_freed_only_when_no_snapshot_holds_them() {
         retention
             .card("Drop them")
             .statements()
-            .of(Engine::Spark)
+            .for_engine(Engine::Spark)
             .sql,
         [statement]
     );

@@ -47,7 +47,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
     assert_eq!(Vec::from_iter(warnings), ["Another table lies"]);
     let card = storage.card("Storage account");
     assert_matches(
-        &card.statements().of(Engine::Spark).note,
+        &card.statements().for_engine(Engine::Spark).note,
         "would delete the other table's files",
     );
     assert!(

@@ -13,7 +13,7 @@ fn trace(table: &Table, condition: &str, key: Option<&str>) -> Rows {
     let relation = Relation::Trace {
         version: TableVersionRef::Pinned(None),
         commits: 200,
-        pairing: UpdateKey::typed(key),
+        update_key: UpdateKey::from_input(key),
     };
     table.scan(relation, Some(condition), None).unwrap()
 }
@@ -140,7 +140,7 @@ fn a_sorted_preview_has_the_first_of_all_the_rows() {
         let run = new_id();
         let relation = Relation::Table {
             version: TableVersionRef::Pinned(None),
-            part: None,
+            metadata_table: None,
         };
         let relation = table.ask(Describe { run, relation }).unwrap().relation;
         let narrowing = ScanFilter::Page {
@@ -153,11 +153,11 @@ fn a_sorted_preview_has_the_first_of_all_the_rows() {
                 run,
                 relation,
                 columns: None,
-                narrowing,
+                filter: narrowing,
                 limit: None,
             })
             .unwrap()
-            .plan;
+            .id;
         let step = PreviewSorted {
             run,
             plan,

@@ -1,6 +1,6 @@
 //! The location that the user types, checked and split from any signature that it carries.
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{Cause, Problem, Result};
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
@@ -71,7 +71,7 @@ impl Address {
     /// Reads what was typed or pasted, which may also be Hive Metastore's parameters of a table. An
     /// error repeats nothing of it.
     pub fn parse(typed: &str) -> Result<Self> {
-        let typed = find_metadata_location(typed).unwrap_or(tidy(typed));
+        let typed = find_metadata_location(typed).unwrap_or(trim_pasted(typed));
         let (scheme, rest) = AddressScheme::split(typed).ok_or_else(|| unknown_scheme(typed))?;
         if scheme == AddressScheme::Web {
             return Self::from_url(typed);
@@ -150,7 +150,7 @@ impl Address {
 
 /// Reports input that cannot be used, with a remedy of its own.
 fn bad_input(detail: impl Into<String>, remedy: &str) -> Problem {
-    Problem::new(Cause::BadInput, detail).remedy(remedy)
+    Problem::new(Cause::BadInput, detail).with_remedy(remedy)
 }
 
 /// Says what is wrong without repeating what was typed, which might be a secret in the wrong box.
@@ -187,7 +187,7 @@ pub(crate) fn unmapped_location(location: &str) -> Problem {
         Cause::Unsupported,
         format!("{scheme} cannot be read from a browser"),
     )
-    .remedy(
+    .with_remedy(
         "If an S3-compatible endpoint serves the same files, add a prefix map under More \
          settings, such as hdfs://namenode/warehouse = s3://bucket/warehouse.",
     )

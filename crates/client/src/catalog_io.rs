@@ -18,9 +18,12 @@ pub trait CatalogIo {
 
 impl dyn CatalogIo + '_ {
     /// Sends a request that must succeed, and gives `None` if what it names is not there.
-    pub async fn ask(&self, request: WriteRequest) -> Result<Option<WriteResponse>> {
+    pub async fn send_expecting_success(
+        &self,
+        request: WriteRequest,
+    ) -> Result<Option<WriteResponse>> {
         let response = self.perform(request).await?;
-        match response.verdict {
+        match response.status {
             WriteStatus::Done => Ok(Some(response)),
             WriteStatus::Absent(_) => Ok(None),
             WriteStatus::Conflict(problem) | WriteStatus::Unknown(problem) => Err(problem),
@@ -29,7 +32,7 @@ impl dyn CatalogIo + '_ {
 
     /// Sends a request whose outcome the caller judges.
     pub async fn send(&self, request: WriteRequest) -> Result<WriteStatus> {
-        Ok(self.perform(request).await?.verdict)
+        Ok(self.perform(request).await?.status)
     }
 
     /// Deletes an object. One that is gone already is no error.
@@ -38,7 +41,7 @@ impl dyn CatalogIo + '_ {
             folder: folder.to_owned(),
             name: name.to_owned(),
         };
-        self.ask(request).await?;
+        self.send_expecting_success(request).await?;
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 
 use crate::catalog::{CatalogClient, CatalogEntry, EntryKind};
@@ -11,7 +11,7 @@ use crate::http::WantedBytes;
 use crate::http_client::CLOCK_TOLERANCE_MS;
 use crate::location_content::LocationContent;
 use crate::locator::Located;
-use crate::open::{Opened, enter};
+use crate::open::{Opened, open_location};
 use crate::open_request::OpenRequest;
 use crate::platform::Platform;
 use crate::response::{ResponseHead, server_time};
@@ -39,12 +39,15 @@ pub struct CheckResult {
     /// What was tried, as a heading such as `Store` or `Clock`.
     pub subject: &'static str,
     /// How it went.
-    pub verdict: CheckStatus,
+    pub status: CheckStatus,
 }
 
 /// Tries each thing that opening `request` needs, and ends at the first step that fails. It writes
 /// nothing.
-pub async fn check(platform: Rc<dyn Platform>, request: &OpenRequest) -> Vec<CheckResult> {
+pub async fn check_connection(
+    platform: Rc<dyn Platform>,
+    request: &OpenRequest,
+) -> Vec<CheckResult> {
     let mut log = CheckLog {
         results: Vec::new(),
         step: "Settings",
@@ -67,7 +70,10 @@ struct CheckLog {
 
 impl CheckLog {
     fn add(&mut self, subject: &'static str, verdict: CheckStatus) {
-        self.results.push(CheckResult { subject, verdict });
+        self.results.push(CheckResult {
+            subject,
+            status: verdict,
+        });
     }
 
     fn add_good(&mut self, subject: &'static str, text: impl Into<String>) {
@@ -79,7 +85,7 @@ impl CheckLog {
     }
 
     async fn run(&mut self, platform: Rc<dyn Platform>, request: &OpenRequest) -> Result<()> {
-        if request.later.is_none() {
+        if request.later_version.is_none() {
             request.cleaned()?;
         }
 
@@ -88,7 +94,7 @@ impl CheckLog {
         } else {
             STORE
         };
-        let located = match enter(platform.clone(), request, None).await? {
+        let located = match open_location(platform.clone(), request, None).await? {
             Opened::Data(located, catalog) => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
                     self.add_good(CATALOG, "It answers, accepts the login, and has the table.");
@@ -102,7 +108,8 @@ impl CheckLog {
         };
 
         self.step = STORE;
-        self.check_store(&located.connection, &located.target).await
+        self.check_store(&located.connection, &located.content)
+            .await
     }
 
     /// Lists the catalog, and opens a table of it to try the store with, if it finds one.
@@ -113,7 +120,7 @@ impl CheckLog {
     ) -> Result<Option<Located>> {
         let table = first_table(&catalog).await?;
         let next_step = match &table {
-            Some(table) => format!("The rest is tried on {}.", dotted(&table.name)),
+            Some(table) => format!("The rest is tried on {}.", dotted_name(&table.name)),
             None => "No table was found to try the store with.".to_owned(),
         };
         self.add_good(
@@ -124,8 +131,8 @@ impl CheckLog {
         let Some(table) = table else {
             return Ok(None);
         };
-        let request = catalog.entrance(&table);
-        match enter(platform, &request, Some(catalog)).await? {
+        let request = catalog.open_request(&table);
+        match open_location(platform, &request, Some(catalog)).await? {
             Opened::Data(located, _) => Ok(Some(located)),
             Opened::Catalog(..) => Ok(None),
         }
@@ -180,7 +187,7 @@ impl CheckLog {
                           it.";
             self.add_doubtful(
                 "Ranges",
-                Problem::new(Cause::Unsupported, detail).remedy(remedy),
+                Problem::new(Cause::Unsupported, detail).with_remedy(remedy),
             );
         } else {
             self.add_good("Ranges", "A part of a file can be read by itself.");
@@ -204,7 +211,7 @@ impl CheckLog {
     fn check_clock(&mut self, connection: &Connection, head: &ResponseHead) {
         // Where CORS hides the Date header, a refused signature may still have shown the offset.
         let offset_ms = match server_time(head, &[]) {
-            Some(server_ms) => server_ms - connection.tab().now_ms(),
+            Some(server_ms) => server_ms - connection.platform().now_ms(),
             None if connection.clock_offset_ms() != 0 => connection.clock_offset_ms(),
             None => {
                 self.add_good(
@@ -222,7 +229,7 @@ impl CheckLog {
         let minutes = (offset_ms.abs() + 30_000) / 60_000;
         let direction = if offset_ms > 0 { "behind" } else { "ahead of" };
         let detail = format!("this computer is {minutes} minutes {direction} the store");
-        let problem = Problem::new(Cause::ClockSkew, detail).remedy(
+        let problem = Problem::new(Cause::ClockSkew, detail).with_remedy(
             "Signatures are corrected for it where they are refused. Set the clock all the same.",
         );
         self.add_doubtful("Clock", problem);
@@ -232,7 +239,7 @@ impl CheckLog {
 /// Gives the target's own file, or for a folder the first of its files that is not empty.
 async fn file_to_read(connection: &Connection, target: &LocationContent) -> Result<String> {
     match target {
-        LocationContent::Files { location } if FileType::of(location).is_none() => {
+        LocationContent::Files { location } if FileType::from_location(location).is_none() => {
             let files = connection.list(location, ListDepth::All).await?;
             let first = files
                 .iter()

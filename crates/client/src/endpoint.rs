@@ -44,7 +44,7 @@ pub(crate) fn is_amazon(url: &Url) -> bool {
 pub(crate) fn parse_endpoint(typed: &str, label: &str) -> Result<Url> {
     let invalid = || {
         Problem::bad_input(format!("the {label} is not a web address"))
-            .remedy("Write it as https://host or http://host:port.")
+            .with_remedy("Write it as https://host or http://host:port.")
     };
     if typed.contains("://") {
         return parse_http_url(typed)

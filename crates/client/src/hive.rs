@@ -43,7 +43,7 @@ pub(crate) fn hive_metastore_unsupported() -> Problem {
         Cause::Unsupported,
         "a browser cannot speak Hive Metastore's Thrift",
     )
-    .remedy(
+    .with_remedy(
         "Open the table's metadata_location, which SHOW TBLPROPERTIES in Hive gives, or use a \
          REST front such as Amoro or Gravitino.",
     )

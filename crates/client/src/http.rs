@@ -132,7 +132,7 @@ pub struct HttpResponse {
 impl HttpResponse {
     /// Makes a 200 response for bytes that came from no server, of a file that has `file_size`
     /// bytes in all.
-    pub fn of(body: impl ResponseBody, file_size: u64) -> Self {
+    pub fn from_bytes(body: impl ResponseBody, file_size: u64) -> Self {
         Self {
             head: ResponseHead {
                 status: 200,

@@ -65,7 +65,7 @@ impl HttpClient {
             Err(FetchError::Known(problem)) => Err(problem),
             Err(FetchError::NoAnswer) => {
                 let detail = format!("no reply to a {} could be read", request.method.name());
-                Err(Problem::new(Cause::Unreachable, detail).remedy(
+                Err(Problem::new(Cause::Unreachable, detail).with_remedy(
                     "The network failed, or the server's CORS rule does not allow this method and \
                      its headers.",
                 ))

@@ -41,19 +41,19 @@ mod urls;
 mod versions;
 pub mod write_request;
 
-pub use icesonde_core::name::{dotted, levels};
+pub use icesonde_core::name::{dotted_name, parse_table_name};
 
 pub use crate::address::{Address, AddressScheme};
 pub use crate::catalog::{CatalogClient, CatalogEntry, CatalogSearch, EntryKind, ViewSql};
 pub use crate::connection::Connection;
-pub use crate::local::{local_entrances, local_sources};
+pub use crate::local::{local_sources, openable_local_locations};
 pub use crate::locate::{locate, locate_for_query, may_be_bundle};
 pub use crate::location_content::{LocationContent, MetadataChoice};
 pub use crate::locator::{Located, Locator};
-pub use crate::open::{Opened, enter};
+pub use crate::open::{Opened, open_location};
 pub use crate::open_request::OpenRequest;
 pub use crate::platform::Platform;
 pub use crate::response::is_absence;
 pub use crate::s3::{ListDepth, ListPage};
 pub use crate::settings::ConnectionSettings;
-pub use crate::urls::redacted;
+pub use crate::urls::redacted_url;

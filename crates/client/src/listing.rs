@@ -7,7 +7,7 @@ use icesonde_core::{Problem, Result};
 use crate::write_request::Children;
 
 /// How many requests to a catalog are made at once. A browser keeps six connections to a host.
-pub const AT_ONCE: usize = 6;
+pub const CONCURRENT_REQUESTS: usize = 6;
 const MAX_NAMESPACES: usize = 5000;
 const MAX_TABLES: usize = 20_000;
 
@@ -16,11 +16,11 @@ const MAX_TABLES: usize = 20_000;
 pub trait NamespaceLister {
     /// Lists a namespace's tables, and every branch under which a table may lie, a namespace or
     /// not.
-    async fn places(&self, namespace: &[String]) -> Result<Children>;
+    async fn list_for_walk(&self, namespace: &[String]) -> Result<Children>;
 }
 
 /// Gives the whole name of what is called `name` within `namespace`.
-pub fn child(namespace: &[String], name: &str) -> Vec<String> {
+pub fn child_name(namespace: &[String], name: &str) -> Vec<String> {
     [namespace, &[name.to_owned()]].concat()
 }
 
@@ -41,15 +41,25 @@ pub async fn all_tables(catalog: &dyn NamespaceLister, enough: usize) -> Result<
         }
 
         let listings: Vec<_> = stream::iter(&level)
-            .map(|namespace| catalog.places(namespace))
-            .buffered(AT_ONCE)
+            .map(|namespace| catalog.list_for_walk(namespace))
+            .buffered(CONCURRENT_REQUESTS)
             .try_collect()
             .await?;
 
         let mut next_level = Vec::new();
         for (namespace, children) in level.iter().zip(listings) {
-            tables.extend(children.leaves.iter().map(|name| child(namespace, name)));
-            next_level.extend(children.branches.iter().map(|name| child(namespace, name)));
+            tables.extend(
+                children
+                    .leaves
+                    .iter()
+                    .map(|name| child_name(namespace, name)),
+            );
+            next_level.extend(
+                children
+                    .branches
+                    .iter()
+                    .map(|name| child_name(namespace, name)),
+            );
         }
         level = next_level;
     }

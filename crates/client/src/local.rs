@@ -11,7 +11,7 @@ const LOOSE_FILES: &str = "local://files";
 
 /// Gives the sorted locations that can be opened among these files. They are the tables; failing
 /// that, the metadata files; and failing that, the [`local_sources`] and each Parquet file.
-pub fn local_entrances<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+pub fn openable_local_locations<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
     let mut locations: BTreeSet<String> = tables(files.clone()).map(str::to_owned).collect();
     if locations.is_empty() {
         let metadata_files = files.clone().filter(|file| is_metadata_file(file));
@@ -52,7 +52,7 @@ fn tables<'a>(files: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a 
 /// alone.
 fn plain_locations<'a>(files: impl Iterator<Item = &'a str> + Clone) -> BTreeSet<String> {
     let sources = plain_sources(files.clone()).into_iter().map(|source| {
-        if FileType::of(source).is_some() {
+        if FileType::from_location(source).is_some() {
             source.to_owned()
         } else {
             format!("{source}/*")
@@ -60,7 +60,7 @@ fn plain_locations<'a>(files: impl Iterator<Item = &'a str> + Clone) -> BTreeSet
     });
     let is_alone = files.clone().nth(1).is_none();
     let single_files =
-        files.filter(|file| is_alone || FileType::of(file) == Some(FileType::Parquet));
+        files.filter(|file| is_alone || FileType::from_location(file) == Some(FileType::Parquet));
     sources.chain(single_files.map(str::to_owned)).collect()
 }
 
@@ -90,6 +90,6 @@ fn source_of(file: &str) -> Option<&str> {
     } else if name.starts_with("part-") && folder != LOOSE_FILES {
         Some(folder)
     } else {
-        FileType::of(file).is_some().then_some(file)
+        FileType::from_location(file).is_some().then_some(file)
     }
 }

@@ -40,7 +40,7 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Location
     let is_in_bucket = matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other)
         && is_below_bucket(location);
     if (is_guess || is_missing) && is_in_bucket {
-        let pointer = format!("{location}{}", ecs::TABLE);
+        let pointer = format!("{location}{}", ecs::TABLE_SUFFIX);
         // After a rename, the pointer of this name may belong to a table in another folder.
         if let Ok(metadata) = ecs::read_pointer(storage, &pointer).await
             && (is_missing || is_inside(&metadata, location))
@@ -68,7 +68,7 @@ async fn detect_by_name(storage: &dyn Storage, location: &str) -> Result<Option<
 
     let name = file_name(location).to_ascii_lowercase();
     let location = location.to_owned();
-    let content = if name.ends_with(ecs::TABLE) {
+    let content = if name.ends_with(ecs::TABLE_SUFFIX) {
         pointed(ecs::read_pointer(storage, &location).await?)
     } else if name.ends_with(".json")
         && !is_metadata_file(&name)
@@ -78,7 +78,7 @@ async fn detect_by_name(storage: &dyn Storage, location: &str) -> Result<Option<
     } else if name.ends_with(".json") || name.ends_with(".json.gz") {
         LocationContent::named_metadata(location)
     } else {
-        match FileType::of(&location) {
+        match FileType::from_location(&location) {
             Some(FileType::Parquet) => LocationContent::Parquet { location },
             Some(FileType::Csv | FileType::JsonLines) => LocationContent::Files { location },
             None => return Ok(None),
@@ -99,7 +99,7 @@ fn is_inside(file: &str, folder: &str) -> bool {
 fn pointed(location: String) -> LocationContent {
     LocationContent::Metadata {
         location,
-        found: MetadataChoice::Pointed,
+        choice: MetadataChoice::Pointed,
     }
 }
 
@@ -116,7 +116,7 @@ pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Resul
     let files = LocationContent::Files {
         location: without_wildcards(location).unwrap_or(location).to_owned(),
     };
-    if FileType::of(location).is_some() && !is_metadata_file(location) {
+    if FileType::from_location(location).is_some() && !is_metadata_file(location) {
         return Ok(files);
     }
     match locate(storage, address).await {
@@ -157,7 +157,7 @@ async fn detect_by_content(storage: &dyn Storage, location: &str) -> Result<Loca
                           that ends in .csv or .jsonl.";
             Err(Problem::new(Cause::Unsupported, detail)
                 .in_file(&location)
-                .remedy(remedy))
+                .with_remedy(remedy))
         }
     }
 }

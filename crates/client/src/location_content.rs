@@ -8,7 +8,7 @@ pub enum LocationContent {
         /// The location of the metadata file.
         location: String,
         /// How that file was chosen among the table's versions.
-        found: MetadataChoice,
+        choice: MetadataChoice,
     },
     /// One Parquet file.
     Parquet {
@@ -32,14 +32,14 @@ impl LocationContent {
     pub(crate) fn named_metadata(location: String) -> Self {
         Self::Metadata {
             location,
-            found: MetadataChoice::Named,
+            choice: MetadataChoice::Named,
         }
     }
 
     /// Says how the metadata file was chosen, or gives `None` if this is no table.
     pub(crate) fn metadata_choice(&self) -> Option<&MetadataChoice> {
         match self {
-            Self::Metadata { found, .. } => Some(found),
+            Self::Metadata { choice: found, .. } => Some(found),
             _ => None,
         }
     }

@@ -33,11 +33,11 @@ enum LocatorKind {
 #[derive(Clone)]
 pub struct Located {
     /// The way to find it again.
-    pub origin: Locator,
+    pub locator: Locator,
     /// The connection that reads its files.
     pub connection: Rc<Connection>,
     /// What it is, and where.
-    pub target: LocationContent,
+    pub content: LocationContent,
     /// A table's name in its catalog, which may differ from its folder's. It is `None` if no
     /// catalog led to it.
     pub name: Option<Vec<String>>,
@@ -78,7 +78,7 @@ impl Locator {
 
     /// Says why no later version can ever be found of a table that was `found` in this way, if that
     /// is so.
-    pub fn why_fixed(&self, found: &MetadataChoice) -> Option<&'static str> {
+    pub fn why_not_followable(&self, found: &MetadataChoice) -> Option<&'static str> {
         match (&self.0, found) {
             (LocatorKind::Name(..), _) => None,
             (LocatorKind::Fixed(..), _) | (_, MetadataChoice::Named) => Some(
@@ -112,13 +112,13 @@ impl Locator {
 
     /// Finds the root of a `.table` object's catalog: the highest folder that its namespaces'
     /// objects lead up to. A locator that has no address gives `None`.
-    pub async fn warehouse(&self) -> Result<Option<String>> {
+    pub async fn find_warehouse_root(&self) -> Result<Option<String>> {
         let LocatorKind::Address(connection, address) = &self.0 else {
             return Ok(None);
         };
         let mut folder = parent(&address.location);
         while is_below_bucket(folder) {
-            let namespace_object = format!("{folder}{}", ecs::NAMESPACE);
+            let namespace_object = format!("{folder}{}", ecs::NAMESPACE_SUFFIX);
             match connection.size(&namespace_object).await {
                 Ok(_) => folder = parent(folder),
                 Err(problem) if is_absence(&problem) => break,
@@ -130,7 +130,7 @@ impl Locator {
 
     /// Gives the current metadata file and how it was chosen, if it is no longer `known`.
     /// `connection` can then read it.
-    pub async fn newer(
+    pub async fn find_newer(
         &self,
         connection: &Connection,
         known: &str,
@@ -153,8 +153,8 @@ impl Locator {
                 (table.metadata_location, MetadataChoice::Named)
             }
             LocatorKind::Address(connection, address) if *found == MetadataChoice::Pointed => {
-                let table = address.location.trim_end_matches(ecs::TABLE);
-                let pointer = format!("{table}{}", ecs::TABLE);
+                let table = address.location.trim_end_matches(ecs::TABLE_SUFFIX);
+                let pointer = format!("{table}{}", ecs::TABLE_SUFFIX);
                 let location = ecs::read_pointer(&connection.storage(), &pointer).await?;
                 (location, MetadataChoice::Pointed)
             }
@@ -163,8 +163,11 @@ impl Locator {
             {
                 return Ok(None);
             }
-            _ => match self.locate().await?.target {
-                LocationContent::Metadata { location, found } => (location, found),
+            _ => match self.locate().await?.content {
+                LocationContent::Metadata {
+                    location,
+                    choice: found,
+                } => (location, found),
                 _ => return Ok(None),
             },
         };
@@ -179,9 +182,9 @@ impl Locator {
             LocatorKind::Name(rest, name) => {
                 let table = rest.table_connection(name).await?;
                 Ok(Located {
-                    origin: self.clone(),
+                    locator: self.clone(),
                     connection: table.connection,
-                    target: LocationContent::named_metadata(table.metadata_location),
+                    content: LocationContent::named_metadata(table.metadata_location),
                     name: Some(name.clone()),
                 })
             }
@@ -208,7 +211,7 @@ impl Locator {
                 .await
                 .map_err(|problem| problem.or_in_file(location))?;
             let metadata_location = bundle.metadata.clone();
-            let bundled = Connection::bundled(connection.tab(), bundle);
+            let bundled = Connection::bundled(connection.platform(), bundle);
             return Ok(fixed_metadata(bundled, metadata_location));
         }
 
@@ -216,13 +219,13 @@ impl Locator {
         if target.metadata_choice() == Some(&MetadataChoice::Pointed) {
             connection.allow_decoded_keys();
             // The levels are all that follows the scheme, starting with the bucket.
-            let table = address.location.trim_end_matches(ecs::TABLE);
+            let table = address.location.trim_end_matches(ecs::TABLE_SUFFIX);
             name = Some(table.split('/').skip(2).map(str::to_owned).collect());
         }
         Ok(Located {
-            origin: self.clone(),
+            locator: self.clone(),
             connection: connection.clone(),
-            target,
+            content: target,
             name,
         })
     }
@@ -230,9 +233,9 @@ impl Locator {
 
 fn fixed_metadata(connection: Rc<Connection>, location: String) -> Located {
     Located {
-        origin: Locator::fixed(connection.clone(), location.clone()),
+        locator: Locator::fixed(connection.clone(), location.clone()),
         connection,
-        target: LocationContent::named_metadata(location),
+        content: LocationContent::named_metadata(location),
         name: None,
     }
 }

@@ -26,7 +26,7 @@ pub(crate) struct UnansweredRequest<'a> {
 
 /// Probes the request's host, and gives the likeliest reason why no reply could be read.
 pub(crate) async fn diagnose(platform: &dyn Platform, request: &UnansweredRequest<'_>) -> Problem {
-    let (Ok(url), Ok(site)) = (Url::parse(request.url), Url::parse(&platform.site())) else {
+    let (Ok(url), Ok(site)) = (Url::parse(request.url), Url::parse(&platform.site_url())) else {
         return Problem::new(Cause::Unreachable, "the address is not valid");
     };
     let origin = url.origin().ascii_serialization();
@@ -87,10 +87,10 @@ async fn diagnose_tls(platform: &dyn Platform, url: &Url) -> Problem {
              a new tab to see.",
             problem.remedy
         );
-        problem.remedy(remedy)
+        problem.with_remedy(remedy)
     } else if answers(platform, plain_url, FetchMode::Plain).await {
         let detail = format!("{origin} speaks plain HTTP, not HTTPS");
-        Problem::new(Cause::Certificate, detail).remedy("Start the address with http://.")
+        Problem::new(Cause::Certificate, detail).with_remedy("Start the address with http://.")
     } else {
         let detail = format!(
             "{origin} is up, but TLS failed; most likely the browser does not trust its certificate"
@@ -110,7 +110,7 @@ fn local_network_problem(url: &Url, site: &Url) -> Problem {
     let problem = Problem::new(Cause::LocalNetwork, detail);
 
     if site.scheme() != "https" {
-        problem.remedy(
+        problem.with_remedy(
             "A browser asks only for a page served over HTTPS. Serve this site so, or from inside \
              that network.",
         )
@@ -120,7 +120,7 @@ fn local_network_problem(url: &Url, site: &Url) -> Problem {
              content.",
             problem.remedy
         );
-        problem.remedy(remedy)
+        problem.with_remedy(remedy)
     } else {
         problem
     }
@@ -130,7 +130,7 @@ fn cors_problem(request: &UnansweredRequest, url: &Url, site: &Url) -> Problem {
     let origin = url.origin().ascii_serialization();
     if request.origin_has_answered {
         let detail = format!("{origin} answers other requests, but the browser blocked this one");
-        return Problem::new(Cause::Cors, detail).remedy(
+        return Problem::new(Cause::Cors, detail).with_remedy(
             "Its error replies may lack CORS headers, which hides a missing file or a refusal; or \
              it does not allow a header or method that this request needs.",
         );
@@ -160,5 +160,5 @@ fn cors_problem(request: &UnansweredRequest, url: &Url, site: &Url) -> Problem {
     };
     let page = site.origin().ascii_serialization();
     let detail = format!("{origin} answers, but does not let {page} read the answer");
-    Problem::new(Cause::Cors, detail).remedy(remedy)
+    Problem::new(Cause::Cors, detail).with_remedy(remedy)
 }

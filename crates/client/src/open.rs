@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use icesonde_core::name::levels;
+use icesonde_core::name::parse_table_name;
 use icesonde_core::{Cause, Result};
 
 use crate::address::{Address, AddressScheme};
@@ -26,12 +26,12 @@ pub enum Opened {
 
 /// Opens what `request` names. `known` is used again if it is the request's catalog, and so keeps
 /// its listings and its token.
-pub async fn enter(
+pub async fn open_location(
     platform: Rc<dyn Platform>,
     request: &OpenRequest,
     known: Option<Rc<CatalogClient>>,
 ) -> Result<Opened> {
-    let Some(later) = &request.later else {
+    let Some(later) = &request.later_version else {
         return open_current(platform, request.cleaned()?, known).await;
     };
 
@@ -76,7 +76,7 @@ async fn open_current(
     };
     if settings.has(URI) {
         let catalog = catalog_for(&settings).await?;
-        return open_in_rest_catalog(catalog, levels(&location)?).await;
+        return open_in_rest_catalog(catalog, parse_table_name(&location)?).await;
     }
 
     let address = Address::parse(&location)?;
@@ -92,7 +92,7 @@ async fn open_current(
     };
 
     let folder = if connection.is_s3()
-        && let Some(namespace) = address.location.strip_suffix(ecs::NAMESPACE)
+        && let Some(namespace) = address.location.strip_suffix(ecs::NAMESPACE_SUFFIX)
     {
         namespace.trim_end_matches('/')
     } else {
@@ -130,7 +130,7 @@ fn opened_data(
     address: &Address,
     catalog: Option<Rc<CatalogClient>>,
 ) -> Opened {
-    if located.target.metadata_choice() == Some(&MetadataChoice::Pointed)
+    if located.content.metadata_choice() == Some(&MetadataChoice::Pointed)
         && let Some(catalog) = &catalog
         && let Some(name) = catalog.name_of(&address.location)
     {
@@ -142,7 +142,7 @@ fn opened_data(
 /// Takes a name for a table's, or else for a view's or a namespace's. An empty name is the
 /// catalog's root.
 async fn open_in_rest_catalog(catalog: Rc<CatalogClient>, name: Vec<String>) -> Result<Opened> {
-    let (Some((_, namespace)), Some(locator)) = (name.split_last(), catalog.origin_of(&name))
+    let (Some((_, namespace)), Some(locator)) = (name.split_last(), catalog.locator_of(&name))
     else {
         catalog.children(&[]).await?;
         return Ok(Opened::Catalog(catalog, name));

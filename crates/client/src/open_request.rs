@@ -1,7 +1,7 @@
 //! What the user asks to open.
 
 use icesonde_core::Result;
-use icesonde_core::name::{dotted, levels};
+use icesonde_core::name::{dotted_name, parse_table_name};
 
 use crate::address::{Address, AddressScheme, unmapped_location};
 use crate::settings::{ConnectionSettings, URI, WAREHOUSE};
@@ -16,7 +16,7 @@ pub struct OpenRequest {
     /// The settings of the store and the catalog, secrets included.
     pub settings: ConnectionSettings,
     /// If `location` is an earlier metadata file, this is what opens the table's later version.
-    pub later: Option<String>,
+    pub later_version: Option<String>,
 }
 
 impl OpenRequest {
@@ -25,7 +25,7 @@ impl OpenRequest {
         Self {
             location: location.to_owned(),
             settings,
-            later: None,
+            later_version: None,
         }
     }
 
@@ -36,11 +36,11 @@ impl OpenRequest {
     /// Checks and tidies the request, and leaves out the settings that its location does not use.
     pub fn cleaned(&self) -> Result<Self> {
         if self.is_name_in_catalog() {
-            let location = dotted(&levels(&self.location)?);
+            let location = dotted_name(&parse_table_name(&self.location)?);
             return Ok(Self {
                 location,
                 settings: self.settings.cleaned()?,
-                later: self.later.clone(),
+                later_version: self.later_version.clone(),
             });
         }
 
@@ -63,7 +63,7 @@ impl OpenRequest {
         Ok(Self {
             location: address.full_text(),
             settings,
-            later: self.later.clone(),
+            later_version: self.later_version.clone(),
         })
     }
 }

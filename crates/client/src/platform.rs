@@ -5,19 +5,18 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use icesonde_core::{ListedFile, Problem, Result};
 
-use crate::s3::ListDepth;
-use crate::settings::ConnectionSettings;
-
 pub use crate::endpoint::AddressSpace;
 pub use crate::http::{
     FetchError, FetchMode, HttpMethod, HttpRequest, HttpResponse, ResponseBody, WantedBytes,
 };
+use crate::s3::ListDepth;
+use crate::settings::ConnectionSettings;
 
 /// The browser and its user, as this crate sees them. Native tests bring their own.
 #[async_trait(?Send)]
 pub trait Platform {
     /// Gives the URL of the page's own folder, which ends in `/`.
-    fn site(&self) -> String;
+    fn site_url(&self) -> String;
 
     /// Gives the time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;
@@ -51,7 +50,7 @@ pub trait Platform {
 
     /// Gives the dropped or picked files among which `location` lies, or an error if the page does
     /// not hold them.
-    fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>>;
+    fn local_files(&self, location: &str) -> Result<Rc<dyn LocalFiles>>;
 }
 
 /// Files on this computer that the user has dropped or picked.

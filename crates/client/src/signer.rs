@@ -172,15 +172,15 @@ fn batch_failure(head: &ResponseHead) -> Problem {
     let status = head.status;
     if matches!(status, 0 | 401 | 403) {
         Problem::new(Cause::WrongKey, "the signer does not know you")
-            .remedy("Open it in a new tab, log in, and try again.")
+            .with_remedy("Open it in a new tab, log in, and try again.")
     } else if head.is_transient() {
         let detail = format!("the signer is busy or failing (HTTP {status})");
-        Problem::new(Cause::Unavailable, detail).remedy("Try again in a moment.")
+        Problem::new(Cause::Unavailable, detail).with_remedy("Try again in a moment.")
     } else {
         let detail =
             format!("the reply is not in version {VERSION} of the signer protocol (HTTP {status})");
         Problem::new(Cause::WrongService, detail)
-            .remedy("Check the signer's address in icesonde.json.")
+            .with_remedy("Check the signer's address in icesonde.json.")
     }
 }
 
@@ -208,5 +208,5 @@ fn signed_url(result: &Json) -> Result<String> {
     let reason = result["error"].as_str().unwrap_or("it gave no reason");
     let reason = ConnectionSettings::default().scrub(reason);
     let detail = format!("the signer will not sign it: {reason}");
-    Err(Problem::new(Cause::Denied, detail).remedy("Ask whoever runs this site."))
+    Err(Problem::new(Cause::Denied, detail).with_remedy("Ask whoever runs this site."))
 }

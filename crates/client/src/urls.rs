@@ -51,7 +51,7 @@ pub(crate) fn origin_of(url: &str) -> String {
 }
 
 /// Gives a request's URL as it may be shown, with nothing of a signature or a token in it.
-pub fn redacted(url: &str) -> String {
+pub fn redacted_url(url: &str) -> String {
     let (start, query) = url.split_once('?').unwrap_or((url, ""));
     let is_shown = |parameter: &&str| {
         parameter

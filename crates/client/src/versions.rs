@@ -1,7 +1,7 @@
 //! Which of a folder's metadata files is current.
 
 use futures::future::try_join_all;
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{Cause, ListedFile, Problem, Result, Storage, file_name, parent};
 
 use crate::location_content::{LocationContent, MetadataChoice};
@@ -53,7 +53,7 @@ pub(crate) async fn find_current_metadata(
     };
     Ok(LocationContent::Metadata {
         location: format!("{folder}/{}", chosen.name),
-        found: chosen.choice,
+        choice: chosen.choice,
     })
 }
 
@@ -92,7 +92,7 @@ async fn read_hint(storage: &dyn Storage, folder: &str) -> Result<Option<String>
     };
 
     let text = String::from_utf8_lossy(&bytes);
-    let hint = tidy(text.lines().next().unwrap_or_default());
+    let hint = trim_pasted(text.lines().next().unwrap_or_default());
     let is_usable = !hint.is_empty() && !hint.starts_with('<');
     Ok(is_usable.then(|| hint.to_owned()))
 }
@@ -215,7 +215,7 @@ fn no_metadata_file(folder: &str) -> Problem {
     let detail = "there is no table metadata file in this folder";
     Problem::new(Cause::NotFound, detail)
         .in_file(folder)
-        .remedy(
+        .with_remedy(
             "Give the table's own folder, which holds metadata/, or the path of a metadata file. \
              For a folder of plain files, end it with /*.",
         )
@@ -237,7 +237,7 @@ fn explain_listing_failure(problem: Problem, hint: Option<&str>) -> Problem {
                 "{} Without list permission, give the path of a metadata file.",
                 problem.remedy
             );
-            Problem { detail, ..problem }.remedy(remedy)
+            Problem { detail, ..problem }.with_remedy(remedy)
         }
         Cause::NotListable | Cause::NoListPermission => Problem { detail, ..problem },
         _ => problem,

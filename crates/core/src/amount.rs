@@ -13,13 +13,13 @@ pub struct Amount {
 
 impl Amount {
     /// Counts one more file, of this size in bytes.
-    pub fn add(&mut self, bytes: u64) {
+    pub fn add_file(&mut self, bytes: u64) {
         self.files += 1;
         self.bytes = self.bytes.saturating_add(bytes);
     }
 
     /// Writes the amount as in `3 files, 1.5 MiB`, where `noun` is `file`.
-    pub fn text(self, noun: &str) -> String {
+    pub fn describe(self, noun: &str) -> String {
         format!(
             "{}, {}",
             units::counted(self.files, noun),
@@ -32,7 +32,7 @@ impl FromIterator<u64> for Amount {
     fn from_iter<T: IntoIterator<Item = u64>>(sizes: T) -> Self {
         let mut amount = Self::default();
         for size in sizes {
-            amount.add(size);
+            amount.add_file(size);
         }
         amount
     }
@@ -48,7 +48,7 @@ impl std::iter::Sum for Amount {
 }
 
 /// Adds up the values. The sum saturates.
-pub fn total(values: impl IntoIterator<Item = u64>) -> u64 {
+pub fn saturating_sum(values: impl IntoIterator<Item = u64>) -> u64 {
     values.into_iter().fold(0, u64::saturating_add)
 }
 
@@ -62,7 +62,7 @@ pub fn share(part: u64, whole: u64) -> f64 {
 }
 
 /// Adds `more` to `total`, which saturates.
-pub fn add_to(total: &mut u64, more: u64) {
+pub fn saturating_add_to(total: &mut u64, more: u64) {
     *total = total.saturating_add(more);
 }
 

@@ -80,7 +80,7 @@ impl<K: Hash + Eq + Clone, V> Cache<K, V> {
     }
 
     /// Removes the values whose keys are outdated.
-    pub fn forget(&mut self, is_outdated: impl Fn(&K) -> bool) {
+    pub fn remove_where(&mut self, is_outdated: impl Fn(&K) -> bool) {
         let keys: Vec<_> = self
             .iter()
             .map(|(key, _)| key)
@@ -166,7 +166,7 @@ mod tests {
         cache.put('b', 3, 5);
         assert_eq!(keys(&cache), "ab");
 
-        cache.forget(|key| *key == 'b');
+        cache.remove_where(|key| *key == 'b');
         cache.put('c', 4, 5);
         assert_eq!(keys(&cache), "ac");
     }

@@ -49,13 +49,13 @@ pub struct TableFolders {
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ChangeTarget {
     /// The kind of catalog that takes the commit.
-    pub venue: CatalogKind,
+    pub catalog_kind: CatalogKind,
     /// The table's name in the catalog. With none, it is the catalog itself that changes.
     pub table: Option<Vec<String>>,
     /// How the paths in the table's metadata are resolved.
     pub paths: PathResolution,
     /// What the page knows of the table, such as its name for other engines.
-    pub subject: TableIdentity,
+    pub identity: TableIdentity,
 }
 
 /// Where a change is committed.
@@ -83,13 +83,13 @@ pub enum CatalogKind {
 impl ChangeTarget {
     /// Gives this target another name for engines, for the statements about a table that does not
     /// exist yet.
-    pub fn named(&self, name: Vec<String>) -> Self {
+    pub fn with_name(&self, name: Vec<String>) -> Self {
         let subject = TableIdentity {
             name,
-            ..self.subject.clone()
+            ..self.identity.clone()
         };
         Self {
-            subject,
+            identity: subject,
             ..self.clone()
         }
     }

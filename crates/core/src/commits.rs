@@ -50,12 +50,12 @@ impl Operation {
     }
 }
 
-/// How many of the latest gaps between commits [`usual_gap`] takes into account.
+/// How many of the latest gaps between commits [`median_gap_ms`] takes into account.
 pub const RECENT_GAPS: usize = 20;
 
 /// Gives the median, in milliseconds, of the latest gaps between these times, which must be in
 /// order. Fewer than two times give `None`.
-pub fn usual_gap(times_ms: &[i64]) -> Option<i64> {
+pub fn median_gap_ms(times_ms: &[i64]) -> Option<i64> {
     let mut gaps: Vec<i64> = times_ms
         .windows(2)
         .rev()

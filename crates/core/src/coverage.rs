@@ -70,7 +70,7 @@ pub struct LoadReport {
 
 impl ManifestTotals {
     /// Describes these totals in a clause, with whichever part of the limit they are past.
-    pub fn against(self, limit: Self) -> String {
+    pub fn describe_excess(self, limit: Self) -> String {
         let exceeded_limit = if self.files > limit.files {
             counted(limit.files, "file")
         } else {
@@ -86,7 +86,7 @@ impl ManifestTotals {
 
 impl Coverage {
     /// Whether the manifest list, and every manifest that there is to read, have been read.
-    pub fn is_whole(self) -> bool {
+    pub fn is_complete(self) -> bool {
         self.manifests == Some(self.read)
     }
 }

@@ -13,7 +13,7 @@ pub enum FileType {
 
 impl FileType {
     /// Tells a file's type by its extension, in any letter case and before any `.gz`.
-    pub fn of(location: &str) -> Option<Self> {
+    pub fn from_location(location: &str) -> Option<Self> {
         let name = file_name(location).to_ascii_lowercase();
         let (_, extension) = name.trim_end_matches(".gz").rsplit_once('.')?;
         match extension {

@@ -13,7 +13,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 /// Takes off the spaces and quotes that come along when a value is pasted.
-pub fn tidy(pasted: &str) -> &str {
+pub fn trim_pasted(pasted: &str) -> &str {
     let mut text = pasted;
     loop {
         text = text.trim_matches(is_blank);
@@ -32,7 +32,7 @@ fn is_blank(character: char) -> bool {
 }
 
 /// Joins a name's levels with dots. A level that needs quotes is in backticks, as in Spark.
-pub fn dotted(name: &[String]) -> String {
+pub fn dotted_name(name: &[String]) -> String {
     let levels = name.iter().map(|level| {
         if needs_quotes(level) {
             quoted("`", level)
@@ -50,18 +50,18 @@ fn needs_quotes(level: &str) -> bool {
 
 /// Splits a table's name into its levels, as [`path`] does. Quotes around the whole of `"db.table"`
 /// are taken to have come along with the pasting.
-pub fn levels(text: &str) -> Result<Vec<String>> {
-    let unquoted = tidy(text);
+pub fn parse_table_name(text: &str) -> Result<Vec<String>> {
+    let unquoted = trim_pasted(text);
     if unquoted.contains(['`', '"']) {
-        path(text)
+        parse_dotted_name(text)
     } else {
-        path(unquoted)
+        parse_dotted_name(unquoted)
     }
 }
 
 /// Undoes [`dotted`], and takes double quotes too. An empty text has no levels. It fails if a level
 /// is empty or a quote is not closed.
-pub fn path(text: &str) -> Result<Vec<String>> {
+pub fn parse_dotted_name(text: &str) -> Result<Vec<String>> {
     let mut name = Vec::new();
     let mut characters = text.trim().chars().peekable();
     while characters.peek().is_some() {
@@ -77,7 +77,7 @@ pub fn path(text: &str) -> Result<Vec<String>> {
 
         if level.is_empty() {
             return Err(Problem::bad_input("a part of the name is empty")
-                .remedy("Write it as namespace.table."));
+                .with_remedy("Write it as namespace.table."));
         }
         name.push(level);
     }

@@ -66,7 +66,7 @@ impl Problem {
 
     /// Reports that a safety rule forbids what was asked.
     pub fn refused(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self::new(Cause::Refused, detail).remedy(remedy)
+        Self::new(Cause::Refused, detail).with_remedy(remedy)
     }
 
     /// Keeps the error that this problem was made from, for [`Error::source`].
@@ -99,7 +99,7 @@ impl Problem {
 
     /// Replaces the remedy.
     #[must_use]
-    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+    pub fn with_remedy(self, remedy: impl Into<String>) -> Self {
         Self {
             remedy: remedy.into(),
             ..self
@@ -138,7 +138,7 @@ mod tests {
             .caused_by(parse_error())
             .or_in_file("s3://bucket/first")
             .in_file("s3://bucket/second")
-            .remedy("Write it in digits.");
+            .with_remedy("Write it in digits.");
 
         for problem in [problem.clone(), problem] {
             let source = Error::source(&problem).unwrap();

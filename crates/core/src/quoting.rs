@@ -32,7 +32,7 @@ impl Engine {
     }
 
     /// Writes a string literal that this engine reads back as exactly `text`.
-    pub fn string(self, text: &str) -> String {
+    pub fn string_literal(self, text: &str) -> String {
         if self != Self::Spark {
             return quoted("'", text);
         }

@@ -18,7 +18,7 @@ pub enum Relation {
         /// The version of the table to read.
         version: TableVersionRef,
         /// The metadata table to read, or `None` for the table's own rows.
-        part: Option<MetadataTable>,
+        metadata_table: Option<MetadataTable>,
     },
     /// The rows of a file or a folder that belongs to no table.
     Files {
@@ -39,7 +39,7 @@ pub enum Relation {
         /// The version after the changes.
         to: TableVersionRef,
         /// The key by which a delete and an insert count as one update.
-        pairing: UpdateKey,
+        update_key: UpdateKey,
     },
     /// The rows that `append` commits added.
     Appends {
@@ -55,7 +55,7 @@ pub enum Relation {
         /// How many commits, up to `version`, to look at.
         commits: u32,
         /// The key by which a delete and an insert count as one update.
-        pairing: UpdateKey,
+        update_key: UpdateKey,
     },
 }
 
@@ -128,7 +128,7 @@ pub enum MetadataTable {
 
 impl ChangesSince {
     /// Reads what the user typed. No text, or a blank one, means [`Self::Parent`].
-    pub fn typed(text: Option<&str>) -> Self {
+    pub fn from_input(text: Option<&str>) -> Self {
         match text.map(str::trim) {
             None | Some("") => Self::Parent,
             Some(text) => Self::At(text.to_owned()),
@@ -138,7 +138,7 @@ impl ChangesSince {
 
 impl UpdateKey {
     /// Reads a list of columns with commas between them. An empty list means [`Self::Identifiers`].
-    pub fn typed(text: Option<&str>) -> Self {
+    pub fn from_input(text: Option<&str>) -> Self {
         let names: Vec<String> = text
             .unwrap_or_default()
             .split(',')
@@ -171,7 +171,7 @@ impl MetadataTable {
     ];
 
     /// Finds the metadata table of this name, in any letter case.
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL
             .iter()
             .find(|(known, _)| name.eq_ignore_ascii_case(known))

@@ -40,7 +40,7 @@ impl std::iter::Sum for ReadTotals {
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ScanPlan {
     /// The id of the plan within its run.
-    pub plan: u32,
+    pub id: u32,
     /// The most that the scan reads, delete files included.
     pub reads: ReadTotals,
     /// The most rows that the scan can give, if that is known.
@@ -48,7 +48,7 @@ pub struct ScanPlan {
     /// Whether `rows` is the exact number of rows, and not only an upper bound.
     pub is_exact: bool,
     /// The parts of the page's filter that only SQL can apply.
-    pub unapplied: Vec<String>,
+    pub unapplied_filters: Vec<String>,
     /// What the user should know of how the rows are read.
     pub notes: Vec<String>,
 }

@@ -18,7 +18,7 @@ pub struct SqlError {
     /// What went wrong, and what to do about it.
     pub problem: Problem,
     /// The part of the query that is to blame, if that is known.
-    pub place: Option<TextSpan>,
+    pub span: Option<TextSpan>,
 }
 
 /// A part of a query's text. Its positions count characters, from 0.
@@ -34,7 +34,7 @@ impl From<Problem> for SqlError {
     fn from(problem: Problem) -> Self {
         Self {
             problem,
-            place: None,
+            span: None,
         }
     }
 }

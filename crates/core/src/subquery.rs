@@ -3,17 +3,17 @@
 use crate::relation::TableVersionRef;
 
 /// The name by which the SQL of a [`SubqueryRequest`] refers to its `pinned` table.
-pub const PINNED: &str = "icesonde:pinned";
+pub const PINNED_TABLE: &str = "icesonde:pinned";
 
 /// A query that the writer has the page run.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct SubqueryRequest {
     /// The query's text, in which `t` is the table that is being changed.
     pub sql: String,
-    /// The name in the catalog, and the version, of the table that the query calls [`PINNED`].
+    /// The name in the catalog, and the version, of the table that the query calls [`PINNED_TABLE`].
     pub pinned: Option<(Vec<String>, TableVersionRef)>,
     /// The query is refused if its plan may read more bytes than this.
-    pub most_bytes: u64,
+    pub max_bytes: u64,
 }
 
 /// A subquery that has finished. The scanner holds its rows for as long as the writer's session

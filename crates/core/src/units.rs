@@ -64,7 +64,7 @@ pub fn bytes(value: u64) -> String {
 }
 
 /// Writes a rounded number, as in `48.2M`.
-pub fn compact(value: u64) -> String {
+pub fn compact_count(value: u64) -> String {
     scaled(value, 1000.0, &["", "k", "M", "bn", "tn", " quadrillion"])
 }
 
@@ -102,7 +102,7 @@ pub fn time(ms: i64) -> String {
 }
 
 /// Writes a time relative to now, as in `3 days ago`, `in 5 min` or `just now`.
-pub fn ago(then_ms: i64, now_ms: i64) -> String {
+pub fn relative_time(then_ms: i64, now_ms: i64) -> String {
     const MINUTE: u64 = 60;
     const HOUR: u64 = 60 * MINUTE;
     const DAY: u64 = 24 * HOUR;
@@ -133,7 +133,7 @@ pub fn ago(then_ms: i64, now_ms: i64) -> String {
 }
 
 /// Writes a rounded duration, as in `1.5 s` or `6 h`. A negative one is shown as `0 s`.
-pub fn span(ms: i64) -> String {
+pub fn duration_text(ms: i64) -> String {
     let (unit_ms, unit) = if ms >= 2 * DAY_MS {
         (DAY_MS, "days")
     } else if ms >= 2 * HOUR_MS {
@@ -155,7 +155,7 @@ pub fn span(ms: i64) -> String {
 
 /// Says in a clause that the history ends at `oldest`, which was committed at `time_ms`, because
 /// its parent has expired.
-pub fn history_gone(oldest: SnapshotId, time_ms: i64, parent: SnapshotId) -> String {
+pub fn expired_history_clause(oldest: SnapshotId, time_ms: i64, parent: SnapshotId) -> String {
     format!(
         "the history before snapshot {oldest}, of {} UTC, is gone: its parent {parent} has expired",
         time(time_ms)

@@ -44,7 +44,9 @@ impl DdlParser {
     /// A line break outside all brackets counts as a comma.
     fn new(text: &str, remedy: &'static str) -> Result<Self> {
         let spanned = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::Resolved)
-            .map_err(|error| Problem::bad_input(error.message.to_lowercase()).remedy(remedy))?;
+            .map_err(|error| {
+                Problem::bad_input(error.message.to_lowercase()).with_remedy(remedy)
+            })?;
         let mut tokens = Vec::new();
         let mut depth = 0;
         for TokenWithSpan { token, .. } in spanned {
@@ -92,7 +94,7 @@ impl DdlParser {
         let found = self
             .peek()
             .map_or("the end".to_owned(), |token| format!("\"{token}\""));
-        Problem::bad_input(format!("{what} was expected, not {found}")).remedy(self.remedy)
+        Problem::bad_input(format!("{what} was expected, not {found}")).with_remedy(self.remedy)
     }
 
     fn peek(&self) -> Option<&Token> {
@@ -188,7 +190,7 @@ impl DdlParser {
             Ok(field)
         })?;
         if fields.is_empty() {
-            return Err(no_columns());
+            return Err(no_columns_problem());
         }
 
         let mut names = HashSet::new();
@@ -283,10 +285,10 @@ impl DdlParser {
             None if name == "decimal" => Err(Problem::bad_input(
                 "a decimal needs a precision of 1 to 38, and a scale no greater",
             )
-            .remedy("Write it as decimal(9, 2).")),
+            .with_remedy("Write it as decimal(9, 2).")),
             None => Err(
                 Problem::bad_input(format!("{typed} is not an Iceberg type in this form"))
-                    .remedy(TYPE_REMEDY),
+                    .with_remedy(TYPE_REMEDY),
             ),
 
             Some(known) => Ok(known),
@@ -345,7 +347,7 @@ impl DdlParser {
         ) {
             return Err(
                 Problem::bad_input(format!("{first} is not a transform in this form"))
-                    .remedy(TERM_REMEDY),
+                    .with_remedy(TERM_REMEDY),
             );
         }
         self.expect(&Token::RParen)?;
@@ -377,7 +379,7 @@ pub struct SortTerm {
 pub const NO_TERMS: &str = "none";
 
 /// Reads a list of columns. Their ids are 0, and their types may be of any format version.
-pub fn columns(text: &str) -> Result<Vec<NestedField>> {
+pub fn parse_columns(text: &str) -> Result<Vec<NestedField>> {
     let mut parser = DdlParser::new(text, TYPE_REMEDY)?;
     let end = parser.take_opening_bracket();
     let fields = parser.fields(end, 0)?;
@@ -385,7 +387,7 @@ pub fn columns(text: &str) -> Result<Vec<NestedField>> {
 }
 
 /// Reads one column's type, as [`columns`] does.
-pub fn column(name: &str, type_text: &str) -> Result<NestedField> {
+pub fn parse_column(name: &str, type_text: &str) -> Result<NestedField> {
     let mut parser = DdlParser::new(type_text, TYPE_REMEDY)?;
     let field = parser.field(name, 0)?;
     parser.finish(field)
@@ -412,7 +414,7 @@ pub fn check_format_version(field_type: &Type, format_version: u32) -> Result<()
 }
 
 /// Reads partition fields, or the word [`NO_TERMS`].
-pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
+pub fn parse_partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
     if text.eq_ignore_ascii_case(NO_TERMS) {
         return Ok(Vec::new());
     }
@@ -424,13 +426,15 @@ pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
     if terms.is_err() && text.contains('%') {
         let remedy = "Make it a column, as in SELECT *, id % 10 AS part FROM …, and partition by \
             that. Or use bucket(10, id), which queries on id then prune by themselves.";
-        return Err(Problem::bad_input("Iceberg has no transform for a remainder").remedy(remedy));
+        return Err(
+            Problem::bad_input("Iceberg has no transform for a remainder").with_remedy(remedy),
+        );
     }
     terms
 }
 
 /// Reads sort keys, such as `region, ts desc nulls last`.
-pub fn sort_terms(text: &str) -> Result<Vec<SortTerm>> {
+pub fn parse_sort_terms(text: &str) -> Result<Vec<SortTerm>> {
     TokenCursor(&tokens(text)?)
         .items()
         .into_iter()
@@ -447,7 +451,7 @@ fn sort_term(item: TokenCursor) -> Result<SortTerm> {
     let mut rest = TokenCursor(&item.0[term.0.len()..]);
     let is_descending = !rest.take("asc") && rest.take("desc");
     let has_nulls_last = rest.take("nulls last") || !rest.take("nulls first") && is_descending;
-    match partition_terms(&term.text())?.pop() {
+    match parse_partition_terms(&term.text())?.pop() {
         Some(term) if rest.is_empty() => Ok(SortTerm {
             term,
             is_descending,
@@ -455,12 +459,13 @@ fn sort_term(item: TokenCursor) -> Result<SortTerm> {
         }),
         _ => Err(
             Problem::bad_input(format!("{} is not a sort key", item.text()))
-                .remedy("Write them as region, ts desc nulls last."),
+                .with_remedy("Write them as region, ts desc nulls last."),
         ),
     }
 }
 
 /// Makes the error for a table or a struct with no columns.
-pub fn no_columns() -> Problem {
-    Problem::bad_input("no column was given").remedy("Write them as id long not null, name string.")
+pub fn no_columns_problem() -> Problem {
+    Problem::bad_input("no column was given")
+        .with_remedy("Write them as id long not null, name string.")
 }

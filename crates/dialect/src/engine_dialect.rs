@@ -26,7 +26,7 @@ fn is_word(name: &str) -> bool {
 
 impl EngineDialect {
     /// Writes a name, in quotes unless it is a plain lower-case word that is no keyword.
-    pub fn name(self, name: &str) -> String {
+    pub fn identifier(self, name: &str) -> String {
         let is_keyword = ALL_KEYWORDS.binary_search(&&*name.to_uppercase()).is_ok()
             || name.starts_with("json_")
             || name.starts_with("current_");
@@ -63,11 +63,16 @@ impl EngineDialect {
 
     /// Writes a table's qualified name, as a query takes it.
     pub fn table_in_query(self, table: &TableIdentity) -> String {
-        Vec::from_iter(self.levels(table).iter().map(|level| self.name(level))).join(".")
+        Vec::from_iter(
+            self.levels(table)
+                .iter()
+                .map(|level| self.identifier(level)),
+        )
+        .join(".")
     }
 
     /// Writes a table's qualified name for a maintenance statement. Athena's take no double quotes.
-    pub fn table(self, table: &TableIdentity) -> String {
+    pub fn table_in_statement(self, table: &TableIdentity) -> String {
         if self.0 != Engine::Athena {
             return self.table_in_query(table);
         }
@@ -83,7 +88,7 @@ impl EngineDialect {
 
     /// Writes the path of a field of the current schema. It is `None` if there is no such field, or
     /// if the field is inside a list or a map.
-    pub fn column(self, metadata: &TableMetadata, id: i32) -> Option<String> {
+    pub fn column_path(self, metadata: &TableMetadata, id: i32) -> Option<String> {
         fn child(field: &NestedField) -> Option<&NestedField> {
             if let Type::Struct(children) = &field.field_type {
                 children.first()
@@ -91,27 +96,29 @@ impl EngineDialect {
                 None
             }
         }
-        let top_level = metadata.schema(metadata.current_schema_id)?.path_to(id)?;
+        let top_level = metadata
+            .schema(metadata.current_schema_id)?
+            .narrowed_column(id)?;
         let path: Vec<_> = std::iter::successors(Some(&top_level), |field| child(field)).collect();
         if path.last()?.id != id {
             return None;
         }
-        Some(Vec::from_iter(path.iter().map(|field| self.name(&field.name))).join("."))
+        Some(Vec::from_iter(path.iter().map(|field| self.identifier(&field.name))).join("."))
     }
 
     /// Writes a partition field as the engine's DDL does. It is `None` if its column or its
     /// transform is unknown.
-    pub fn term(self, metadata: &TableMetadata, term: &Term) -> Option<String> {
-        let column = self.column(metadata, *term.source_ids.first()?)?;
+    pub fn partition_term(self, metadata: &TableMetadata, term: &Term) -> Option<String> {
+        let column = self.column_path(metadata, *term.source_ids.first()?)?;
         match &term.transform {
             Transform::Unknown(_) => None,
-            transform => Some(self.expression(transform, &column)),
+            transform => Some(self.transform_expression(transform, &column)),
         }
     }
 
     /// Writes a transform of `column`, which is SQL already, with the arguments in the engine's
     /// order.
-    pub fn expression(self, transform: &Transform, column: &str) -> String {
+    pub fn transform_expression(self, transform: &Transform, column: &str) -> String {
         match (transform, self.0) {
             (Transform::Bucket(count), Engine::Trino) => format!("bucket({column}, {count})"),
             (Transform::Truncate(width), Engine::Trino) => format!("truncate({column}, {width})"),
@@ -120,8 +127,8 @@ impl EngineDialect {
     }
 
     /// Writes a text as a string literal.
-    pub fn string(self, text: &str) -> String {
-        self.0.string(text)
+    pub fn string_literal(self, text: &str) -> String {
+        self.0.string_literal(text)
     }
 
     /// Writes a value as a literal. It is `None` for a kind that a statement cannot safely name.
@@ -131,7 +138,7 @@ impl EngineDialect {
                 Some(kind.text(value))
             }
             (ValueKind::String, Datum::Bytes(text)) => {
-                Some(self.string(str::from_utf8(text).ok()?))
+                Some(self.string_literal(str::from_utf8(text).ok()?))
             }
             _ => None,
         }
@@ -139,7 +146,7 @@ impl EngineDialect {
 
     /// Writes a time in UTC as a value of a column of this kind. It is `None` for a kind that holds
     /// no time, and outside the years 1 to 9999.
-    pub fn time(self, kind: ValueKind, time: NaiveDateTime) -> Option<String> {
+    pub fn time_literal(self, kind: ValueKind, time: NaiveDateTime) -> Option<String> {
         if !(1..=9999).contains(&time.year()) {
             return None;
         }
@@ -158,11 +165,11 @@ impl EngineDialect {
 
     /// Writes milliseconds since 1970 as a timestamp with a zone. It is `None` outside the years 1
     /// to 9999.
-    pub fn instant(self, ms: i64) -> Option<String> {
+    pub fn timestamptz_literal(self, ms: i64) -> Option<String> {
         let kind = ValueKind::Timestamp {
             unit: TimeUnit::Millis,
             utc: true,
         };
-        self.time(kind, DateTime::from_timestamp_millis(ms)?.naive_utc())
+        self.time_literal(kind, DateTime::from_timestamp_millis(ms)?.naive_utc())
     }
 }

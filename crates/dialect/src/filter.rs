@@ -4,8 +4,8 @@
 use icesonde_core::{Cause, Problem};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{
-    BoundFilter, BoundLiteral, Comparison, FieldTest, FilterPurpose, Op, Predicate, bind,
-    literal_start,
+    BoundFilter, BoundLiteral, Comparison, FieldTest, FilterPurpose, Op, Predicate, bind_literal,
+    split_literal_prefix,
 };
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
@@ -271,7 +271,7 @@ impl<'a> Binder<'a> {
         let bound = if kind == ValueKind::String && is_number_or_typed {
             None
         } else {
-            bind(kind, &text)
+            bind_literal(kind, &text)
         };
         let bound = bound.ok_or_else(|| FilterError::WrongType {
             literal: value.to_string(),
@@ -385,7 +385,7 @@ fn literal_text(expr: &Expr) -> Option<Option<String>> {
 /// Gives a test for the values on which `LIKE pattern` has the truth value `wanted`, if the
 /// pattern's start allows one.
 fn like_op(pattern: &str, wanted: bool) -> Option<Op> {
-    let (prefix, rest) = literal_start(pattern);
+    let (prefix, rest) = split_literal_prefix(pattern);
     match (rest, wanted) {
         ("", true) => Some(Op::In(vec![Datum::Bytes(prefix.into())])),
         ("", false) => Some(Op::NotIn(vec![Datum::Bytes(prefix.into())])),
@@ -434,7 +434,7 @@ impl From<FilterError> for Problem {
             }
         };
         Problem::new(Cause::BadInput, error.to_string())
-            .remedy(remedy)
+            .with_remedy(remedy)
             .caused_by(error)
     }
 }

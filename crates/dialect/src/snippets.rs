@@ -15,13 +15,13 @@ pub fn normalized(sql: &str) -> Result<String> {
 }
 
 /// Does as [`normalized`], and also drops a WHERE at the start. An empty condition is an error.
-pub fn condition(sql: &str) -> Result<String> {
+pub fn normalized_condition(sql: &str) -> Result<String> {
     let all = tokens(sql)?;
     let mut cursor = TokenCursor(&all);
     cursor.take("where");
     if cursor.is_empty() {
         return Err(Problem::bad_input("the condition is missing")
-            .remedy("Fill it in, or write true for every row."));
+            .with_remedy("Fill it in, or write true for every row."));
     }
     Ok(cursor.text())
 }
@@ -39,7 +39,7 @@ pub fn unqualified(sql: &str, alias: &str) -> Result<String> {
 
 /// Gives the text of an expression that is only a literal. It is `Some(None)` for NULL, and `None`
 /// for any other expression.
-pub fn plain_value(sql: &str) -> Option<Option<String>> {
+pub fn literal_value(sql: &str) -> Option<Option<String>> {
     literal(TokenCursor(&tokens(sql).ok()?))
 }
 
@@ -56,7 +56,7 @@ fn literal(mut cursor: TokenCursor) -> Option<Option<String>> {
 }
 
 /// Rewrites a VALUES list so that each column of literals is text. It is `None` for another query.
-pub fn exact_values(sql: &str) -> Option<String> {
+pub fn values_as_text(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
     let mut cursor = TokenCursor(&all);
     if !cursor.take("values") {
@@ -95,7 +95,7 @@ pub fn exact_values(sql: &str) -> Option<String> {
 /// One value in a row of a VALUES list.
 struct ValuesCell {
     sql: String,
-    /// What [`plain_value`] gives for it.
+    /// What [`literal_value`] gives for it.
     literal: Option<Option<String>>,
 }
 
@@ -114,7 +114,7 @@ fn row_cells(mut row: TokenCursor) -> Option<Vec<ValuesCell>> {
 
 /// Gives the location in `SELECT * FROM 's3://…'`, and `None` for another query. Its files are then
 /// read for the table's types, and not for a query's.
-pub fn whole_file(sql: &str) -> Option<String> {
+pub fn select_all_location(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
     let mut cursor = TokenCursor(&all);
     let selects_all = cursor.take("select")
@@ -124,13 +124,14 @@ pub fn whole_file(sql: &str) -> Option<String> {
         return None;
     }
     let location = cursor.take_string()?;
-    let is_file =
-        cursor.is_empty() && location.starts_with("s3://") && FileType::of(&location).is_some();
+    let is_file = cursor.is_empty()
+        && location.starts_with("s3://")
+        && FileType::from_location(&location).is_some();
     is_file.then_some(location)
 }
 
 /// Reads the names of top-level columns, with commas between them.
-pub fn column_list(text: &str) -> Result<Vec<String>> {
+pub fn parse_column_list(text: &str) -> Result<Vec<String>> {
     let all = tokens(text)?;
     let name = |mut item: TokenCursor| {
         let typed = item.text();
@@ -145,7 +146,7 @@ pub fn column_list(text: &str) -> Result<Vec<String>> {
         );
         let remedy =
             "Put commas between names, and double quotes around one that holds a space or a dot.";
-        Err(Problem::bad_input(detail).remedy(remedy))
+        Err(Problem::bad_input(detail).with_remedy(remedy))
     };
     TokenCursor(&all).items().into_iter().map(name).collect()
 }

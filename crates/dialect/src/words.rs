@@ -22,14 +22,13 @@ pub(crate) fn tokens(text: &str) -> Result<Vec<Token>> {
     }
 
     if all.contains(&Token::SemiColon) {
-        return Err(
-            Problem::bad_input("there is more than one statement").remedy("Run one at a time.")
-        );
+        return Err(Problem::bad_input("there is more than one statement")
+            .with_remedy("Run one at a time."));
     }
     if all.iter().any(syntax::is_curly_quote) {
         return Err(
             Problem::bad_input("it has a curly quote, as word processors make")
-                .remedy("Type a straight one: ' for text, \" for a name."),
+                .with_remedy("Type a straight one: ' for text, \" for a name."),
         );
     }
     let final_depth = all.iter().try_fold(0_u32, |depth, token| {

@@ -70,7 +70,7 @@ fn check(metrics: &ColumnMetrics, keeps: &[&str], drops: &[&str]) {
     for (filters, expected) in [(keeps, true), (drops, false)] {
         for sql in filters {
             assert_eq!(
-                is_kept(sql, |kind| FieldStats::of_metrics(kind, metrics)),
+                is_kept(sql, |kind| FieldStats::from_metrics(kind, metrics)),
                 expected,
                 "{sql}"
             );
@@ -222,7 +222,7 @@ fn unusable_statistics_rule_nothing_out() {
     };
     assert_eq!(
         ["s = 'abcd'", "s > 'abc'", "s = 'abd'"]
-            .map(|sql| is_kept(sql, |kind| FieldStats::of_summary(kind, &cut))),
+            .map(|sql| is_kept(sql, |kind| FieldStats::from_summary(kind, &cut))),
         [true, true, false]
     );
 }
@@ -287,7 +287,7 @@ fn time_partitions_before_1970_may_be_one_too_high() {
         (-3..4)
             .filter(|day| {
                 projected
-                    .ruled_out_by(&|_| FieldStats::of_value(Some(&Datum::Long(*day))))
+                    .ruled_out_by(&|_| FieldStats::from_value(Some(&Datum::Long(*day))))
                     .is_none()
             })
             .collect::<Vec<_>>()
@@ -430,8 +430,9 @@ fn metrics(rows: &[Row], column: usize) -> ColumnMetrics {
 /// Checks that a file's metrics never rule out a file in which a row matches.
 fn check_metrics(condition: &Condition, rows: &[Row], metrics: impl Fn(usize) -> ColumnMetrics) {
     let predicate = parse(&condition.sql()).unwrap().predicate;
-    let by_metrics = predicate
-        .ruled_out_by(&|test| FieldStats::of_metrics(test.kind, &metrics(test.field_id as usize)));
+    let by_metrics = predicate.ruled_out_by(&|test| {
+        FieldStats::from_metrics(test.kind, &metrics(test.field_id as usize))
+    });
     assert!(by_metrics.is_none() || rows.iter().all(|row| condition.evaluate(row) != Some(true)));
 }
 
@@ -440,8 +441,8 @@ fn check_metrics(condition: &Condition, rows: &[Row], metrics: impl Fn(usize) ->
 fn check_row(condition: &Condition, row: &Row) {
     let predicate = parse(&condition.sql()).unwrap().predicate;
     let matches = condition.evaluate(row) == Some(true);
-    let by_value =
-        predicate.ruled_out_by(&|test| FieldStats::of_value(row[test.field_id as usize].as_ref()));
+    let by_value = predicate
+        .ruled_out_by(&|test| FieldStats::from_value(row[test.field_id as usize].as_ref()));
     assert_eq!(by_value.is_none(), matches);
 
     let terms = [
@@ -469,7 +470,7 @@ fn check_row(condition: &Condition, row: &Row) {
     };
     let projected = predicate.project(&spec);
     let by_partition =
-        projected.ruled_out_by(&|test| FieldStats::of_value(partition(test.field_id).as_ref()));
+        projected.ruled_out_by(&|test| FieldStats::from_value(partition(test.field_id).as_ref()));
     assert!(!matches || by_partition.is_none());
 }
 

@@ -23,7 +23,7 @@ fn time_travel_is_read_in_each_spelling() {
         ("/* é */ SYSTEM_TIME AS OF '2026-03-01 10:00'", time),
         (
             "TIMESTAMP AS OF now() - INTERVAL '1' DAY",
-            Some(AsOf::TimeOf("now() - INTERVAL '1' DAY".to_owned())),
+            Some(AsOf::TimeExpression("now() - INTERVAL '1' DAY".to_owned())),
         ),
         ("WHERE note = 'FOR VERSION AS OF 1'", None),
     ];
@@ -85,7 +85,7 @@ fn an_error_is_placed_in_characters() {
     ];
     for (sql, marked, reason) in cases {
         let error = ParsedQuery::parse(sql).err().unwrap();
-        let place = error.place.unwrap();
+        let place = error.span.unwrap();
         assert_eq!(
             String::from_iter(
                 sql.chars()
@@ -107,10 +107,10 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
     .unwrap();
     let orders = |part, snapshot| EngineRelation::Table {
         name: vec!["my-db".into(), "orders".into()],
-        part,
+        metadata_table: part,
         snapshot,
     };
-    let handoff = query.handoff(&[
+    let handoff = query.engine_queries(&[
         orders(None, None),
         orders(Some(MetadataTable::Files), Some(7)),
         EngineRelation::Files {
@@ -133,7 +133,7 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
 fn a_string_means_the_same_to_spark() {
     let handoff = ParsedQuery::parse(r"SELECT 'C:\new ${x}', 'it''s'")
         .unwrap()
-        .handoff(&[]);
+        .engine_queries(&[]);
     assert_eq!(
         handoff.spark.lines().last(),
         Some(r"SELECT 'C:\\new \u0024{x}', 'it\'s'")
@@ -151,7 +151,7 @@ fn the_handoff_says_where_the_nulls_come() {
     assert_eq!(
         ParsedQuery::parse(sql)
             .unwrap()
-            .handoff(&[])
+            .engine_queries(&[])
             .spark
             .lines()
             .last()
@@ -177,12 +177,12 @@ fn a_syntax_error_keeps_the_users_words() {
 fn spark_gets_no_query_on_the_properties_table() {
     let properties = EngineRelation::Table {
         name: vec!["a".into()],
-        part: Some(MetadataTable::Properties),
+        metadata_table: Some(MetadataTable::Properties),
         snapshot: None,
     };
     let handoff = ParsedQuery::parse("SELECT * FROM t.properties")
         .unwrap()
-        .handoff(&[properties]);
+        .engine_queries(&[properties]);
     assert!(
         handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""),
         "{handoff:?}"

@@ -282,7 +282,7 @@ impl OpenTextFile {
         Err(
             Problem::bad_input(format!("it is not {encoding} text, from line {line}"))
                 .in_file(location)
-                .remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\"."),
+                .with_remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\"."),
         )
     }
 
@@ -360,6 +360,6 @@ impl OpenTextFile {
         Problem::bad_input(format!(
             "the row or array that starts near line {line} is over {limit} MiB"
         ))
-        .remedy("Close its quote, or give one JSON object on each line.")
+        .with_remedy("Close its quote, or give one JSON object on each line.")
     }
 }

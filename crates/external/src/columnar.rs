@@ -15,7 +15,7 @@ use crate::union::{assign_fresh_ids, unite};
 /// Tells whether a file is Parquet or ORC. Hive gives neither an extension, so the first bytes are
 /// read if the name does not say.
 pub(crate) async fn detect_encoding(storage: &dyn Storage, location: &str) -> Result<FileEncoding> {
-    let is_orc = FileType::of(location).is_none()
+    let is_orc = FileType::from_location(location).is_none()
         && (has_orc_extension(location)
             || storage.read_range(location, 0..3).await?.bytes == "ORC");
     Ok(if is_orc {
@@ -72,7 +72,9 @@ pub(crate) fn widen_declared(known: &mut NestedField, other: Type) -> Result<()>
             "its column {} is of type {other}, but of type {} in an earlier file",
             known.name, known.field_type
         );
-        return Err(Problem::bad_input(detail).remedy("Take the files of each type by themselves."));
+        return Err(
+            Problem::bad_input(detail).with_remedy("Take the files of each type by themselves.")
+        );
     }
     known.field_type = other;
     Ok(())

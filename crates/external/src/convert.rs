@@ -11,14 +11,14 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{cast, interleave, nullif, take};
 use arrow::datatypes::{DataType, Decimal128Type};
 use icesonde_core::units::shorten;
-use icesonde_reader::arrays::{UTC, array_of, arrow_type, nested_array};
-use icesonde_reader::row_difference::fingerprints;
-use icesonde_reader::text::text;
+use icesonde_reader::arrays::{UTC, array_from_values, arrow_type, nested_array};
+use icesonde_reader::row_difference::row_fingerprints;
+use icesonde_reader::text::value_text;
 use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-pub use crate::target_types::place_of;
+pub use crate::target_types::index_of_name;
 
 /// A value that does not fit its column's type.
 pub struct ConversionFailure {
@@ -34,7 +34,11 @@ type Conversion<T> = Result<T, ConversionFailure>;
 
 /// Converts an array of `rows` rows to the type that a scan of `field` gives. With no array, every
 /// row gets the field's write default. In the result, a member is null wherever its struct is.
-pub fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Conversion<ArrayRef> {
+pub fn convert_column(
+    field: &NestedField,
+    array: Option<&ArrayRef>,
+    rows: usize,
+) -> Conversion<ArrayRef> {
     let converter = ColumnConverter {
         field,
         path: field.name.clone(),
@@ -72,7 +76,7 @@ impl ColumnConverter<'_> {
 
     fn wrong_type(&self, array: &ArrayRef, row: usize) -> ConversionFailure {
         let field_type = &self.field.field_type;
-        let value = shorten(&text(array, row).unwrap_or_default(), 60);
+        let value = shorten(&value_text(array, row).unwrap_or_default(), 60);
         let type_in_nanos = match field_type {
             Type::Primitive(PrimitiveType::Timestamp) => Some(PrimitiveType::TimestampNs),
             Type::Primitive(PrimitiveType::Timestamptz) => Some(PrimitiveType::TimestamptzNs),
@@ -163,7 +167,7 @@ impl ColumnConverter<'_> {
 
     /// Two spellings may be one key, and engines differ on which of its values counts.
     fn check_distinct_keys(&self, keys: &ArrayRef, offsets: &[i32]) -> Conversion<()> {
-        let hashes = fingerprints(slice::from_ref(keys), keys.len());
+        let hashes = row_fingerprints(slice::from_ref(keys), keys.len());
         for (row, bounds) in offsets.windows(2).enumerate() {
             let row_hashes = &hashes[bounds[0] as usize..bounds[1] as usize];
             if HashSet::<_>::from_iter(row_hashes).len() < row_hashes.len() {
@@ -175,7 +179,8 @@ impl ColumnConverter<'_> {
 
     fn write_defaults(&self, rows: usize) -> Conversion<ArrayRef> {
         let value = Value::write_default(self.field).map_err(|error| self.failure(0, error))?;
-        array_of(self.field, &vec![&value; rows]).map_err(|problem| self.failure(0, problem.detail))
+        array_from_values(self.field, &vec![&value; rows])
+            .map_err(|problem| self.failure(0, problem.detail))
     }
 
     /// Matches members to `fields` by name. A member that no field takes must be all null.
@@ -186,7 +191,7 @@ impl ColumnConverter<'_> {
     ) -> Conversion<NestedParts> {
         let members = structs.fields();
         let member_index = |field: &NestedField| {
-            let index = place_of(members.iter().map(|member| member.name()), &field.name)?;
+            let index = index_of_name(members.iter().map(|member| member.name()), &field.name)?;
             // Of two fields that differ only in letter case, neither takes the other's member.
             let name = members[index].name();
             let is_of_other_field =
@@ -319,7 +324,7 @@ impl ColumnConverter<'_> {
         if let Some(converted) = lossless_cast(primitive, array) {
             return Ok(converted);
         }
-        let parse_row = |row: usize| match text(array, row) {
+        let parse_row = |row: usize| match value_text(array, row) {
             Some(text) => literal::parse(primitive, &text)
                 .map(Value::from)
                 .ok_or_else(|| self.wrong_type(array, row)),
@@ -328,7 +333,7 @@ impl ColumnConverter<'_> {
         let values = (0..array.len())
             .map(parse_row)
             .collect::<Conversion<Vec<_>>>()?;
-        array_of(self.field, &Vec::from_iter(&values))
+        array_from_values(self.field, &Vec::from_iter(&values))
             .map_err(|problem| self.failure(0, problem.detail))
     }
 }

@@ -22,12 +22,12 @@ pub struct ExternalTable {
     /// The union of the files' columns, and then the keys of their `key=value` folders.
     pub fields: Vec<NestedField>,
     /// How many of the first `fields` are columns of the files, and not keys of their folders.
-    pub stored: usize,
+    pub stored_field_count: usize,
     /// The files, sorted by path. The rows of text files are in memory.
     pub files: Vec<ExternalFile>,
     /// All the keys of the folders, also those that are not among `fields` because the files have a
     /// column of the same name.
-    pub keys: Vec<PartitionKey>,
+    pub partition_keys: Vec<PartitionKey>,
     /// What was skipped or could have been read in another way, as sentences for the user.
     pub notes: Vec<String>,
 }
@@ -103,9 +103,9 @@ impl ExternalTable {
             .collect();
         Ok(Self {
             fields,
-            stored,
+            stored_field_count: stored,
             files,
-            keys,
+            partition_keys: keys,
             notes,
         })
     }
@@ -116,7 +116,7 @@ fn suggest_read_csv(problem: Problem) -> Problem {
     let has_unknown_type = problem
         .file
         .as_deref()
-        .is_some_and(|file| FileType::of(file).is_none());
+        .is_some_and(|file| FileType::from_location(file).is_none());
     let is_unreadable = matches!(
         problem.cause,
         Cause::Corrupt | Cause::Truncated | Cause::Unsupported
@@ -128,5 +128,5 @@ fn suggest_read_csv(problem: Problem) -> Problem {
         "{} If it is CSV, query it as read_csv('file').",
         problem.remedy
     );
-    problem.remedy(remedy)
+    problem.with_remedy(remedy)
 }

@@ -59,7 +59,7 @@ pub(crate) async fn list_csv_files(
     if listing.file_type != FileType::Csv {
         return Err(Problem::bad_input("by its extension it is not CSV")
             .in_file(location)
-            .remedy("Name it without read_csv and the CSV settings."));
+            .with_remedy("Name it without read_csv and the CSV settings."));
     }
     Ok(listing.files)
 }
@@ -72,7 +72,7 @@ async fn list_files_of_one_type(
     single_file_type: FileType,
     fallback: fn(&str) -> Option<FileType>,
 ) -> Result<FileListing> {
-    let named_type = FileType::of(location);
+    let named_type = FileType::from_location(location);
     let not_a_file = match storage.size(location).await {
         Ok(size) => {
             let file = FolderFile {
@@ -95,7 +95,7 @@ async fn list_files_of_one_type(
         Ok(listed) if !listed.is_empty() => select_data_files(location, listed, fallback)
             .map_err(|problem| problem.in_file(location)),
         Err(problem) if named_type.is_none() => {
-            Err(problem.remedy("Name one file, or open the folder as s3://."))
+            Err(problem.with_remedy("Name one file, or open the folder as s3://."))
         }
         _ => Err(not_a_file),
     }
@@ -111,7 +111,7 @@ fn select_data_files(
         if listed.iter().any(|file| file.name.contains(marker)) {
             let detail = format!("it holds {format} table, whose files are not all live");
             return Err(Problem::bad_input(detail)
-                .remedy("Name a table's own folder, or a folder of plain files."));
+                .with_remedy("Name a table's own folder, or a folder of plain files."));
         }
     }
 
@@ -119,11 +119,11 @@ fn select_data_files(
     listed.retain(|file| file.size != Some(0) && !file.name.split('/').any(is_hidden));
     listed.sort_by(|left, right| left.name.cmp(&right.name));
 
-    let type_of = |name: &str| FileType::of(name).or_else(|| fallback(name));
+    let type_of = |name: &str| FileType::from_location(name).or_else(|| fallback(name));
     let Some(file_type) = listed.iter().find_map(|file| type_of(&file.name)) else {
         return Err(
             Problem::bad_input("it holds no CSV, JSON Lines or Parquet file")
-                .remedy("Check the path."),
+                .with_remedy("Check the path."),
         );
     };
     // A README.txt beside CSV files holds none of their rows.
@@ -132,7 +132,9 @@ fn select_data_files(
         |name: &str| type_of(name) != Some(file_type) || (FileType::is_txt(name) && !are_all_txt);
     if let Some(other) = listed.iter().find(|file| has_other_type(&file.name)) {
         let detail = format!("{} is not of the same type as its other files", other.name);
-        return Err(Problem::bad_input(detail).remedy("Name one file, or a folder of one type."));
+        return Err(
+            Problem::bad_input(detail).with_remedy("Name one file, or a folder of one type.")
+        );
     }
 
     let files = listed.into_iter().map(|file| FolderFile {

@@ -7,12 +7,12 @@ use arrow::array::ArrayRef;
 use arrow::compute::concat_batches;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, Problem, Result, Storage};
-use icesonde_reader::arrays::{arrow_schema, batch_of};
+use icesonde_reader::arrays::{arrow_schema, record_batch};
 use icesonde_reader::{DataFile, FileEncoding};
 use icesonde_spec::schema::{NestedField, Schema};
 
 use crate::chunks::TextFiles;
-use crate::convert::{ConversionFailure, fit};
+use crate::convert::{ConversionFailure, convert_column};
 use crate::file_set::FileSet;
 use crate::folder::{FolderFile, total_size};
 use crate::limits::{MAX_TEXT_BYTES, READS_IN_FLIGHT, check_size};
@@ -29,9 +29,10 @@ pub(crate) async fn read_into_memory(
     check_bytes(total_size(&source.files))?;
     source.files = fetch_whole_files(&*storage, &source.files).await?;
 
-    let check_unpacked = async |progress: InferenceProgress| check_bytes(progress.unpacked);
+    let check_unpacked =
+        async |progress: InferenceProgress| check_bytes(progress.total_unpacked_bytes);
     let table = Rc::new(TextTable::infer(storage.clone(), source, wanted, check_unpacked).await?);
-    let column_count = Schema::of(table.fields.clone()).flatten().len();
+    let column_count = Schema::from_fields(table.fields.clone()).flatten().len();
     check_size(column_count, table.row_count() as usize)?;
 
     let schema = arrow_schema(&table.fields);
@@ -41,7 +42,7 @@ pub(crate) async fn read_into_memory(
     let mut file_batches = Vec::new();
     while let Some(part) = parts.try_next().await? {
         let columns = convert_columns(&fields, &part)?;
-        file_batches.push(batch_of(schema.clone(), columns, part.rows)?);
+        file_batches.push(record_batch(schema.clone(), columns, part.rows)?);
         if part.is_last {
             let batch = concat_batches(&schema, &file_batches).map_err(|_| too_large())?;
             file_batches.clear();
@@ -92,7 +93,8 @@ fn convert_columns(fields: &[NestedField], part: &TextRows) -> Result<Vec<ArrayR
         .iter()
         .zip(&part.columns)
         .map(|(field, column)| {
-            fit(field, Some(column), part.rows).map_err(|failure| conversion_problem(failure, part))
+            convert_column(field, Some(column), part.rows)
+                .map_err(|failure| conversion_problem(failure, part))
         })
         .collect()
 }
@@ -106,7 +108,7 @@ fn conversion_problem(failure: ConversionFailure, part: &TextRows) -> Problem {
     let row_number = part.rows_before + row + 1;
     Problem::bad_input(format!("row {row_number}, column {column}: {reason}"))
         .in_file(&part.location)
-        .remedy(
+        .with_remedy(
             "Rows count from 1, without a header. Correct the value, or give the column another \
              type.",
         )
@@ -124,5 +126,6 @@ fn too_large() -> Problem {
         "CSV and JSON Lines are limited to {} MiB",
         MAX_TEXT_BYTES >> 20
     );
-    Problem::new(Cause::TooLarge, detail).remedy("Name fewer files, or convert them to Parquet.")
+    Problem::new(Cause::TooLarge, detail)
+        .with_remedy("Name fewer files, or convert them to Parquet.")
 }

@@ -52,7 +52,7 @@ pub(crate) fn read_json_columns(part: &TextPart, wanted: &[NestedField]) -> Resu
     let refuse = |detail: String| {
         Problem::bad_input(detail)
             .in_file(part.location)
-            .remedy(ONE_OBJECT_PER_LINE)
+            .with_remedy(ONE_OBJECT_PER_LINE)
     };
 
     let mut rows = Vec::new();
@@ -90,7 +90,7 @@ fn with_line_in_file(error: &serde_json::Error, lines_before: usize) -> String {
 
 /// Reports text in which no row has any column.
 pub(crate) fn no_columns() -> Problem {
-    Problem::bad_input("it has no columns").remedy(ONE_OBJECT_PER_LINE)
+    Problem::bad_input("it has no columns").with_remedy(ONE_OBJECT_PER_LINE)
 }
 
 /// Returns the length of `text` without a last value that goes on. A fault is left in, so that
@@ -363,7 +363,7 @@ fn text_column(name: &str, cells: &[JsonCell]) -> Result<InferredColumn> {
             let start = json.get(..json.floor_char_boundary(60)).unwrap_or_default();
             let detail =
                 format!("in the column {name}, the string {start} holds half of a character");
-            Problem::bad_input(detail).remedy("Remove the lone \\ud… escape.")
+            Problem::bad_input(detail).with_remedy("Remove the lone \\ud… escape.")
         })
     };
     let texts = cells

@@ -21,7 +21,7 @@ pub(crate) fn check_size(columns: usize, rows: usize) -> Result<()> {
             MAX_CELLS / 1_000_000
         );
         return Err(Problem::new(Cause::TooLarge, detail)
-            .remedy("Keep fewer columns, or convert it to Parquet."));
+            .with_remedy("Keep fewer columns, or convert it to Parquet."));
     }
     Ok(())
 }

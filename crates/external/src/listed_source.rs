@@ -31,7 +31,7 @@ pub struct ListedSource {
 impl ListedSource {
     /// Lists a file or a folder. It is an error if the folder holds a table, no data file, or files
     /// of several types.
-    pub async fn of(storage: &dyn Storage, location: &str) -> Result<Self> {
+    pub async fn list(storage: &dyn Storage, location: &str) -> Result<Self> {
         let listing = list_files_including_orc(storage, location).await?;
         Ok(Self {
             location: location.to_owned(),
@@ -43,13 +43,13 @@ impl ListedSource {
 
     /// Lists a file or a folder. If any option is set, the files are taken for CSV, and it is an
     /// error if their extension is that of another known format.
-    pub async fn with_options(
+    pub async fn list_with_options(
         storage: &dyn Storage,
         location: &str,
         options: &CsvOptions,
     ) -> Result<Self> {
         if *options == CsvOptions::default() {
-            return Self::of(storage, location).await;
+            return Self::list(storage, location).await;
         }
         let files = list_csv_files(storage, location).await?;
         Ok(Self {
@@ -71,13 +71,13 @@ impl ListedSource {
     }
 
     /// Returns the files' total size in bytes as they are stored, which may be compressed.
-    pub fn bytes(&self) -> u64 {
+    pub fn total_bytes(&self) -> u64 {
         total_size(&self.files)
     }
 
     /// Returns the names of the keys of the `key=value` folders, outermost first. It is an error
     /// unless all the files have the same keys.
-    pub fn keys(&self) -> Result<Vec<String>> {
+    pub fn partition_key_names(&self) -> Result<Vec<String>> {
         let keys = partition_keys(&self.files, &[])?;
         Ok(keys.into_iter().map(|key| key.name).collect())
     }
@@ -92,7 +92,7 @@ impl ListedSource {
     /// have. A key that is a string in `wanted` keeps its text as it was written.
     ///
     /// A data folder of an Iceberg table is refused, and a single file in one gets a note.
-    pub async fn open(
+    pub async fn open_columnar(
         &self,
         storage: Arc<dyn Storage>,
         wanted: &[NestedField],
@@ -109,7 +109,7 @@ impl ListedSource {
             );
             return Err(Problem::new(Cause::Refused, detail)
                 .in_file(&self.location)
-                .remedy("To copy the table, use a query that names it."));
+                .with_remedy("To copy the table, use a query that names it."));
         }
 
         let file_set = read_footers(storage, &self.files).await?;
@@ -138,7 +138,7 @@ impl ListedSource {
         );
         Err(Problem::new(Cause::Refused, detail)
             .in_file(&self.location)
-            .remedy("Move the files out of that folder first."))
+            .with_remedy("Move the files out of that folder first."))
     }
 
     /// Returns the location of the nearest table in whose folder the files lie, if it can be seen.
@@ -166,7 +166,7 @@ impl ListedSource {
     /// Reads all of the text files once to infer their types. A column takes its type from
     /// `wanted`, if it is there. `on_progress` is called after each chunk, and its error stops the
     /// reading.
-    pub async fn survey(
+    pub async fn infer_text_table(
         &self,
         storage: Arc<dyn Storage>,
         wanted: &[NestedField],

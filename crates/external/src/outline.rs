@@ -21,9 +21,9 @@ pub struct FilesOutline {
     /// The characters that end the header of the first CSV file. For another format it is `\n`.
     pub line_end: &'static str,
     /// The columns that the files store. Those of CSV files are all strings.
-    pub stored: Vec<NestedField>,
+    pub stored_fields: Vec<NestedField>,
     /// The columns that the files' `key=value` folders add, outermost first.
-    pub keys: Vec<NestedField>,
+    pub partition_fields: Vec<NestedField>,
 }
 
 /// An outline, or the end of a sentence that says why an engine would not read the same rows.
@@ -70,14 +70,14 @@ impl ListedSource {
 
         for key in partition_keys(&self.files, wanted)? {
             if outline
-                .stored
+                .stored_fields
                 .iter()
                 .any(|column| column.name.eq_ignore_ascii_case(&key.name))
             {
                 return refuse("it would read a folder's key in place of the column of that name");
             }
             outline
-                .keys
+                .partition_fields
                 .push(NestedField::optional(0, &key.name, key.primitive));
         }
         Ok(Ok(outline))
@@ -96,8 +96,8 @@ impl ListedSource {
             format: "csv",
             delimiter: Some(layout.dialect.delimiter.into()),
             line_end: line_end.unwrap_or("\n"),
-            stored: layout.names.iter().map(column).collect(),
-            keys: Vec::new(),
+            stored_fields: layout.names.iter().map(column).collect(),
+            partition_fields: Vec::new(),
         })
     }
 
@@ -108,20 +108,20 @@ impl ListedSource {
         wanted: &[NestedField],
     ) -> Result<FilesOutline> {
         let is_orc = self.is_orc(&*storage).await?;
-        let mut table = self.open(storage, wanted).await?;
-        table.fields.truncate(table.stored);
+        let mut table = self.open_columnar(storage, wanted).await?;
+        table.fields.truncate(table.stored_field_count);
         Ok(FilesOutline {
             format: if is_orc { "orc" } else { "parquet" },
             delimiter: None,
             line_end: "\n",
-            stored: table.fields,
-            keys: Vec::new(),
+            stored_fields: table.fields,
+            partition_fields: Vec::new(),
         })
     }
 
     /// Returns the names of the columns in the first rows of text, in their order. Parquet and ORC
     /// files have their own types, and give none.
-    pub async fn first_names(&self, storage: &dyn Storage) -> Result<Vec<String>> {
+    pub async fn first_column_names(&self, storage: &dyn Storage) -> Result<Vec<String>> {
         if self.file_type() == FileType::Parquet {
             return Ok(Vec::new());
         }

@@ -45,7 +45,7 @@ pub(crate) fn partition_keys(
             );
             return Err(Problem::bad_input(detail)
                 .in_file(&file.location)
-                .remedy("Name a folder whose files all have the same keys."));
+                .with_remedy("Name a folder whose files all have the same keys."));
         }
     }
 
@@ -119,7 +119,7 @@ pub(crate) fn add_key_columns(
     fields: &mut Vec<NestedField>,
     notes: &mut Vec<String>,
 ) -> Vec<HashMap<i32, Value>> {
-    let schema = Schema::of(fields.clone());
+    let schema = Schema::from_fields(fields.clone());
     let last_id = schema
         .flatten()
         .iter()

@@ -8,12 +8,12 @@ const MAX_LISTED_NAMES: usize = 20;
 
 /// Returns the type of the field of this name, in any letter case unless one has it exactly.
 pub(crate) fn type_by_name<'a>(fields: &'a [NestedField], name: &str) -> Option<&'a Type> {
-    let index = place_of(fields.iter().map(|field| &field.name), name)?;
+    let index = index_of_name(fields.iter().map(|field| &field.name), name)?;
     Some(&fields[index].field_type)
 }
 
 /// Returns the index of `name` among `names`, in any letter case unless one has it exactly.
-pub fn place_of<'a>(
+pub fn index_of_name<'a>(
     mut names: impl Iterator<Item = &'a String> + Clone,
     name: &str,
 ) -> Option<usize> {
@@ -44,13 +44,12 @@ pub(crate) fn check_given_types(given: &[NestedField], fields: &[NestedField]) -
                 .map(|field| &*field.name)
                 .collect();
             let detail = format!("a type is given for {name}, but there is no such column");
-            return Err(
-                Problem::bad_input(detail).remedy(format!("The columns are {}.", names.join(", ")))
-            );
+            return Err(Problem::bad_input(detail)
+                .with_remedy(format!("The columns are {}.", names.join(", "))));
         };
         if found.to_string() != field_type.to_string() {
             let detail = format!("the folder key {name} is read as {found}");
-            return Err(Problem::bad_input(detail).remedy("Cast it in the query."));
+            return Err(Problem::bad_input(detail).with_remedy("Cast it in the query."));
         }
     }
     Ok(())

@@ -28,9 +28,9 @@ const MAX_NOTES_ON_LINES: usize = 8;
 /// How far the inference of types has come through the text.
 pub struct InferenceProgress {
     /// The bytes that have been read since the previous report, as they are stored.
-    pub stored: u64,
+    pub new_stored_bytes: u64,
     /// The bytes of text that have been read in all, unpacked and as UTF-8.
-    pub unpacked: u64,
+    pub total_unpacked_bytes: u64,
 }
 
 /// What the first pass has found.
@@ -111,7 +111,11 @@ pub(crate) async fn infer_schema(
         inference.add_chunk(&chunk)?;
         unpacked += chunk.text.len() as u64;
         let stored = std::mem::take(&mut chunks.bytes_read);
-        on_progress(InferenceProgress { stored, unpacked }).await?;
+        on_progress(InferenceProgress {
+            new_stored_bytes: stored,
+            total_unpacked_bytes: unpacked,
+        })
+        .await?;
     }
     inference.finish()
 }
@@ -137,7 +141,9 @@ impl SchemaInference<'_> {
         };
         self.rows_per_file[chunk.file_index] += rows;
 
-        let json_columns = Schema::of(self.json_fields.clone()).flatten().len();
+        let json_columns = Schema::from_fields(self.json_fields.clone())
+            .flatten()
+            .len();
         let rows_in_memory = if self.cached_chunks.is_empty() {
             0
         } else {

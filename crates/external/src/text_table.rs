@@ -11,7 +11,7 @@ use arrow::array::{ArrayRef, NullArray};
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, stream};
 use icesonde_core::{Problem, Result, Storage};
-use icesonde_reader::arrays::array_of;
+use icesonde_reader::arrays::array_from_values;
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
 
@@ -200,7 +200,7 @@ impl TextTable {
         let mut columns = Vec::with_capacity(self.fields.len());
         for field in &self.fields {
             columns.push(match folder_values.get(&field.id) {
-                Some(value) => array_of(field, &vec![value; rows])?,
+                Some(value) => array_from_values(field, &vec![value; rows])?,
                 None => arrays_by_name
                     .remove(&field.name)
                     .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
@@ -221,5 +221,5 @@ impl TextTable {
 }
 
 fn changed_since_inference() -> Problem {
-    Problem::bad_input("it has changed since the preview").remedy("Preview the change again.")
+    Problem::bad_input("it has changed since the preview").with_remedy("Preview the change again.")
 }

@@ -20,7 +20,7 @@ const QUOTIENT_DIGITS: u8 = 6;
 
 /// An operator that computes with two values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Arithmetic {
+pub enum ArithmeticOperator {
     /// The operator `+`.
     Add,
     /// The operator `-`.
@@ -33,7 +33,7 @@ pub enum Arithmetic {
     Modulus,
 }
 
-impl Arithmetic {
+impl ArithmeticOperator {
     const ALL: [Self; 5] = [
         Self::Add,
         Self::Subtract,
@@ -63,9 +63,8 @@ impl Arithmetic {
     pub fn function(self, left: &SqlType, right: &SqlType) -> Result<Function> {
         if [left, right].contains(&&SqlType::StoredInterval) {
             let detail = format!("{} does not take a file's own interval", self.symbol());
-            return Err(
-                Problem::new(Cause::BadInput, detail).remedy("Cast it to interval day to second.")
-            );
+            return Err(Problem::new(Cause::BadInput, detail)
+                .with_remedy("Cast it to interval day to second."));
         }
         let in_place_of_null = |other: &SqlType| match other {
             SqlType::Unknown => SqlType::Integer,
@@ -97,12 +96,12 @@ impl Arithmetic {
                 Cause::BadInput,
                 format!("{left} {} {right} cannot be computed", self.symbol()),
             )
-            .remedy(remedy)
+            .with_remedy(remedy)
         })
     }
 
     fn for_numbers(self, left: &SqlType, right: &SqlType) -> Option<Function> {
-        let common = left.common(right)?;
+        let common = left.common_supertype(right)?;
         if let SqlType::Decimal { .. } = common {
             let result = self.decimal_result(left, right)?;
             return Some(Function::new(
@@ -126,8 +125,8 @@ impl Arithmetic {
     }
 
     fn decimal_result(self, left: &SqlType, right: &SqlType) -> Option<SqlType> {
-        let (left_precision, left_scale) = left.decimal_shape()?;
-        let (right_precision, right_scale) = right.decimal_shape()?;
+        let (left_precision, left_scale) = left.precision_and_scale()?;
+        let (right_precision, right_scale) = right.precision_and_scale()?;
         let left_whole = left_precision - left_scale;
         let right_whole = right_precision - right_scale;
         let (whole, scale) = match self {
@@ -191,7 +190,7 @@ impl Arithmetic {
             ),
             Self::Subtract => {
                 let common = left
-                    .common(right)
+                    .common_supertype(right)
                     .filter(|common| common.is_datetime() || matches!(common, SqlType::Time(_)))?;
                 (vec![common; 2], SqlType::IntervalDayToSecond, difference)
             }
@@ -206,13 +205,13 @@ fn compute_arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<Array
     let [left, right] = *arguments else {
         return None;
     };
-    let kernel = match Arithmetic::from_function(function) {
+    let kernel = match ArithmeticOperator::from_function(function) {
         _ if function.result == SqlType::WideBigint => return None,
-        Arithmetic::Add => numeric::add,
-        Arithmetic::Subtract => numeric::sub,
-        Arithmetic::Multiply => numeric::mul,
-        Arithmetic::Divide => numeric::div,
-        Arithmetic::Modulus => numeric::rem,
+        ArithmeticOperator::Add => numeric::add,
+        ArithmeticOperator::Subtract => numeric::sub,
+        ArithmeticOperator::Multiply => numeric::mul,
+        ArithmeticOperator::Divide => numeric::div,
+        ArithmeticOperator::Modulus => numeric::rem,
     };
     conform(&kernel(left, right).ok()?, &function.result).ok()
 }
@@ -220,13 +219,13 @@ fn compute_arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<Array
 fn compute_integers(call: &RowArguments) -> Result<SqlValue> {
     let left = call.integer(0);
     let right = call.integer(1);
-    let result = match Arithmetic::from_function(call.function) {
-        Arithmetic::Add => left.checked_add(right),
-        Arithmetic::Subtract => left.checked_sub(right),
-        Arithmetic::Multiply => left.checked_mul(right),
+    let result = match ArithmeticOperator::from_function(call.function) {
+        ArithmeticOperator::Add => left.checked_add(right),
+        ArithmeticOperator::Subtract => left.checked_sub(right),
+        ArithmeticOperator::Multiply => left.checked_mul(right),
         _ if right == 0 => return Err(division_by_zero()),
-        Arithmetic::Divide => left.checked_div(right),
-        Arithmetic::Modulus => left.checked_rem(right),
+        ArithmeticOperator::Divide => left.checked_div(right),
+        ArithmeticOperator::Modulus => left.checked_rem(right),
     };
     result
         .map(SqlValue::from)
@@ -237,22 +236,27 @@ fn compute_floats(call: &RowArguments) -> Result<SqlValue> {
     let left = call.double(0);
     let right = call.double(1);
     Ok(SqlValue::Double(
-        match Arithmetic::from_function(call.function) {
-            Arithmetic::Add => left + right,
-            Arithmetic::Subtract => left - right,
-            Arithmetic::Multiply => left * right,
-            Arithmetic::Divide => left / right,
-            Arithmetic::Modulus => left % right,
+        match ArithmeticOperator::from_function(call.function) {
+            ArithmeticOperator::Add => left + right,
+            ArithmeticOperator::Subtract => left - right,
+            ArithmeticOperator::Multiply => left * right,
+            ArithmeticOperator::Divide => left / right,
+            ArithmeticOperator::Modulus => left % right,
         },
     ))
 }
 
 fn compute_decimals(call: &RowArguments) -> Result<SqlValue> {
-    let operator = Arithmetic::from_function(call.function);
+    let operator = ArithmeticOperator::from_function(call.function);
     let [left, right] = [0, 1].map(|side| call.value(side).unscaled());
     let [left_scale, right_scale] = [0, 1].map(|side| i32::from(call.type_of(side).scale()));
     let scale = i32::from(call.function.result.scale());
-    if right == i256::ZERO && matches!(operator, Arithmetic::Divide | Arithmetic::Modulus) {
+    if right == i256::ZERO
+        && matches!(
+            operator,
+            ArithmeticOperator::Divide | ArithmeticOperator::Modulus
+        )
+    {
         return Err(division_by_zero());
     }
     let aligned = |compute: fn(i256, i256) -> Option<i256>| {
@@ -262,11 +266,11 @@ fn compute_decimals(call: &RowArguments) -> Result<SqlValue> {
         )
     };
     let result = match operator {
-        Arithmetic::Add => aligned(i256::checked_add),
-        Arithmetic::Subtract => aligned(i256::checked_sub),
-        Arithmetic::Modulus => aligned(i256::checked_rem),
-        Arithmetic::Multiply => left.checked_mul(right),
-        Arithmetic::Divide => decimal::rescale(left, scale - left_scale + right_scale)
+        ArithmeticOperator::Add => aligned(i256::checked_add),
+        ArithmeticOperator::Subtract => aligned(i256::checked_sub),
+        ArithmeticOperator::Modulus => aligned(i256::checked_rem),
+        ArithmeticOperator::Multiply => left.checked_mul(right),
+        ArithmeticOperator::Divide => decimal::rescale(left, scale - left_scale + right_scale)
             .and_then(|dividend| decimal::divide_rounding(dividend, right)),
     };
     result
@@ -300,7 +304,8 @@ fn interval_index(call: &RowArguments) -> usize {
 fn shift_time(call: &RowArguments) -> Result<SqlValue> {
     let interval = interval_index(call);
     let time = 1 - interval;
-    let is_subtraction = Arithmetic::from_function(call.function) == Arithmetic::Subtract;
+    let is_subtraction =
+        ArithmeticOperator::from_function(call.function) == ArithmeticOperator::Subtract;
     let count = if is_subtraction {
         -call.integer(interval)
     } else {
@@ -313,7 +318,7 @@ fn shift_time(call: &RowArguments) -> Result<SqlValue> {
         }
         (_, SqlType::Date) => {
             return Err(invalid("only whole days can be added to a date")
-                .remedy("Cast the date to timestamp first."));
+                .with_remedy("Cast the date to timestamp first."));
         }
         _ => (DateUnit::Millisecond, count),
     };
@@ -326,7 +331,7 @@ fn scale_interval(call: &RowArguments) -> Result<SqlValue> {
         return compute_integers(call);
     };
     let count = call.integer(interval) as f64;
-    let scaled = if Arithmetic::from_function(call.function) == Arithmetic::Divide {
+    let scaled = if ArithmeticOperator::from_function(call.function) == ArithmeticOperator::Divide {
         count / factor
     } else {
         count * factor

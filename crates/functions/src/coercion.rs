@@ -8,7 +8,7 @@ use crate::types::{RowField, SqlType};
 impl SqlType {
     /// Gives the narrowest type to which both convert, as in the branches of a `CASE`, or `None` if
     /// there is none.
-    pub fn common(&self, other: &Self) -> Option<Self> {
+    pub fn common_supertype(&self, other: &Self) -> Option<Self> {
         let digits = self.scale().max(other.scale());
         Some(match (self, other) {
             _ if self == other => self.clone(),
@@ -32,10 +32,10 @@ impl SqlType {
                 }
                 _ => Self::Timestamp(digits),
             },
-            (Self::Array(left), Self::Array(right)) => left.common(right)?.array(),
+            (Self::Array(left), Self::Array(right)) => left.common_supertype(right)?.array(),
             (Self::Map(left_key, left_value), Self::Map(right_key, right_value)) => Self::Map(
-                left_key.common(right_key)?.into(),
-                left_value.common(right_value)?.into(),
+                left_key.common_supertype(right_key)?.into(),
+                left_value.common_supertype(right_value)?.into(),
             ),
             (Self::Row(left), Self::Row(right)) if left.len() == right.len() => {
                 let field = |(left, right): (&RowField, &RowField)| {
@@ -46,7 +46,7 @@ impl SqlType {
                     };
                     Some(RowField {
                         name,
-                        data_type: left.data_type.common(&right.data_type)?,
+                        data_type: left.data_type.common_supertype(&right.data_type)?,
                     })
                 };
                 Self::Row(left.iter().zip(right).map(field).collect::<Option<_>>()?)
@@ -58,7 +58,7 @@ impl SqlType {
     /// Whether a function that takes `wanted` takes this type too.
     pub fn coerces_to(&self, wanted: &Self) -> bool {
         (*self == Self::WideBigint && *wanted == Self::Bigint)
-            || self.common(wanted).as_ref() == Some(wanted)
+            || self.common_supertype(wanted).as_ref() == Some(wanted)
     }
 }
 
@@ -75,8 +75,8 @@ fn common_number(left: &SqlType, right: &SqlType) -> Option<SqlType> {
             right.clone()
         });
     }
-    let (left_precision, left_scale) = left.decimal_shape()?;
-    let (right_precision, right_scale) = right.decimal_shape()?;
+    let (left_precision, left_scale) = left.precision_and_scale()?;
+    let (right_precision, right_scale) = right.precision_and_scale()?;
     let scale = left_scale.max(right_scale);
     let whole_digits = (left_precision - left_scale).max(right_precision - right_scale);
     Some(SqlType::Decimal {

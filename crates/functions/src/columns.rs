@@ -29,7 +29,7 @@ fn arrow_problem(error: ArrowError) -> Problem {
         Cause::Unsupported,
         format!("a value cannot be converted ({error})"),
     )
-    .remedy("Leave that column out, or run the query in Trino.")
+    .with_remedy("Leave that column out, or run the query in Trino.")
 }
 
 /// Brings an array that came from elsewhere to the Arrow type of `data_type`, with no loss.

@@ -41,7 +41,7 @@ impl ComparisonOperator {
     }
 
     /// The comparison that is true where this one is false.
-    pub fn opposite(self) -> Self {
+    pub fn negated(self) -> Self {
         match self {
             Self::Equal => Self::NotEqual,
             Self::NotEqual => Self::Equal,
@@ -89,6 +89,6 @@ fn order(call: &RowArguments) -> Result<Ordering> {
 /// Compares two values that are not null. It fails for maps, and if the answer depends on a null
 /// inside them.
 pub(crate) fn checked_order(left: &SqlValue, right: &SqlValue) -> Result<Ordering> {
-    left.order(right)
+    left.compare(right)
         .ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))
 }

@@ -125,7 +125,7 @@ impl Function {
                     .map(|column| &column[row.min(column.len() - 1)]),
             );
             let result = self.call(&values)?;
-            bytes += result.size();
+            bytes += result.size_in_bytes();
             if bytes > MAX_RESULT_BYTES {
                 return Err(too_large(self.name));
             }
@@ -141,7 +141,7 @@ fn too_large(name: &str) -> Problem {
         MAX_RESULT_BYTES >> 20
     );
     Problem::new(Cause::TooLarge, detail)
-        .remedy("Make the values smaller, or run the query in Trino.")
+        .with_remedy("Make the values smaller, or run the query in Trino.")
 }
 
 impl PartialEq for Function {

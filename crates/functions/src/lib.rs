@@ -25,13 +25,13 @@ mod type_names;
 mod types;
 mod value;
 
-pub use crate::arithmetic::Arithmetic;
-pub use crate::cast::INTERVAL_AS_NUMBER;
+pub use crate::arithmetic::ArithmeticOperator;
+pub use crate::cast::INTERVAL_AS_NUMBER_REMEDY;
 pub use crate::columns::{conform, decode, encode};
 pub use crate::comparison::ComparisonOperator;
 pub use crate::function::{Argument, Function};
 pub use crate::literal::Constant;
-pub use crate::scalar::{defined_name, names, signatures};
+pub use crate::scalar::{canonical_name, function_names, parameter_lists};
 pub use crate::temporal::{SqlTimeZone, UTC};
 pub use crate::types::{RowField, SqlType};
 pub use crate::value::SqlValue;

@@ -25,7 +25,7 @@ pub struct Constant {
 impl Constant {
     /// Reads a number, which may have a sign. `7` is an integer, `0.1` a decimal and `1e-1` a
     /// double.
-    pub fn number(text: &str) -> Result<Self> {
+    pub fn parse_number(text: &str) -> Result<Self> {
         if text.contains(['e', 'E']) {
             return Self::cast_from(text, SqlType::Double);
         }
@@ -68,7 +68,7 @@ impl Constant {
 
     /// Reads a literal such as `DATE '2026-03-14'`. The text gives a decimal or a time its digits,
     /// and a timestamp its zone.
-    pub fn typed(type_name: &str, text: &str) -> Result<Self> {
+    pub fn parse_typed(type_name: &str, text: &str) -> Result<Self> {
         let data_type = SqlType::parse(type_name)?;
         let has_no_digits = !type_name.contains('(');
         match data_type {
@@ -117,16 +117,16 @@ impl Constant {
 
     /// Reads a text literal that stands beside a value of the type `other`, where Trino would ask
     /// for a typed literal. It is `None` for a type beside which the text stays text.
-    pub fn beside(text: &str, other: &SqlType) -> Option<Result<Self>> {
+    pub fn parse_for_comparison(text: &str, other: &SqlType) -> Option<Result<Self>> {
         Some(match other {
-            _ if other.is_datetime() => Self::date_or_timestamp(text),
-            SqlType::Time(_) => Self::typed("time", text),
+            _ if other.is_datetime() => Self::parse_date_or_timestamp(text),
+            SqlType::Time(_) => Self::parse_typed("time", text),
             SqlType::Uuid
             | SqlType::Boolean
             | SqlType::Real
             | SqlType::Double
             | SqlType::StoredInterval => Self::cast_from(text, other.clone()),
-            _ if other.is_numeric() => Self::number(text).map_err(|_| {
+            _ if other.is_numeric() => Self::parse_number(text).map_err(|_| {
                 malformed(
                     text,
                     "number",
@@ -138,7 +138,7 @@ impl Constant {
     }
 
     /// Reads a timestamp, or a date if the text has no time of day.
-    pub fn date_or_timestamp(text: &str) -> Result<Self> {
+    pub fn parse_date_or_timestamp(text: &str) -> Result<Self> {
         if text.contains(':') {
             Self::parse_timestamp(text)
         } else {
@@ -148,7 +148,7 @@ impl Constant {
 
     /// Reads a literal such as `INTERVAL '1 12:30' DAY TO MINUTE`. With no `first` field, the text
     /// names its units, as in `'2 hours'`.
-    pub fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Result<Self> {
+    pub fn parse_interval(text: &str, first: Option<&str>, last: Option<&str>) -> Result<Self> {
         let remedy =
             "Write it as INTERVAL '7' DAY, INTERVAL '1:30' HOUR TO MINUTE or INTERVAL '3' MONTH.";
         let ParsedInterval { count, data_type } = temporal::parse_interval(text, first, last)
@@ -163,7 +163,7 @@ impl Constant {
             .map_err(|problem| as_literal_problem(problem, text, &data_type))?;
         Ok(Self {
             value,
-            data_type: data_type.unbounded(),
+            data_type: data_type.without_lengths(),
         })
     }
 }
@@ -180,7 +180,7 @@ fn malformed(text: &str, kind: &str, remedy: &str) -> Problem {
         Cause::BadInput,
         format!("{} is not a valid {kind}", quoted(text)),
     )
-    .remedy(remedy)
+    .with_remedy(remedy)
 }
 
 /// Rewords a cast's complaint about its input as one about a literal.

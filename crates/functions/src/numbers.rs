@@ -13,20 +13,19 @@ pub(crate) fn out_of_range(data_type: &SqlType) -> Problem {
         format!("a value overflows the type {data_type}"),
     );
     match data_type {
-        SqlType::Decimal { .. } => {
-            problem.remedy("Cast to a decimal with more digits before the point, or to double.")
-        }
+        SqlType::Decimal { .. } => problem
+            .with_remedy("Cast to a decimal with more digits before the point, or to double."),
         _ if data_type.is_integer() => {
-            problem.remedy("Cast to a wider type first, such as BIGINT or DECIMAL(38, 0).")
+            problem.with_remedy("Cast to a wider type first, such as BIGINT or DECIMAL(38, 0).")
         }
-        _ => problem.remedy("Use a smaller value."),
+        _ => problem.with_remedy("Use a smaller value."),
     }
 }
 
 /// Makes the error for an exact number that is divided by zero.
 pub(crate) fn division_by_zero() -> Problem {
     Problem::new(Cause::BadInput, "it divides by zero")
-        .remedy("Divide by nullif(x, 0) to get a null there.")
+        .with_remedy("Divide by nullif(x, 0) to get a null there.")
 }
 
 /// Fails for an integer or a decimal that its type cannot hold.

@@ -6,13 +6,13 @@ use icesonde_core::{Cause, Problem};
 /// place.
 pub(crate) fn invalid(detail: impl Into<String>) -> Problem {
     Problem::new(Cause::BadInput, detail)
-        .remedy("Correct it, or put try() around the expression to get a null there.")
+        .with_remedy("Correct it, or put try() around the expression to get a null there.")
 }
 
 /// Makes the error for a value for which Trino has an answer that is not computed here. `try` does
 /// not hide it.
 pub(crate) fn unsupported(detail: impl Into<String>, remedy: &str) -> Problem {
-    Problem::new(Cause::Unsupported, detail).remedy(remedy)
+    Problem::new(Cause::Unsupported, detail).with_remedy(remedy)
 }
 
 /// Puts a user's text in quotes for a message, and cuts it off if it is long.

@@ -92,7 +92,7 @@ fn widen_variables(
         let common = variables
             .get(pattern)
             .unwrap_or(&SqlType::Unknown)
-            .common(argument)?;
+            .common_supertype(argument)?;
         variables.insert(pattern, common);
         return Some(());
     }
@@ -119,7 +119,7 @@ fn type_in_family(family: &str, argument: &SqlType) -> Option<SqlType> {
         "decimal" => {
             let (precision, scale) = match argument {
                 SqlType::Unknown => (1, 0),
-                _ => argument.decimal_shape()?,
+                _ => argument.precision_and_scale()?,
             };
             return Some(SqlType::Decimal { precision, scale });
         }

@@ -74,7 +74,7 @@ impl SqlType {
 
 fn parse(text: &str, depth: usize) -> Result<SqlType> {
     let unknown = || {
-        Problem::new(Cause::BadInput, format!("there is no type {}", text.trim())).remedy(
+        Problem::new(Cause::BadInput, format!("there is no type {}", text.trim())).with_remedy(
             "Use one of Trino's, such as bigint, double, decimal(18, 2), varchar, date \
                 or timestamp(6).",
         )

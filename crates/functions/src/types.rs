@@ -113,7 +113,7 @@ impl SqlType {
 
     /// Whether it is an integer, a decimal, a real or a double.
     pub fn is_numeric(&self) -> bool {
-        self.is_floating() || self.decimal_shape().is_some()
+        self.is_floating() || self.precision_and_scale().is_some()
     }
 
     /// Whether it is a date or a timestamp, with or without a zone.
@@ -174,7 +174,7 @@ impl SqlType {
 
     /// Gives the precision and the scale of a decimal, or of the decimal that holds an integer
     /// type. It is `None` for other types.
-    pub fn decimal_shape(&self) -> Option<(u8, u8)> {
+    pub fn precision_and_scale(&self) -> Option<(u8, u8)> {
         match self {
             Self::Decimal { precision, scale } => Some((*precision, *scale)),
             other => other.integer_digits().map(|digits| (digits, 0)),

@@ -120,12 +120,12 @@ impl SqlValue {
     }
 
     /// Estimates how many bytes of memory the value takes, with all that it holds.
-    pub fn size(&self) -> usize {
+    pub fn size_in_bytes(&self) -> usize {
         let heap_bytes = match self {
-            Self::List(elements) => elements.iter().map(Self::size).sum(),
+            Self::List(elements) => elements.iter().map(Self::size_in_bytes).sum(),
             Self::Map(entries) => entries
                 .iter()
-                .map(|(key, value)| key.size() + value.size())
+                .map(|(key, value)| key.size_in_bytes() + value.size_in_bytes())
                 .sum(),
             other => other.bytes().len(),
         };
@@ -152,7 +152,7 @@ impl SqlValue {
 
     /// Compares by SQL's order, in which NaN is above every number. It is `None` if the answer
     /// depends on a null, and for maps.
-    pub fn order(&self, other: &Self) -> Option<Ordering> {
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
         Some(match (self, other) {
             (Self::Boolean(left), Self::Boolean(right)) => left.cmp(right),
             (Self::Integer(left), Self::Integer(right)) => left.cmp(right),
@@ -166,7 +166,7 @@ impl SqlValue {
                 let mut orders = left
                     .iter()
                     .zip(right)
-                    .map(|(left, right)| left.order(right));
+                    .map(|(left, right)| left.compare(right));
                 orders
                     .find(|order| *order != Some(Ordering::Equal))
                     .unwrap_or(Some(left.len().cmp(&right.len())))?
@@ -205,7 +205,7 @@ impl PartialEq for SqlValue {
                         .iter()
                         .all(|(key, value)| other.get(key) == Some(value))
             }
-            _ => self.order(other) == Some(Ordering::Equal),
+            _ => self.compare(other) == Some(Ordering::Equal),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::amount::{Amount, saturating_sum, share};
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::context::SnapshotContext;
@@ -11,7 +11,7 @@ use crate::data_file::LiveDataFile;
 use crate::delete_costs::DeleteCosts;
 
 /// The name of the option that sets the size of a new file.
-pub const TARGET: &str = "target-file-size-bytes";
+pub const TARGET_SIZE: &str = "target-file-size-bytes";
 /// The name of the option that sets the size under which a file is a candidate.
 pub const MIN_SIZE: &str = "min-file-size-bytes";
 /// The name of the option that sets the size over which a file is a candidate.
@@ -19,9 +19,9 @@ pub const MAX_SIZE: &str = "max-file-size-bytes";
 /// The name of the option that sets how many files make a group worth rewriting.
 pub const MIN_INPUT_FILES: &str = "min-input-files";
 /// The name of the option that sets how many delete files make a data file a candidate.
-pub const DELETE_FILES: &str = "delete-file-threshold";
+pub const DELETE_FILE_THRESHOLD: &str = "delete-file-threshold";
 /// The name of the option that sets what share of deleted rows makes a file a candidate.
-pub const DELETE_RATIO: &str = "delete-ratio-threshold";
+pub const DELETE_RATIO_THRESHOLD: &str = "delete-ratio-threshold";
 /// The name of the option that limits the size of a group.
 pub const MAX_GROUP_SIZE: &str = "max-file-group-size-bytes";
 /// The name of the option that has every file rewritten.
@@ -33,7 +33,7 @@ const MAX_OUTPUT_FILES: u64 = 20_000_000;
 #[derive(Clone, Copy, PartialEq)]
 pub struct BinPackPlanner {
     /// The size in bytes that a new file should have.
-    pub target: u64,
+    pub target_size: u64,
     /// A file of fewer bytes than this is a candidate.
     pub min_size: u64,
     /// A file of more bytes than this is a candidate.
@@ -41,9 +41,9 @@ pub struct BinPackPlanner {
     /// A group of several files is rewritten if it has at least this many, whatever their size.
     pub min_input_files: u64,
     /// A data file to which at least this many delete files apply is rewritten.
-    pub delete_files: u64,
+    pub delete_file_threshold: u64,
     /// A data file is rewritten if deletes that name only it remove this share of its rows.
-    pub delete_ratio: f64,
+    pub delete_ratio_threshold: f64,
     /// The most bytes that a group of several files may have.
     pub max_group_size: u64,
     /// Whether every file is rewritten, whatever the other options say.
@@ -54,7 +54,7 @@ pub struct BinPackPlanner {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct BinPackOptions {
     /// The size in bytes that a new file should have. The default is the table's.
-    pub target: Option<u64>,
+    pub target_size: Option<u64>,
     /// A file of fewer bytes is a candidate. The default is 75% of the target.
     pub min_size: Option<u64>,
     /// A file of more bytes is a candidate. The default is 180% of the target.
@@ -62,9 +62,9 @@ pub struct BinPackOptions {
     /// This many files make a group worth rewriting. The default is 5.
     pub min_input_files: Option<u64>,
     /// This many delete files have a data file rewritten. By default, no number does.
-    pub delete_files: Option<u64>,
+    pub delete_file_threshold: Option<u64>,
     /// This share of deleted rows has a data file rewritten. The default is 0.3.
-    pub delete_ratio: Option<f64>,
+    pub delete_ratio_threshold: Option<f64>,
     /// The most bytes that a group of several files may have. The default is 100 GiB.
     pub max_group_size: Option<u64>,
     /// Whether every file is rewritten, whatever the other options say.
@@ -83,7 +83,7 @@ pub enum RewriteReason {
     /// It is over the maximum size.
     Large,
     /// Nothing is wrong with it, but `rewrite-all` is set.
-    None,
+    RewriteAll,
 }
 
 /// Candidates that would be rewritten together.
@@ -96,9 +96,9 @@ pub struct FileGroup {
     /// The ids of the partitions that they are in.
     pub partitions: BTreeSet<u32>,
     /// Whether its files are of older specs, so that the partitions that they go to are unknown.
-    pub is_respecified: bool,
+    pub changes_spec: bool,
     /// How many files the group becomes, or 0 if it is not worth rewriting.
-    pub outputs: u64,
+    pub output_files: u64,
 }
 
 /// What the groups of one partition add up to.
@@ -109,7 +109,7 @@ pub struct PartitionGain {
     /// The number and the size of the groups' files.
     pub amount: Amount,
     /// How many files the groups become.
-    pub outputs: u64,
+    pub output_files: u64,
 }
 
 /// What the planner makes of some partitions' files.
@@ -134,35 +134,40 @@ impl BinPackPlanner {
     /// Makes a planner with Iceberg's defaults for a target size in bytes.
     pub fn with_target(target: u64) -> Self {
         Self {
-            target,
+            target_size: target,
             min_size: (target as f64 * 0.75) as u64,
             max_size: (target as f64 * 1.8) as u64,
             min_input_files: 5,
-            delete_files: i32::MAX as u64,
-            delete_ratio: 0.3,
+            delete_file_threshold: i32::MAX as u64,
+            delete_ratio_threshold: 0.3,
             max_group_size: 100 << 30,
             rewrites_all: false,
         }
     }
 
     /// Fills in what the options leave out, and refuses those that contradict each other.
-    pub fn of(options: BinPackOptions, table_target: u64) -> Result<Self> {
-        let defaults = Self::with_target(options.target.unwrap_or(table_target));
+    pub fn from_options(options: BinPackOptions, table_target: u64) -> Result<Self> {
+        let defaults = Self::with_target(options.target_size.unwrap_or(table_target));
         let planner = Self {
-            target: defaults.target,
+            target_size: defaults.target_size,
             min_size: options.min_size.unwrap_or(defaults.min_size),
             max_size: options.max_size.unwrap_or(defaults.max_size),
             min_input_files: options.min_input_files.unwrap_or(defaults.min_input_files),
-            delete_files: options.delete_files.unwrap_or(defaults.delete_files),
-            delete_ratio: options.delete_ratio.unwrap_or(defaults.delete_ratio),
+            delete_file_threshold: options
+                .delete_file_threshold
+                .unwrap_or(defaults.delete_file_threshold),
+            delete_ratio_threshold: options
+                .delete_ratio_threshold
+                .unwrap_or(defaults.delete_ratio_threshold),
             max_group_size: options.max_group_size.unwrap_or(defaults.max_group_size),
             rewrites_all: options.rewrites_all,
         };
 
-        let broken_rule = if planner.target == 0 {
-            format!("{TARGET} must be above 0")
-        } else if planner.target <= planner.min_size || planner.target >= planner.max_size {
-            format!("{TARGET} must lie between {MIN_SIZE} and {MAX_SIZE}")
+        let broken_rule = if planner.target_size == 0 {
+            format!("{TARGET_SIZE} must be above 0")
+        } else if planner.target_size <= planner.min_size || planner.target_size >= planner.max_size
+        {
+            format!("{TARGET_SIZE} must lie between {MIN_SIZE} and {MAX_SIZE}")
         } else if planner.max_group_size == 0 {
             format!("{MAX_GROUP_SIZE} must be above 0")
         } else {
@@ -172,19 +177,25 @@ impl BinPackPlanner {
     }
 
     /// Returns the name and the value of each option that is not Iceberg's default for the target.
-    pub fn unusual(&self) -> Vec<(&'static str, String)> {
+    pub fn non_default_options(&self) -> Vec<(&'static str, String)> {
         let options = |planner: &Self| {
             [
                 (MIN_SIZE, planner.min_size.to_string()),
                 (MAX_SIZE, planner.max_size.to_string()),
                 (MIN_INPUT_FILES, planner.min_input_files.to_string()),
-                (DELETE_FILES, planner.delete_files.to_string()),
-                (DELETE_RATIO, planner.delete_ratio.to_string()),
+                (
+                    DELETE_FILE_THRESHOLD,
+                    planner.delete_file_threshold.to_string(),
+                ),
+                (
+                    DELETE_RATIO_THRESHOLD,
+                    planner.delete_ratio_threshold.to_string(),
+                ),
                 (MAX_GROUP_SIZE, planner.max_group_size.to_string()),
                 (REWRITE_ALL, planner.rewrites_all.to_string()),
             ]
         };
-        let defaults = options(&Self::with_target(self.target));
+        let defaults = options(&Self::with_target(self.target_size));
         options(self)
             .into_iter()
             .filter(|option| !defaults.contains(option))
@@ -223,7 +234,7 @@ impl BinPackPlanner {
                 pooled.extend(files);
             }
         }
-        pooled.sort_unstable_by_key(|file| file.place);
+        pooled.sort_unstable_by_key(|file| file.entry_id);
         let repartitioning = if is_partitioned {
             Repartitioning::ToDefaultSpec
         } else {
@@ -231,11 +242,11 @@ impl BinPackPlanner {
         };
         self.pack(context, &pooled, repartitioning, &mut plan)?;
 
-        if total(plan.groups.iter().map(|group| group.outputs)) > MAX_OUTPUT_FILES {
+        if saturating_sum(plan.groups.iter().map(|group| group.output_files)) > MAX_OUTPUT_FILES {
             let millions = MAX_OUTPUT_FILES / 1_000_000;
             let detail = format!("that would write more than {millions} million files");
             return Err(
-                Problem::new(Cause::TooLarge, detail).remedy("Choose a larger target size.")
+                Problem::new(Cause::TooLarge, detail).with_remedy("Choose a larger target size.")
             );
         }
         Ok(plan)
@@ -249,7 +260,7 @@ impl BinPackPlanner {
         repartitioning: Repartitioning,
         plan: &mut BinPackPlan,
     ) -> Result<()> {
-        let costs = context.burdens()?;
+        let costs = context.delete_costs()?;
         let mut groups = Vec::<FileGroup>::new();
         for file in files {
             let Some(reason) = self.rewrite_reason(&costs, file)? else {
@@ -261,12 +272,12 @@ impl BinPackPlanner {
             });
             if !fits_last_group {
                 groups.push(FileGroup {
-                    is_respecified: repartitioning == Repartitioning::ToDefaultSpec,
+                    changes_spec: repartitioning == Repartitioning::ToDefaultSpec,
                     ..FileGroup::default()
                 });
             }
             if let Some(group) = groups.last_mut() {
-                group.add(*file, reason, context.live.partition(file.place));
+                group.add(*file, reason, context.live.partition(file.entry_id));
             }
         }
 
@@ -276,7 +287,7 @@ impl BinPackPlanner {
                     Repartitioning::None => 1,
                     Repartitioning::ToDefaultSpec => group.partitions.len() as u64,
                 };
-                group.outputs = self.output_file_count(group.amount.bytes).max(min_outputs);
+                group.output_files = self.output_file_count(group.amount.bytes).max(min_outputs);
             }
         }
         plan.groups.append(&mut groups);
@@ -289,26 +300,33 @@ impl BinPackPlanner {
         costs: &DeleteCosts,
         file: &LiveDataFile,
     ) -> Result<Option<RewriteReason>> {
-        let deletes = costs.applying(file.place)?;
-        let deleted_rows = costs.of([deletes.own.clone()]).position_rows.min(file.rows);
+        let deletes = costs.deletes_for_data_file(file.entry_id)?;
+        let deleted_rows = costs
+            .cost_of_runs([deletes.file_positions.clone()])
+            .position_rows
+            .min(file.rows);
 
-        Ok(if costs.of(deletes.runs()).files() >= self.delete_files {
-            Some(RewriteReason::DeleteFiles)
-        } else if deleted_rows > 0 && share(deleted_rows, file.rows) >= self.delete_ratio {
-            Some(RewriteReason::DeleteRatio)
-        } else if file.size < self.min_size {
-            Some(RewriteReason::Small)
-        } else if file.size > self.max_size {
-            Some(RewriteReason::Large)
-        } else {
-            self.rewrites_all.then_some(RewriteReason::None)
-        })
+        Ok(
+            if costs.cost_of_runs(deletes.runs()).files() >= self.delete_file_threshold {
+                Some(RewriteReason::DeleteFiles)
+            } else if deleted_rows > 0
+                && share(deleted_rows, file.rows) >= self.delete_ratio_threshold
+            {
+                Some(RewriteReason::DeleteRatio)
+            } else if file.size < self.min_size {
+                Some(RewriteReason::Small)
+            } else if file.size > self.max_size {
+                Some(RewriteReason::Large)
+            } else {
+                self.rewrites_all.then_some(RewriteReason::RewriteAll)
+            },
+        )
     }
 
     fn is_worth_rewriting(&self, group: &FileGroup) -> bool {
         let Amount { files, bytes } = group.amount;
         let has_enough_to_merge =
-            files > 1 && (files >= self.min_input_files || bytes > self.target);
+            files > 1 && (files >= self.min_input_files || bytes > self.target_size);
         self.rewrites_all
             || has_enough_to_merge
             || bytes > self.max_size
@@ -323,16 +341,16 @@ impl BinPackPlanner {
     /// Returns how many files a group of this many bytes becomes. A small remainder is spread over
     /// the full files, unless that would make them too large.
     pub(crate) fn output_file_count(&self, bytes: u64) -> u64 {
-        let full_files = bytes / self.target;
-        let target = self.target as f64;
+        let full_files = bytes / self.target_size;
+        let target = self.target_size as f64;
         let max_write_size = target + (self.max_size as f64 - target) / 2.0;
         let spreads_remainder = full_files > 0
-            && bytes % self.target <= self.min_size
+            && bytes % self.target_size <= self.min_size
             && ((bytes / full_files) as f64) < max_write_size.min(1.1 * target);
         if spreads_remainder {
             full_files
         } else {
-            bytes.div_ceil(self.target).max(1)
+            bytes.div_ceil(self.target_size).max(1)
         }
     }
 
@@ -340,13 +358,13 @@ impl BinPackPlanner {
     /// target, and leave the rest to the last. Rows that change spec are taken to spread evenly.
     pub fn output_sizes(&self, group: &FileGroup) -> impl Iterator<Item = u64> + use<> {
         let bytes = group.amount.bytes;
-        let even_size = bytes.div_ceil(group.outputs.max(1));
-        let full_size = if group.is_respecified {
+        let even_size = bytes.div_ceil(group.output_files.max(1));
+        let full_size = if group.changes_spec {
             even_size
         } else {
-            even_size.max(self.target)
+            even_size.max(self.target_size)
         };
-        (0..group.outputs).map(move |index| {
+        (0..group.output_files).map(move |index| {
             let written = index.saturating_mul(full_size);
             bytes.saturating_sub(written).min(full_size)
         })
@@ -356,7 +374,7 @@ impl BinPackPlanner {
 impl FileGroup {
     fn add(&mut self, file: LiveDataFile, reason: RewriteReason, partition: u32) {
         self.files.push((file, reason));
-        self.amount.add(file.size);
+        self.amount.add_file(file.size);
         if self.partitions.last() != Some(&partition) {
             self.partitions.insert(partition);
         }
@@ -365,14 +383,14 @@ impl FileGroup {
 
 impl BinPackPlan {
     /// Gives the groups that are worth rewriting.
-    pub fn rewritten(&self) -> impl Iterator<Item = &FileGroup> + Clone {
-        self.groups.iter().filter(|group| group.outputs > 0)
+    pub fn groups_to_rewrite(&self) -> impl Iterator<Item = &FileGroup> + Clone {
+        self.groups.iter().filter(|group| group.output_files > 0)
     }
 }
 
 impl PartitionGain {
     /// Sums the groups by partition. The partitions that save the most files come first.
-    pub fn of(context: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
+    pub fn sum_by_partition(context: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
         let sharing_partitions: BTreeSet<_> = groups
             .iter()
             .filter(|group| group.partitions.len() > 1)
@@ -386,19 +404,19 @@ impl PartitionGain {
             let gain = gains.entry(partition).or_default();
             gain.partition = partition;
             gain.amount = [gain.amount, group.amount].into_iter().sum();
-            gain.outputs += group.outputs;
+            gain.output_files += group.output_files;
         }
 
         let mut gains: Vec<_> = gains.into_values().collect();
         gains.sort_by_key(|gain| {
             let partition = gain.partition.map(|id| context.live.partitions.get(id));
-            (Reverse(gain.saved()), partition)
+            (Reverse(gain.files_saved()), partition)
         });
         gains
     }
 
     /// Returns how many fewer files there are after the rewrite, or 0 if there are more.
-    pub fn saved(&self) -> u64 {
-        self.amount.files.saturating_sub(self.outputs)
+    pub fn files_saved(&self) -> u64 {
+        self.amount.files.saturating_sub(self.output_files)
     }
 }

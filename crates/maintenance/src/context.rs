@@ -39,15 +39,15 @@ pub struct SnapshotContext<'a> {
     /// The snapshot's id, with the user's filter and selection.
     pub scope: FileScope,
     /// What the table's metadata does not tell, such as its name, its catalog and the time.
-    pub subject: TableIdentity,
+    pub identity: TableIdentity,
     /// The field ids of columns whose bounds are wanted, even if the table has too many to read.
     pub named_columns: Vec<i32>,
     /// What had been read beyond the snapshot's manifests when the context was made.
-    pub surveys: Collected,
+    pub collected: Collected,
     /// The snapshot's live files, as far as its manifests have been read.
     pub live: Arc<LiveFiles>,
     /// The snapshot's manifest list, which is empty until it has been read.
-    pub list: ManifestList,
+    pub manifest_list: ManifestList,
     /// Whether each partition is selected, by its id. `None` selects them all.
     selected_partitions: Option<Vec<bool>>,
     files_by_partition: OnceCell<Vec<(u32, Vec<LiveDataFile>)>>,
@@ -70,7 +70,9 @@ impl<'a> SnapshotContext<'a> {
             _ => LiveFiles::new(table, scope.snapshot),
         };
         let selected_partitions = match narrowing {
-            ScopeUse::ByPartition => live.matching(scope.selection.partition.as_ref())?,
+            ScopeUse::ByPartition => {
+                live.selected_partitions(scope.selection.partition.as_ref())?
+            }
             _ => None,
         };
         let list = scope.snapshot.and_then(|id| table.cached_list(id));
@@ -78,11 +80,11 @@ impl<'a> SnapshotContext<'a> {
         Ok(Self {
             table,
             scope,
-            subject: identity,
+            identity: identity,
             named_columns: Vec::new(),
-            surveys: collected,
+            collected: collected,
             live: Arc::new(live),
-            list: list.unwrap_or_default(),
+            manifest_list: list.unwrap_or_default(),
             selected_partitions,
             files_by_partition: OnceCell::new(),
             delete_costs: OnceCell::new(),
@@ -91,7 +93,7 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// Covers all of the current snapshot.
-    pub fn of_current(
+    pub fn for_current_snapshot(
         table: &'a Arc<Table>,
         identity: &TableIdentity,
         collected: Collected,
@@ -104,15 +106,16 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// Fails unless every manifest has been read. It guards figures that a part would get wrong.
-    pub fn need_whole(&self) -> Result<()> {
+    pub fn require_fully_read(&self) -> Result<()> {
         let coverage = self.live.coverage;
-        if coverage.is_whole() {
+        if coverage.is_complete() {
             return Ok(());
         }
-        if !load_limits::is_within_limit(&self.list) {
+        if !load_limits::is_within_limit(&self.manifest_list) {
             let detail = "this needs every manifest, and the snapshot is too large to read whole";
-            return Err(Problem::new(Cause::Unsupported, detail)
-                .remedy("Pin a smaller snapshot, or ask its metadata tables in Spark or Trino."));
+            return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
+                "Pin a smaller snapshot, or ask its metadata tables in Spark or Trino.",
+            ));
         }
 
         let detail = match coverage.manifests {
@@ -124,7 +127,7 @@ impl<'a> SnapshotContext<'a> {
             None => "this needs the manifest list, which has not been read".to_owned(),
         };
         Err(Problem::new(Cause::NotCovered, detail)
-            .remedy("Read the snapshot whole, or pin another."))
+            .with_remedy("Read the snapshot whole, or pin another."))
     }
 
     /// Returns the snapshot, or `None` if the scope names none that the table has.
@@ -139,7 +142,7 @@ impl<'a> SnapshotContext<'a> {
 
     /// Returns the time that ages count back from, in milliseconds since the epoch.
     pub fn now_ms(&self) -> i64 {
-        self.subject.now_ms
+        self.identity.now_ms
     }
 
     /// Returns the target size of a data file in bytes: the table's own, or else Iceberg's default.
@@ -163,7 +166,7 @@ impl<'a> SnapshotContext<'a> {
     /// marks the metadata that it serves or writes.
     pub(crate) fn is_in_nessie(&self) -> bool {
         let mut properties = self.table.metadata.properties.keys();
-        self.subject.is_in_nessie || properties.any(|name| name.starts_with("nessie."))
+        self.identity.is_in_nessie || properties.any(|name| name.starts_with("nessie."))
     }
 
     /// Gives the id and the data files of each partition that holds data, selected or not.
@@ -190,13 +193,13 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// Gives the live data files of the selected partitions.
-    pub fn files(&self) -> impl Iterator<Item = &LiveDataFile> + Clone {
+    pub fn data_files(&self) -> impl Iterator<Item = &LiveDataFile> + Clone {
         self.partitions().flat_map(|(_, files)| files)
     }
 
     /// Returns the index of the snapshot's delete files, which is built on first use. It fails if
     /// a delete file's manifest entry is invalid.
-    pub fn burdens(&self) -> Result<Arc<DeleteCosts>> {
+    pub fn delete_costs(&self) -> Result<Arc<DeleteCosts>> {
         self.delete_costs
             .get_or_init(|| DeleteCosts::new(self.live.clone()).map(Arc::new))
             .clone()
@@ -205,12 +208,12 @@ impl<'a> SnapshotContext<'a> {
     /// Returns the entries that list a live file again.
     pub(crate) fn duplicate_entries(&self) -> &[EntryId] {
         self.duplicate_entries
-            .get_or_init(|| duplicates::repeated(&self.live))
+            .get_or_init(|| duplicates::duplicate_entries(&self.live))
     }
 
     /// Returns the entries of the live equality delete files.
     pub fn equality_deletes(&self) -> Vec<EntryId> {
-        let mut delete_files = self.live.places(&EntryFilter {
+        let mut delete_files = self.live.entry_ids(&EntryFilter {
             kind: FileKind::Deletes,
             ..EntryFilter::default()
         });
@@ -223,7 +226,7 @@ impl<'a> SnapshotContext<'a> {
 
     /// Gives the manifest list's data manifests, whether or not they have been read.
     pub fn data_manifests(&self) -> impl Iterator<Item = &ManifestFile> + Clone {
-        self.list
+        self.manifest_list
             .iter()
             .filter(|file| file.content == ManifestContent::Data)
     }
@@ -231,8 +234,9 @@ impl<'a> SnapshotContext<'a> {
     /// Returns an item for each reachable file, which is `Some` if this snapshot needs that file.
     pub(crate) fn needed_files(&self, reachable: &Reachability) -> Vec<Option<u32>> {
         let snapshots = self.table.metadata.snapshots().iter();
-        reachable
-            .holders(snapshots.map(|snapshot| Some(snapshot.snapshot_id) == self.scope.snapshot))
+        reachable.newest_referencing_snapshots(
+            snapshots.map(|snapshot| Some(snapshot.snapshot_id) == self.scope.snapshot),
+        )
     }
 }
 
@@ -245,7 +249,7 @@ fn group_by_partition(live: &LiveFiles) -> Vec<(u32, Vec<LiveDataFile>)> {
     let mut files_by_id = vec![Vec::new(); live.partitions.len()];
     live.for_each(&data_files, |entry_id, manifest, entry| {
         files_by_id[manifest.partition[entry] as usize].push(LiveDataFile {
-            place: entry_id,
+            entry_id: entry_id,
             size: manifest.file_size_in_bytes[entry],
             rows: manifest.record_count(entry).unwrap_or(0),
         });

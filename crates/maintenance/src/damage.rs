@@ -30,9 +30,9 @@ fn first_damaged_manifest(context: &SnapshotContext) -> Option<Problem> {
     let table = context.table;
     let list_problem = context.scope.snapshot.and_then(|id| table.list_problem(id));
     let manifest_problems = context
-        .list
+        .manifest_list
         .iter()
-        .filter_map(|file| table.store.peek(&file.manifest_path)?.err());
+        .filter_map(|file| table.manifest_cache.peek(&file.manifest_path)?.err());
     list_problem
         .into_iter()
         .chain(manifest_problems)
@@ -41,7 +41,7 @@ fn first_damaged_manifest(context: &SnapshotContext) -> Option<Problem> {
 
 /// Returns the path of a file that the snapshot needs and the listing lacks.
 fn first_missing_file<'a>(context: &'a SnapshotContext) -> Option<&'a str> {
-    let listing = context.surveys.successful_listing()?;
+    let listing = context.collected.successful_listing()?;
     if listing.missing.is_empty() {
         return None;
     }
@@ -59,7 +59,7 @@ fn first_missing_file<'a>(context: &'a SnapshotContext) -> Option<&'a str> {
 
 /// Returns the path of a live file that proved missing or damaged when its footer was read.
 fn first_damaged_file<'a>(context: &'a SnapshotContext) -> Option<&'a str> {
-    let footers = context.surveys.footers.iter();
+    let footers = context.collected.footers.iter();
     footers
         .filter(|(_, footer)| footer.as_ref().is_err_and(is_damage))
         .map(|(path, _)| path.as_str())

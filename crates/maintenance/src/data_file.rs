@@ -6,7 +6,7 @@ use icesonde_table::live_files::EntryId;
 #[derive(Clone, Copy)]
 pub struct LiveDataFile {
     /// The manifest entry that lists the file.
-    pub place: EntryId,
+    pub entry_id: EntryId,
     /// The file's size in bytes, as its entry records it.
     pub size: u64,
     /// The file's record count before deletes, or 0 if its entry gives none.

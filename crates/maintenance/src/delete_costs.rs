@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, add_to, share, total};
+use icesonde_core::amount::{Amount, saturating_add_to, saturating_sum, share};
 use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex};
 use icesonde_spec::manifest::FileContent;
 use icesonde_table::delete_files;
@@ -53,11 +53,11 @@ pub struct PartitionDeleteCost {
     /// The data files' record count, before deletes.
     pub rows: u64,
     /// The data files to which any delete file applies.
-    pub burdened: Amount,
+    pub with_deletes: Amount,
     /// The size in bytes of the largest of those.
     pub(crate) largest_with_deletes: u64,
     /// The most delete files that apply to one data file.
-    pub most_per_file: u64,
+    pub max_per_data_file: u64,
     /// The delete files, each counted once for every data file that it applies to.
     pub applied: Amount,
     /// The delete files that apply to any of the data files, each counted once.
@@ -88,7 +88,7 @@ impl PartitionDeleteCost {
 impl DeleteCosts {
     /// Indexes the live delete files. It fails if the manifest entry of one is invalid.
     pub(crate) fn new(live: Arc<LiveFiles>) -> Result<Self> {
-        let index = delete_files::index(&live)?;
+        let index = delete_files::build_index(&live)?;
 
         let mut sum = PrefixSum::default();
         let mut sums_before = Vec::with_capacity(index.files().len() + 1);
@@ -108,18 +108,18 @@ impl DeleteCosts {
     }
 
     /// Returns the entries of the delete files, in the order that runs refer to.
-    pub fn files(&self) -> &[EntryId] {
+    pub fn delete_files(&self) -> &[EntryId] {
         self.index.files()
     }
 
     /// Matches delete files to a data file, and returns them as runs of the index. It fails if the
     /// data file has no sequence number, or has several deletion vectors.
-    pub fn applying(&self, data_file: EntryId) -> Result<ApplicableDeletes> {
-        delete_files::applying(&self.index, &self.live, data_file)
+    pub fn deletes_for_data_file(&self, data_file: EntryId) -> Result<ApplicableDeletes> {
+        delete_files::applicable_deletes(&self.index, &self.live, data_file)
     }
 
     /// Sums the delete files in these runs of the index. Each run holds files of one kind.
-    pub fn of(&self, runs: impl IntoIterator<Item = Range<usize>>) -> DeleteCost {
+    pub fn cost_of_runs(&self, runs: impl IntoIterator<Item = Range<usize>>) -> DeleteCost {
         let mut cost = DeleteCost::default();
         for run in runs.into_iter().filter(|run| !run.is_empty()) {
             let start = self.sums_before[run.start];
@@ -127,68 +127,68 @@ impl DeleteCosts {
             let bytes = u64::try_from(end.bytes - start.bytes).unwrap_or(u64::MAX);
             let rows = u64::try_from(end.rows - start.rows).unwrap_or(u64::MAX);
 
-            let (manifest, entry) = self.live.entry(self.files()[run.start]);
+            let (manifest, entry) = self.live.entry(self.delete_files()[run.start]);
             if manifest.content[entry] == FileContent::EqualityDeletes {
                 cost.equality_files += run.len() as u64;
-                add_to(&mut cost.equality_rows, rows);
+                saturating_add_to(&mut cost.equality_rows, rows);
             } else {
                 cost.position_files += run.len() as u64;
-                add_to(&mut cost.position_rows, rows);
+                saturating_add_to(&mut cost.position_rows, rows);
             }
-            add_to(&mut cost.bytes, bytes);
+            saturating_add_to(&mut cost.bytes, bytes);
         }
         cost
     }
 
     /// Measures how much deletes weigh on these data files, which are usually a partition's.
-    pub fn load(&self, data_files: &[LiveDataFile]) -> Result<PartitionDeleteCost> {
+    pub fn partition_cost(&self, data_files: &[LiveDataFile]) -> Result<PartitionDeleteCost> {
         let mut partition = PartitionDeleteCost {
             data: data_files.iter().map(|file| file.size).collect(),
-            rows: total(data_files.iter().map(|file| file.rows)),
+            rows: saturating_sum(data_files.iter().map(|file| file.rows)),
             ..PartitionDeleteCost::default()
         };
-        if self.files().is_empty() {
+        if self.delete_files().is_empty() {
             return Ok(partition);
         }
 
         let mut attached = AttachedDeletes::default();
         for file in data_files {
-            let deletes = self.applying(file.place)?;
-            let cost = self.of(deletes.runs());
+            let deletes = self.deletes_for_data_file(file.entry_id)?;
+            let cost = self.cost_of_runs(deletes.runs());
             if cost.files() == 0 {
                 continue;
             }
             attached.add(&deletes);
-            partition.burdened.add(file.size);
+            partition.with_deletes.add_file(file.size);
             partition.largest_with_deletes = partition.largest_with_deletes.max(file.size);
-            partition.most_per_file = partition.most_per_file.max(cost.files());
+            partition.max_per_data_file = partition.max_per_data_file.max(cost.files());
             partition.applied.files += cost.files();
-            add_to(&mut partition.applied.bytes, cost.bytes);
+            saturating_add_to(&mut partition.applied.bytes, cost.bytes);
         }
-        partition.distinct = self.of(attached.runs());
+        partition.distinct = self.cost_of_runs(attached.runs());
         Ok(partition)
     }
 
     /// Finds the delete files that apply to none of `data_files`, which must be every live one.
-    pub fn dangling<'a>(
+    pub fn find_dangling<'a>(
         &self,
         data_files: impl Iterator<Item = &'a LiveDataFile>,
     ) -> Result<Vec<EntryId>> {
-        if self.files().is_empty() {
+        if self.delete_files().is_empty() {
             return Ok(Vec::new());
         }
 
         let mut attached = AttachedDeletes::default();
         for file in data_files {
-            attached.add(&self.applying(file.place)?);
+            attached.add(&self.deletes_for_data_file(file.entry_id)?);
         }
-        let mut is_applied = vec![false; self.files().len()];
+        let mut is_applied = vec![false; self.delete_files().len()];
         for run in attached.runs() {
             is_applied[run].fill(true);
         }
 
         let unapplied = self
-            .files()
+            .delete_files()
             .iter()
             .zip(is_applied)
             .filter(|(_, is_applied)| !is_applied);

@@ -11,15 +11,15 @@ use icesonde_spec::value_kind::ValueKind;
 
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::periods::period;
+use crate::periods::partition_period;
 
 /// The partitions that end by some time, by one column. All times are in UTC.
 pub struct OldPartitions {
     /// The time by which they end. It is earlier than requested if that time falls inside a
     /// partition, which then stays whole so that no file is rewritten.
-    pub cut: NaiveDateTime,
+    pub cutoff: NaiveDateTime,
     /// The time that was requested.
-    pub asked: NaiveDateTime,
+    pub requested: NaiveDateTime,
     /// The ids of the old partitions.
     pub partitions: Vec<u32>,
     /// The distinct times at which they begin.
@@ -31,7 +31,7 @@ pub struct OldPartitions {
     pub has_other_specs: bool,
     /// The number of data files whose partition gives no date for the column. Those in the
     /// partition of nulls are not counted.
-    pub undated: u64,
+    pub undated_files: u64,
     /// The field id of the column whose partitions are dated.
     pub column: i32,
 }
@@ -40,11 +40,11 @@ pub struct OldPartitions {
 #[derive(Clone)]
 pub struct FilteredManifest {
     /// The manifest's record in the manifest list.
-    pub listed: ManifestFile,
+    pub manifest_file: ManifestFile,
     /// The manifest's entries.
     pub manifest: Arc<Manifest>,
     /// Whether each entry's file is removed. Only a live one can be.
-    pub goes: Vec<bool>,
+    pub is_removed: Vec<bool>,
 }
 
 /// What a partition's value says about the times in one column.
@@ -70,18 +70,18 @@ impl OldPartitions {
             .unwrap_or(requested);
 
         let mut old = Self {
-            cut: cutoff,
-            asked: requested,
+            cutoff: cutoff,
+            requested: requested,
             partitions: Vec::new(),
             starts: BTreeSet::new(),
             files: Vec::new(),
             has_other_specs: false,
-            undated: 0,
+            undated_files: 0,
             column,
         };
         for (id, files, time) in partitions {
             let Some(time) = time else {
-                old.undated += files.len() as u64;
+                old.undated_files += files.len() as u64;
                 // Text that is no date has a partition of its own, which a list of the dates
                 // leaves alone.
                 old.has_other_specs |= !is_partitioned_by_text(context, id, column);
@@ -100,12 +100,12 @@ impl OldPartitions {
 
     /// Returns every manifest of the snapshot, with the data and delete files that are removed.
     /// The snapshot must have been read whole.
-    pub fn removals(&self, context: &SnapshotContext) -> Vec<FilteredManifest> {
+    pub fn filter_manifests(&self, context: &SnapshotContext) -> Vec<FilteredManifest> {
         let partitions: HashSet<_> = self.partitions.iter().copied().collect();
         let paths: HashSet<_> = self
             .files
             .iter()
-            .map(|file| context.live.path(file.place))
+            .map(|file| context.live.path(file.entry_id))
             .collect();
         let is_removed = |manifest: &Manifest, entry: usize| {
             if manifest.status[entry] == EntryStatus::Deleted {
@@ -119,12 +119,12 @@ impl OldPartitions {
             }
         };
 
-        let manifests = context.list.iter().zip(&context.live.manifests);
+        let manifests = context.manifest_list.iter().zip(&context.live.manifests);
         manifests
             .map(|(listed, (_, manifest))| FilteredManifest {
-                listed: listed.clone(),
+                manifest_file: listed.clone(),
                 manifest: manifest.clone(),
-                goes: (0..manifest.len())
+                is_removed: (0..manifest.len())
                     .map(|entry| is_removed(manifest, entry))
                     .collect(),
             })
@@ -189,7 +189,7 @@ fn partition_time<'a>(
 ) -> Option<PartitionTime<'a>> {
     let time_of = |field: &'a PartitionField| {
         let covered = match context.live.partitions.value(partition, field.field_id)? {
-            Some(value) => Some(period(context.table, &field.term, value)?),
+            Some(value) => Some(partition_period(context.table, &field.term, value)?),
             None => None,
         };
         Some(PartitionTime {

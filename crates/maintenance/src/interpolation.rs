@@ -4,7 +4,7 @@ use icesonde_spec::datum::Datum;
 
 /// Returns the value at `fraction` of the way through a range, where 0 is its lower bound and 1
 /// its upper.
-pub fn between([lower, upper]: &[Datum; 2], fraction: f64) -> Datum {
+pub fn interpolate([lower, upper]: &[Datum; 2], fraction: f64) -> Datum {
     let value = match (lower, upper) {
         (Datum::Long(low), Datum::Long(high)) => {
             Datum::Long(integer_between((*low).into(), (*high).into(), fraction) as i64)
@@ -29,7 +29,7 @@ pub fn between([lower, upper]: &[Datum; 2], fraction: f64) -> Datum {
 }
 
 /// Returns how far through a range a value lies, from 0 to 1. It is 0.5 if the range has no width.
-pub fn part_of([lower, upper]: &[Datum; 2], value: &Datum) -> f64 {
+pub fn fraction_of_range([lower, upper]: &[Datum; 2], value: &Datum) -> f64 {
     let offset = |value: &Datum| match (lower, upper, value) {
         (Datum::Long(low), _, Datum::Long(number)) => {
             (i128::from(*number) - i128::from(*low)) as f64

@@ -16,9 +16,9 @@ pub(crate) fn metadata_version(path: &str) -> Option<u64> {
 
 /// Returns the folder that the table's files are read from: its recorded location or, if it has
 /// been moved, the one in which its metadata was found.
-pub fn root(table: &Table) -> &str {
+pub fn table_root(table: &Table) -> &str {
     if table.is_moved {
-        let folder = parent(&table.location);
+        let folder = parent(&table.metadata_location);
         folder.strip_suffix("/metadata").unwrap_or(folder)
     } else {
         table.metadata.location.trim_end_matches('/')

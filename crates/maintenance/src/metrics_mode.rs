@@ -6,7 +6,7 @@ use icesonde_table::table::Table;
 
 /// Returns the text of the property that sets the metrics mode of the column with this field id,
 /// or else the table's default one. It is `None` if the table sets neither.
-pub fn stated(table: &Table, column: i32) -> Option<&str> {
+pub fn configured_mode(table: &Table, column: i32) -> Option<&str> {
     let properties = &table.metadata.properties;
     let column_property = format!("{COLUMN_PREFIX}{}", table.columns.names(&[column]));
     let mode = properties
@@ -17,7 +17,12 @@ pub fn stated(table: &Table, column: i32) -> Option<&str> {
 
 /// Tells whether two bounds may be truncations of one prefix: both have the mode's length, and
 /// they differ only in the last character or byte, which a writer raises by one in an upper bound.
-pub fn blurs(mode: MetricsMode, kind: ValueKind, lower: &[u8], upper: &[u8]) -> bool {
+pub fn may_share_truncated_prefix(
+    mode: MetricsMode,
+    kind: ValueKind,
+    lower: &[u8],
+    upper: &[u8],
+) -> bool {
     let MetricsMode::Truncate(length) = mode else {
         return false;
     };

@@ -53,7 +53,10 @@ pub fn danger_of_new_spec(
 /// `spec_of_last_delete` is that of the newest live equality delete file, if there is one. A job
 /// that already writes in the default spec needs no other, and deletes in an unpartitioned spec
 /// reach every row.
-pub fn specs_to_keep(metadata: &TableMetadata, spec_of_last_delete: Option<i32>) -> Vec<i32> {
+pub fn specs_reached_by_deletes(
+    metadata: &TableMetadata,
+    spec_of_last_delete: Option<i32>,
+) -> Vec<i32> {
     let may_delete_in_older_spec = match spec_of_last_delete {
         Some(spec_id) => spec_id != metadata.default_spec_id,
         None => has_job_that_deletes_by_key(metadata),

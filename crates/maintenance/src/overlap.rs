@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use icesonde_core::amount::{share, total};
+use icesonde_core::amount::{saturating_sum, share};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::interpolation::sample_by_weight;
-
-pub use crate::interpolation::{between, part_of};
+pub use crate::interpolation::{fraction_of_range, interpolate};
 
 /// How many made-up values are looked up.
 const PROBES: u64 = 512;
@@ -26,7 +25,7 @@ pub struct FileRange {
     /// The file's record count, before deletes.
     pub rows: u64,
     /// The values that the column has in the file.
-    pub extent: ValueRange,
+    pub values: ValueRange,
 }
 
 /// What looking up one value opens, as a mean over values spread evenly through each file's range.
@@ -42,8 +41,8 @@ pub struct LookupCost {
 
 impl FileRange {
     /// Returns the lower and the upper bound, or `None` if they are unknown or there is no value.
-    pub fn range(&self) -> Option<&[Datum; 2]> {
-        match &self.extent {
+    pub fn bounds(&self) -> Option<&[Datum; 2]> {
+        match &self.values {
             ValueRange::Between(range) => Some(range),
             ValueRange::Unknown | ValueRange::Empty => None,
         }
@@ -52,7 +51,7 @@ impl FileRange {
 
 /// Estimates what a lookup of one value of the column opens. It opens every file with no bounds
 /// and, in a table that is bucketed by the column, the files of only one bucket.
-pub fn lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost {
+pub fn estimate_lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost {
     let probes = sorted_probes(files);
     // With no bounds at all, one probe of no value stands for a lookup.
     let probe_count = probes.len().max(1);
@@ -80,7 +79,7 @@ pub fn lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost {
         });
 
         for file in partition_files {
-            let in_range = match &file.extent {
+            let in_range = match &file.values {
                 ValueRange::Between([lower, upper]) => {
                     let start = probes.partition_point(|probe| probe < lower);
                     start..probes.partition_point(|probe| probe <= upper)
@@ -95,7 +94,7 @@ pub fn lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost {
         }
     }
 
-    let total_bytes = total(files.iter().map(|file| file.size));
+    let total_bytes = saturating_sum(files.iter().map(|file| file.size));
     LookupCost {
         files: opened_files,
         file_share: opened_files * share(1, files.len() as u64),
@@ -105,14 +104,14 @@ pub fn lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost {
 
 /// Makes up values from the files' ranges, more of them from a file with more rows.
 fn sorted_probes(files: &[FileRange]) -> Vec<Datum> {
-    let weight = |file: &FileRange| match file.range() {
+    let weight = |file: &FileRange| match file.bounds() {
         Some(_) => file.rows.max(1),
         None => 0,
     };
     let mut probes: Vec<_> = sample_by_weight(files, weight, PROBES)
-        .filter_map(FileRange::range)
+        .filter_map(FileRange::bounds)
         .zip(1..)
-        .map(|(range, step)| between(range, (f64::from(step) * GOLDEN_RATIO).fract()))
+        .map(|(range, step)| interpolate(range, (f64::from(step) * GOLDEN_RATIO).fract()))
         .collect();
     probes.sort_unstable();
     probes
@@ -120,7 +119,7 @@ fn sorted_probes(files: &[FileRange]) -> Vec<Datum> {
 
 /// Sorts the ranges, and pairs each with the number so far that reach its lower bound, itself
 /// included. `ends_before` tells whether an upper bound comes before a lower one.
-pub fn depths<'a>(
+pub fn overlap_depths<'a>(
     ranges: impl Iterator<Item = &'a [Datum; 2]>,
     ends_before: impl Fn(&Datum, &Datum) -> bool,
 ) -> Vec<(&'a [Datum; 2], u64)> {

@@ -10,7 +10,7 @@ const EPOCH: NaiveDateTime = DateTime::UNIX_EPOCH.naive_utc();
 
 /// Returns the time at which a partition value starts, and that at which the next one does, in
 /// UTC. It is `None` if the value is no time. Text counts as a day if it is written as 2026-03-14.
-pub fn period(table: &Table, term: &Term, value: &Datum) -> Option<[NaiveDateTime; 2]> {
+pub fn partition_period(table: &Table, term: &Term, value: &Datum) -> Option<[NaiveDateTime; 2]> {
     let kind = table.columns.kind(*term.source_ids.first()?);
     let start = start_after(&term.transform, kind, value, 0)?;
     let end = start_after(&term.transform, kind, value, 1)?;

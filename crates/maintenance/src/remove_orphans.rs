@@ -13,7 +13,7 @@ use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::collect::owners::OwnerCheck;
 use crate::collect::path_matcher::{PathMatch, PathMatcher};
 use crate::context::SnapshotContext;
-use crate::metadata_files::root;
+use crate::metadata_files::table_root;
 use crate::safeguards;
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
@@ -22,11 +22,11 @@ use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 pub struct StorageInventory {
     table: Arc<Table>,
     /// What each listed object is for.
-    pub account: StorageBreakdown,
+    pub breakdown: StorageBreakdown,
     /// How many milliseconds old an unreferenced file must be to count as an orphan.
     pub guard_ms: i64,
     /// The reason why no file can be shown to be an orphan, if there is one.
-    pub unknowable: Option<Problem>,
+    pub uncertainty: Option<Problem>,
     /// The reason why none of the table's files may be deleted, if there is one.
     pub refusal: Option<Problem>,
     /// A further reason not to delete: the location holds newer metadata. It is kept apart, as
@@ -39,7 +39,7 @@ pub enum FileStatus<'a> {
     /// It is not under the table's root.
     Outside,
     /// It is under the root, and the listing lacks it.
-    Gone,
+    NotListed,
     /// The table's metadata refers to it.
     Needed,
     /// It is listed, and the table's metadata does not refer to it.
@@ -78,42 +78,42 @@ impl StorageInventory {
             now_ms: store_ms.or_else(newest_ms).unwrap_or(0),
             ..identity.clone()
         };
-        let context = SnapshotContext::of_current(table, &identity, collected)?;
+        let context = SnapshotContext::for_current_snapshot(table, &identity, collected)?;
         let breakdown = StorageBreakdown::new(&context, Arc::new(listing), guard_ms);
 
-        let unknowable = safeguards::against_nessie(&context).or_else(|| {
+        let unknowable = safeguards::nessie_refusal(&context).or_else(|| {
             let remedy = "A retained snapshot needs it, so no file can be shown to be an orphan.";
-            Some(safeguards::unreadable_history(&context, &breakdown)?.remedy(remedy))
+            Some(safeguards::unreadable_history(&context, &breakdown)?.with_remedy(remedy))
         });
         Ok(Self {
-            unknowable,
-            refusal: safeguards::against_deleting(&context, &breakdown),
-            newer_metadata: safeguards::against_newer_metadata(&context, &breakdown),
+            uncertainty: unknowable,
+            refusal: safeguards::deletion_refusal(&context, &breakdown),
+            newer_metadata: safeguards::newer_metadata_refusal(&context, &breakdown),
             table: table.clone(),
-            account: breakdown,
+            breakdown: breakdown,
             guard_ms,
         })
     }
 
     /// Returns the folder that was listed, without a trailing slash.
     pub fn root(&self) -> &str {
-        root(&self.table)
+        table_root(&self.table)
     }
 
     /// Returns the time before which an orphan was last written, in milliseconds since the epoch.
     pub fn cutoff_ms(&self) -> i64 {
-        self.account.cutoff_ms
+        self.breakdown.cutoff_ms
     }
 
     /// Gives the unreferenced objects that count as orphans.
     pub fn orphans(&self) -> impl Iterator<Item = &ListedFile> {
-        self.account.listed(ObjectUse::Orphan)
+        self.breakdown.objects_with_use(ObjectUse::Orphan)
     }
 
     /// Returns the path of the first file that a snapshot needs and that lies outside the root.
-    pub fn outside(&self) -> Option<&str> {
+    pub fn first_file_outside(&self) -> Option<&str> {
         let matcher = PathMatcher::new(&self.table, &[]);
-        let paths = self.account.inventory.reachable.objects.keys();
+        let paths = self.breakdown.listing.reachable.objects.keys();
         paths
             .map(|path| &**path)
             .find(|path| !matcher.look_up(path).is_inside)
@@ -121,7 +121,7 @@ impl StorageInventory {
 
     /// Tells whether any listed object seems to belong to another table.
     pub fn holds_other_table(&self) -> bool {
-        self.account.has_other_table()
+        self.breakdown.has_other_table()
     }
 
     /// Gives the listed objects that these locations may mean, under any likely spelling.
@@ -129,7 +129,7 @@ impl StorageInventory {
         &'a self,
         locations: &'a [String],
     ) -> impl Iterator<Item = &'a ListedFile> {
-        let listed = &self.account.inventory.listed;
+        let listed = &self.breakdown.listing.listed;
         let matcher = PathMatcher::new(&self.table, listed);
         locations
             .iter()
@@ -140,11 +140,11 @@ impl StorageInventory {
     }
 
     /// Gives the status of each location, in their order.
-    pub fn find<'a>(
+    pub fn statuses<'a>(
         &'a self,
         locations: impl Iterator<Item = &'a str>,
     ) -> impl Iterator<Item = FileStatus<'a>> {
-        let matcher = PathMatcher::new(&self.table, &self.account.inventory.listed);
+        let matcher = PathMatcher::new(&self.table, &self.breakdown.listing.listed);
         locations.map(move |location| self.status(matcher.look_up(location)))
     }
 
@@ -152,13 +152,13 @@ impl StorageInventory {
         if !found.is_inside {
             return FileStatus::Outside;
         }
-        let listing = &self.account.inventory;
+        let listing = &self.breakdown.listing;
         match found.indices().next() {
-            None => FileStatus::Gone,
+            None => FileStatus::NotListed,
             Some(index) if listing.roles[index] != ObjectRole::Unreferenced => FileStatus::Needed,
             Some(index) => FileStatus::Unneeded {
                 object: &listing.listed[index],
-                is_orphan: self.account.uses[index] == ObjectUse::Orphan,
+                is_orphan: self.breakdown.uses[index] == ObjectUse::Orphan,
             },
         }
     }

@@ -43,15 +43,15 @@ pub struct PartitionFilter<'a> {
 }
 
 /// The plan of a compaction.
-pub struct RewriteGroups {
+pub struct CompactionPlan {
     /// The target size of a new data file, in bytes.
-    pub target: u64,
+    pub target_size: u64,
     /// The groups of files, each of which is rewritten on its own.
     pub groups: Vec<RewriteGroup>,
     /// The delete files of the covered partitions that apply to no data file.
-    pub dangling: Vec<EntryId>,
+    pub dangling_deletes: Vec<EntryId>,
     /// The nearest that another engine can do. It is `None` if no data file is taken.
-    pub for_engines: Option<RewriteRequest>,
+    pub engine_request: Option<RewriteRequest>,
 }
 
 /// Files that are rewritten together: of one partition, or moving from older specs to the default.
@@ -74,8 +74,8 @@ pub fn plan(
     strategy: &RewriteStrategy,
     filter: PartitionFilter,
     options: BinPackOptions,
-) -> Result<RewriteGroups> {
-    context.need_whole()?;
+) -> Result<CompactionPlan> {
+    context.require_fully_read()?;
     let kept_specs = filter.kept_specs;
     let is_chosen = chosen_partitions(context, filter)?;
     let partitions = context
@@ -84,13 +84,13 @@ pub fn plan(
 
     let amoro = match strategy {
         RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => {
-            Some(AmoroSettings::of(context)?.with_target(options.target))
+            Some(AmoroSettings::from_properties(context)?.with_target(options.target_size))
         }
         _ => None,
     };
     let planner = match &amoro {
-        Some(settings) => BinPackPlanner::with_target(settings.target),
-        None => BinPackPlanner::of(options, context.target_size())?,
+        Some(settings) => BinPackPlanner::with_target(settings.target_size),
+        None => BinPackPlanner::from_options(options, context.target_size())?,
     };
 
     let mut groups = Vec::new();
@@ -98,7 +98,7 @@ pub fn plan(
         let packed = planner.plan_keeping_specs(context, partitions, kept_specs)?;
         groups.extend(
             packed
-                .rewritten()
+                .groups_to_rewrite()
                 .map(|group| bin_pack_group(context, group, kept_specs)),
         );
     } else {
@@ -106,7 +106,7 @@ pub fn plan(
             let group = match &amoro {
                 Some(settings) => amoro_group(context, settings, strategy, partition, &files)?,
                 None => RewriteGroup {
-                    rewritten: files.iter().map(|file| file.place).collect(),
+                    rewritten: files.iter().map(|file| file.entry_id).collect(),
                     ..RewriteGroup::empty(context, partition)
                 },
             };
@@ -116,14 +116,16 @@ pub fn plan(
         }
     }
 
-    let mut dangling = context.burdens()?.dangling(context.files())?;
+    let mut dangling = context
+        .delete_costs()?
+        .find_dangling(context.data_files())?;
     dangling.retain(|entry_id| is_chosen[context.live.partition(*entry_id) as usize]);
 
-    Ok(RewriteGroups {
-        target: planner.target,
-        for_engines: request_for_engines(context, strategy, planner, &groups),
+    Ok(CompactionPlan {
+        target_size: planner.target_size,
+        engine_request: request_for_engines(context, strategy, planner, &groups),
         groups,
-        dangling,
+        dangling_deletes: dangling,
     })
 }
 
@@ -133,7 +135,7 @@ fn chosen_partitions(context: &SnapshotContext, filter: PartitionFilter) -> Resu
         predicate: filter.predicate,
         unused: Vec::new(),
     };
-    let pruner = Pruner::of_filter(context.table, bound_filter);
+    let pruner = Pruner::from_bound_filter(context.table, bound_filter);
     let mut is_chosen = pruner.keeps_partitions(&context.live.partitions);
     if filter.labels.is_empty() {
         return Ok(is_chosen);
@@ -155,7 +157,7 @@ fn chosen_partitions(context: &SnapshotContext, filter: PartitionFilter) -> Resu
             .map(|label| format!(", such as {label}"))
             .unwrap_or_default();
         let remedy = format!("Write one on each line, as Partitions shows them{example}.");
-        return Err(Problem::new(Cause::BadInput, detail).remedy(remedy));
+        return Err(Problem::new(Cause::BadInput, detail).with_remedy(remedy));
     }
 
     for (is_chosen, label) in is_chosen.iter_mut().zip(&labels) {
@@ -207,15 +209,11 @@ fn bin_pack_group(
         Some(partition) => output_spec_id(context, partition, kept_specs),
         None => context.table.metadata.default_spec_id,
     };
-    let labelled_partition = if group.is_respecified {
-        None
-    } else {
-        partition
-    };
+    let labelled_partition = if group.changes_spec { None } else { partition };
     RewriteGroup {
         label: group_label(context, labelled_partition),
         spec_id,
-        rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
+        rewritten: group.files.iter().map(|(file, _)| file.entry_id).collect(),
         repositioned: Vec::new(),
     }
 }
@@ -248,17 +246,17 @@ fn amoro_group(
     partition: Option<u32>,
     files: &[LiveDataFile],
 ) -> Result<RewriteGroup> {
-    let costs = context.burdens()?;
-    let max_size = BinPackPlanner::with_target(settings.target).max_size;
+    let costs = context.delete_costs()?;
+    let max_size = BinPackPlanner::with_target(settings.target_size).max_size;
     let mut group = RewriteGroup::empty(context, partition);
     let mut small_files = 0;
     let mut is_worth_rewriting = partition.is_none();
 
     for file in files {
-        let deletes = costs.applying(file.place)?;
-        let cost = costs.of(deletes.runs());
-        let file_scoped_cost = costs.of([deletes.own.clone()]);
-        let class = settings.class(file.size);
+        let deletes = costs.deletes_for_data_file(file.entry_id)?;
+        let cost = costs.cost_of_runs(deletes.runs());
+        let file_scoped_cost = costs.cost_of_runs([deletes.file_positions.clone()]);
+        let class = settings.classify(file.size);
         let is_small = class != AmoroFileClass::Segment;
         let is_rewritten = match strategy {
             RewriteStrategy::Minor => class == AmoroFileClass::Fragment,
@@ -269,9 +267,9 @@ fn amoro_group(
         if is_rewritten {
             small_files += u64::from(is_small);
             is_worth_rewriting |= cost.files() > 0 || small_files > 1 || file.size > max_size;
-            group.rewritten.push(file.place);
+            group.rewritten.push(file.entry_id);
         } else if cost.files() > file_scoped_cost.files().min(1) {
-            group.repositioned.push(file.place);
+            group.repositioned.push(file.entry_id);
         }
     }
 
@@ -304,18 +302,18 @@ fn request_for_engines(
         RewriteStrategy::BinPack => {}
         RewriteStrategy::Minor | RewriteStrategy::Major => {
             planner.min_input_files = 2;
-            planner.delete_files = 1;
+            planner.delete_file_threshold = 1;
         }
         RewriteStrategy::Full => {
             planner.rewrites_all = true;
-            planner.delete_files = 1;
+            planner.delete_file_threshold = 1;
         }
         RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => planner.rewrites_all = true,
     }
     let order = match strategy {
-        RewriteStrategy::Sort(fields) if fields.is_empty() => RewriteOrder::Declared,
+        RewriteStrategy::Sort(fields) if fields.is_empty() => RewriteOrder::TableSortOrder,
         RewriteStrategy::Sort(fields) => RewriteOrder::Sort(fields.clone()),
-        RewriteStrategy::ZOrder(field_ids) => RewriteOrder::Z(field_ids.clone()),
+        RewriteStrategy::ZOrder(field_ids) => RewriteOrder::ZOrder(field_ids.clone()),
         _ => RewriteOrder::BinPack,
     };
 
@@ -323,6 +321,6 @@ fn request_for_engines(
         planner,
         order,
         partitions,
-        largest,
+        largest_file_size: largest,
     })
 }

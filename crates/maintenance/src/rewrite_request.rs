@@ -13,11 +13,11 @@ pub enum RewriteOrder {
     /// No order is asked for.
     BinPack,
     /// The rows are sorted by the table's own sort order.
-    Declared,
+    TableSortOrder,
     /// The rows are sorted by these fields.
     Sort(Vec<SortField>),
     /// The rows are z-ordered by the columns with these field ids.
-    Z(Vec<i32>),
+    ZOrder(Vec<i32>),
 }
 
 /// The arguments of one `rewrite_data_files`.
@@ -31,7 +31,7 @@ pub struct RewriteRequest {
     pub partitions: BTreeSet<u32>,
     /// The size in bytes of the largest file that must be rewritten, for an engine that chooses by
     /// size alone. It is 0 if the planner's minimum size is enough.
-    pub largest: u64,
+    pub largest_file_size: u64,
 }
 
 impl RewriteOrder {
@@ -51,7 +51,11 @@ impl RewriteOrder {
 
 impl RewriteRequest {
     /// Asks for a rewrite of every data file in these partitions, at the table's target size.
-    pub fn all(context: &SnapshotContext, order: RewriteOrder, partitions: BTreeSet<u32>) -> Self {
+    pub fn for_all_files(
+        context: &SnapshotContext,
+        order: RewriteOrder,
+        partitions: BTreeSet<u32>,
+    ) -> Self {
         let files = context
             .all_partitions()
             .filter(|(partition, _)| partitions.contains(partition))
@@ -65,7 +69,7 @@ impl RewriteRequest {
             planner,
             order,
             partitions,
-            largest,
+            largest_file_size: largest,
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::collect::inventory::ObjectRole;
 use crate::context::SnapshotContext;
 use crate::damage::first_damage;
 use crate::expire_snapshots::Expiry;
-use crate::metadata_files::{metadata_version, root};
+use crate::metadata_files::{metadata_version, table_root};
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 use crate::{expire_snapshots, other_writers};
 
@@ -25,7 +25,7 @@ pub const FOLDER_PROPERTIES: [&str; 4] = [
 ];
 
 /// Refuses any clean-up of a table in a Nessie catalog.
-pub fn against_nessie(context: &SnapshotContext) -> Option<Problem> {
+pub fn nessie_refusal(context: &SnapshotContext) -> Option<Problem> {
     if !context.is_in_nessie() {
         return None;
     }
@@ -40,10 +40,10 @@ pub fn against_nessie(context: &SnapshotContext) -> Option<Problem> {
 /// looks at the other tables itself, just before it deletes a file.
 ///
 /// `removes_orphans` is true for a removal of orphans, and false for an expiry.
-pub fn against_handing_off(context: &SnapshotContext, removes_orphans: bool) -> Option<Problem> {
+pub fn engine_cleanup_refusal(context: &SnapshotContext, removes_orphans: bool) -> Option<Problem> {
     let remedy = "An engine might delete its files. Make this change under Change, where each \
                   file is checked.";
-    match &context.subject.sharing {
+    match &context.identity.sharing {
         FolderSharing::Unchecked => Some(Problem::refused(
             "the catalog's other tables are still being checked",
             "It comes once none is found to use this table's files.",
@@ -62,16 +62,16 @@ pub fn against_handing_off(context: &SnapshotContext, removes_orphans: bool) -> 
 
 /// Refuses to expire snapshots in Nessie, or of a damaged table. A rollback may be the only way to
 /// mend that, and it needs the earlier snapshots.
-pub fn against_expiry(context: &SnapshotContext) -> Option<Problem> {
+pub fn expiry_refusal(context: &SnapshotContext) -> Option<Problem> {
     let remedy = "Expiry would remove the snapshots to roll back to. Restore the file or roll \
                   back first.";
-    let damage = first_damage(context).map(|problem| problem.remedy(remedy));
-    against_nessie(context).or(damage)
+    let damage = first_damage(context).map(|problem| problem.with_remedy(remedy));
+    nessie_refusal(context).or(damage)
 }
 
 /// Refuses a rewrite if the snapshot lists a file twice, or if a footer has shown a column that
 /// the name mapping does not reach.
-pub fn against_rewrite(context: &SnapshotContext) -> Option<Problem> {
+pub fn data_rewrite_refusal(context: &SnapshotContext) -> Option<Problem> {
     if let Some(duplicate) = context.duplicate_entries().first() {
         let problem = Problem::refused(
             "the snapshot lists a file twice",
@@ -81,12 +81,12 @@ pub fn against_rewrite(context: &SnapshotContext) -> Option<Problem> {
         return Some(problem.in_file(context.live.path(*duplicate)));
     }
 
-    for (path, footer) in context.surveys.footers.iter() {
+    for (path, footer) in context.collected.footers.iter() {
         if let Ok(footer) = footer
             && let Some(column) = &footer.unmapped_column
             && context.live.find(path).is_some()
         {
-            return Some(icesonde_reader::unmapped(column).in_file(path));
+            return Some(icesonde_reader::unmapped_column_problem(column).in_file(path));
         }
     }
     None
@@ -94,12 +94,12 @@ pub fn against_rewrite(context: &SnapshotContext) -> Option<Problem> {
 
 /// Refuses to delete any file under the table's location. A caller must also ask whether the
 /// location holds newer metadata.
-pub fn against_deleting(
+pub fn deletion_refusal(
     context: &SnapshotContext,
     breakdown: &StorageBreakdown,
 ) -> Option<Problem> {
     refuse_if_moved(context)
-        .or_else(|| against_nessie(context))
+        .or_else(|| nessie_refusal(context))
         .or_else(|| refuse_if_gc_disabled(context))
         .or_else(|| refuse_if_history_unreadable(context, breakdown))
         .or_else(|| refuse_if_other_table(context, breakdown))
@@ -117,7 +117,7 @@ fn refuse_if_moved(context: &SnapshotContext) -> Option<Problem> {
 }
 
 fn refuse_if_gc_disabled(context: &SnapshotContext) -> Option<Problem> {
-    let problem = expire_snapshots::check_gc(context.table).err()?;
+    let problem = expire_snapshots::check_gc_enabled(context.table).err()?;
     Some(Problem {
         cause: Cause::Refused,
         ..problem
@@ -143,10 +143,10 @@ fn refuse_if_other_table(
     context: &SnapshotContext,
     breakdown: &StorageBreakdown,
 ) -> Option<Problem> {
-    let listing = &breakdown.inventory;
+    let listing = &breakdown.listing;
     let object = match listing.foreign_metadata {
         Some(index) => &listing.listed[index],
-        None => breakdown.listed(ObjectUse::OtherTable).next()?,
+        None => breakdown.objects_with_use(ObjectUse::OtherTable).next()?,
     };
     let problem = Problem::refused(
         "another table lies under this one's location",
@@ -157,7 +157,7 @@ fn refuse_if_other_table(
 }
 
 fn refuse_if_file_not_listed(breakdown: &StorageBreakdown) -> Option<Problem> {
-    let listing = &breakdown.inventory;
+    let listing = &breakdown.listing;
     let (path, _) = listing.reachable.object(*listing.missing.first()?);
     let problem = Problem::refused(
         "a file that the table needs is not in the listing, so paths may be matched wrongly",
@@ -171,29 +171,29 @@ pub(crate) fn unreadable_history(
     context: &SnapshotContext,
     breakdown: &StorageBreakdown,
 ) -> Option<Problem> {
-    let reachable = &breakdown.inventory.reachable;
-    if let Err(problem) = reachable.whole() {
+    let reachable = &breakdown.listing.reachable;
+    if let Err(problem) = reachable.check_complete() {
         return Some(problem);
     }
-    let snapshot = &context.table.metadata.snapshots()[reachable.short_list? as usize];
+    let snapshot = &context.table.metadata.snapshots()[reachable.truncated_list? as usize];
     let problem = Problem::new(
         Cause::Truncated,
         "it has fewer files than its commit counts",
     );
-    Some(problem.in_file(snapshot.anchor().unwrap_or_default()))
+    Some(problem.in_file(snapshot.relocation_anchor().unwrap_or_default()))
 }
 
 /// Refuses to delete files if the location holds an unlogged metadata file with a higher number
 /// than the open one, or with a later or an unknown time.
-pub fn against_newer_metadata(
+pub fn newer_metadata_refusal(
     context: &SnapshotContext,
     breakdown: &StorageBreakdown,
 ) -> Option<Problem> {
-    let listing = &breakdown.inventory;
+    let listing = &breakdown.listing;
     let written_ms = listing
         .last_metadata_write_ms()
         .or(context.table.metadata.last_updated_ms);
-    let open_version = metadata_version(&context.table.location);
+    let open_version = metadata_version(&context.table.metadata_location);
     let may_be_newer = |object: &&ListedFile| {
         let has_higher_version =
             open_version.is_some() && metadata_version(&object.name) > open_version;
@@ -212,7 +212,7 @@ pub fn against_newer_metadata(
 }
 
 fn location(context: &SnapshotContext, object: &ListedFile) -> String {
-    format!("{}/{}", root(context.table), object.name)
+    format!("{}/{}", table_root(context.table), object.name)
 }
 
 /// Tells whether Spark's `remove-dangling-deletes` is safe for this snapshot.
@@ -234,19 +234,19 @@ pub fn may_drop_dangling(context: &SnapshotContext) -> bool {
 /// a running job's equality deletes still reach them.
 pub fn specs_to_keep(context: &SnapshotContext) -> Vec<i32> {
     let spec_of_last_delete = context.live.spec_of_last_equality_delete();
-    other_writers::specs_to_keep(&context.table.metadata, spec_of_last_delete)
+    other_writers::specs_reached_by_deletes(&context.table.metadata, spec_of_last_delete)
 }
 
 /// Tells whether the expiry frees a data or delete file outside the table's own folders, as far as
 /// its history has been read.
 pub fn frees_foreign_file(context: &SnapshotContext, expiry: &Expiry) -> bool {
-    let Some(reachable) = &context.surveys.reachable else {
+    let Some(reachable) = &context.collected.reachable else {
         return false;
     };
-    let Ok(unneeded) = expire_snapshots::freed(reachable, &expiry.fates) else {
+    let Ok(unneeded) = expire_snapshots::find_freed_files(reachable, &expiry.retentions) else {
         return false;
     };
-    unneeded.objects.into_iter().any(|object| {
+    unneeded.file_indices.into_iter().any(|object| {
         let (path, file) = reachable.object(object);
         !file.kind.is_metadata() && !is_in_table_folders(&context.table.metadata, path)
     })
@@ -263,7 +263,7 @@ pub(crate) fn written_folders(metadata: &TableMetadata) -> impl Iterator<Item = 
 fn is_in_table_folders(metadata: &TableMetadata, path: &str) -> bool {
     written_folders(metadata).any(|folder| {
         FolderPrefix::new(folder)
-            .name_of(path)
+            .relative_path(path)
             .is_some_and(|(_, is_same_store)| is_same_store)
     })
 }

@@ -8,7 +8,7 @@ use icesonde_table::table::Table;
 use crate::context::SnapshotContext;
 
 /// Returns the field ids of the current schema's columns whose bounds can rule a file out.
-pub fn comparable(table: &Table) -> Vec<i32> {
+pub fn comparable_columns(table: &Table) -> Vec<i32> {
     let mut field_ids = Vec::new();
     if let Some(schema) = table.metadata.schema(table.metadata.current_schema_id) {
         add_comparable_leaves(&schema.fields, &mut field_ids);
@@ -27,7 +27,7 @@ fn add_comparable_leaves(fields: &[NestedField], field_ids: &mut Vec<i32>) {
 }
 
 /// Returns the table's default sort order, or `None` if the table is unsorted.
-pub fn declared<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
+pub fn default_sort_order<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
     let metadata = &context.table.metadata;
     metadata
         .sort_orders
@@ -37,7 +37,7 @@ pub fn declared<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortOrder> {
 
 /// Returns the first sort field that varies inside a partition, after the field id of its column.
 /// It is `None` if there is no such field, or if bounds cannot show its order.
-pub fn leading_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
+pub fn leading_sort_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
     let is_partition_field = |sort_field: &SortField| {
         context.default_spec().is_some_and(|spec| {
             spec.fields
@@ -45,7 +45,7 @@ pub fn leading_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a Sort
                 .any(|field| field.term == sort_field.term)
         })
     };
-    let order = declared(context)?;
+    let order = default_sort_order(context)?;
     let leading = order
         .fields
         .iter()
@@ -53,7 +53,7 @@ pub fn leading_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a Sort
 
     match (&leading.term.source_ids[..], &leading.term.transform) {
         (_, Transform::Bucket(_) | Transform::Void | Transform::Unknown(_)) => None,
-        ([field_id], _) if comparable(context.table).contains(field_id) => {
+        ([field_id], _) if comparable_columns(context.table).contains(field_id) => {
             Some((*field_id, leading))
         }
         _ => None,

@@ -9,8 +9,8 @@ use icesonde_spec::value_kind::ValueKind;
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::metrics_mode::blurs;
-use crate::overlap::depths;
+use crate::metrics_mode::may_share_truncated_prefix;
+use crate::overlap::overlap_depths;
 
 /// No writer truncates a footer's bounds to fewer bytes than this.
 pub(crate) const MIN_FOOTER_TRUNCATION: usize = 16;
@@ -28,26 +28,26 @@ pub struct PartitionOverlap {
 }
 
 /// Measures the overlap in each selected partition. `column` is the source of the sort field.
-pub fn disorder(
+pub fn measure_partitions(
     context: &SnapshotContext,
     field: &SortField,
     column: &ColumnBounds,
 ) -> Vec<PartitionOverlap> {
-    let mode = MetricsConfig::of(&context.table.metadata).mode(column.field_id);
+    let mode = MetricsConfig::for_table(&context.table.metadata).mode(column.field_id);
     let is_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
 
     let measure = |(partition, files): (u32, &[LiveDataFile])| {
         let mut ranges = Vec::new();
         let mut unbounded = 0;
         for file in files {
-            match column.extent(file.place) {
+            match column.value_range(file.entry_id) {
                 ValueRange::Between(range) => ranges.extend(transformed(field, column.kind, range)),
                 ValueRange::Unknown => unbounded += 1,
                 ValueRange::Empty => {}
             }
         }
 
-        let with_depths = depths(ranges.iter(), is_before);
+        let with_depths = overlap_depths(ranges.iter(), is_before);
         PartitionOverlap {
             partition,
             files: files.iter().map(|file| file.size).collect(),
@@ -107,7 +107,9 @@ fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum)
         return true;
     }
     match (lower, upper) {
-        (Datum::Bytes(lower), Datum::Bytes(upper)) => blurs(mode, kind, lower, upper),
+        (Datum::Bytes(lower), Datum::Bytes(upper)) => {
+            may_share_truncated_prefix(mode, kind, lower, upper)
+        }
         _ => false,
     }
 }

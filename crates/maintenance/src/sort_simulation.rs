@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use icesonde_core::amount::total;
+use icesonde_core::amount::saturating_sum;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::value_kind::ValueKind;
@@ -14,7 +14,7 @@ use crate::bin_pack::BinPackPlanner;
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::interpolation::{between, sample_by_weight, u64_at};
+use crate::interpolation::{interpolate, sample_by_weight, u64_at};
 use crate::overlap::FileRange;
 
 /// The most rows that are made up for one simulation.
@@ -40,26 +40,26 @@ pub struct SortColumn<'a> {
 
 impl<'a> SortColumn<'a> {
     /// Finds the column's range over the selected files, or returns `None` if none has bounds.
-    pub fn of(context: &SnapshotContext, column: &'a ColumnBounds<'a>) -> Option<Self> {
+    pub fn new(context: &SnapshotContext, column: &'a ColumnBounds<'a>) -> Option<Self> {
         Some(Self {
             column,
-            range: range_over(column, context.files())?,
+            range: range_over(column, context.data_files())?,
         })
     }
 
     /// Makes up a value in the file's range or, if it has none, in that of all files.
     fn draw(&self, file: &LiveDataFile, seed: u64) -> Datum {
         let fraction = pseudo_random(seed);
-        match self.column.extent(file.place) {
-            ValueRange::Between(range) => between(&range, fraction),
-            _ => between(&self.range, fraction),
+        match self.column.value_range(file.entry_id) {
+            ValueRange::Between(range) => interpolate(&range, fraction),
+            _ => interpolate(&self.range, fraction),
         }
     }
 }
 
 /// Foresees the files after a rewrite of every selected partition. For each of `keys`, it returns
 /// all those files with their ranges of that column. Too many new files are an error.
-pub fn resorted(
+pub fn simulate_sort(
     context: &SnapshotContext,
     keys: &[SortColumn],
     strategy: SortStrategy,
@@ -71,12 +71,12 @@ pub fn resorted(
     for (partition, files) in context.partitions() {
         let file_count = planner.output_file_count(total_size(files));
         let size = total_size(files) / file_count;
-        let rows = total(files.iter().map(|file| file.rows)) / file_count;
+        let rows = saturating_sum(files.iter().map(|file| file.rows)) / file_count;
         let new_file = |range: Option<[Datum; 2]>| FileRange {
             partition,
             size,
             rows,
-            extent: range.map_or(ValueRange::Unknown, ValueRange::Between),
+            values: range.map_or(ValueRange::Unknown, ValueRange::Between),
         };
 
         // A partition that becomes one file keeps its ranges, whatever the order.
@@ -107,14 +107,14 @@ fn sample_rows_per_file(context: &SnapshotContext, planner: &BinPackPlanner) -> 
     let file_counts = context
         .partitions()
         .map(|(_, files)| planner.output_file_count(total_size(files)));
-    let sampled_files = total(file_counts.filter(|count| *count > 1));
+    let sampled_files = saturating_sum(file_counts.filter(|count| *count > 1));
 
     let rows_per_file = (MAX_ROWS / sampled_files.max(1)).min(MAX_ROWS_PER_FILE);
     if rows_per_file < MIN_ROWS_PER_FILE {
         let max_files = MAX_ROWS / MIN_ROWS_PER_FILE;
         let detail = format!("an estimate is limited to {max_files} new files");
         return Err(Problem::new(Cause::TooLarge, detail)
-            .remedy("Select a partition, or choose a larger target size."));
+            .with_remedy("Select a partition, or choose a larger target size."));
     }
     Ok(rows_per_file)
 }
@@ -169,7 +169,7 @@ fn z_order_bits(kind: ValueKind, value: &Datum) -> u64 {
             flip_sign(time.div_euclid(unit.per_second()))
         }
         (_, Datum::Long(number)) => flip_sign(*number),
-        (_, Datum::Double(number)) => flip_sign(number.rank()),
+        (_, Datum::Double(number)) => flip_sign(number.sort_key()),
         (_, Datum::Decimal(number)) => flip_sign(*number as i64),
         (_, Datum::Boolean(flag)) => u64::from(*flag) << 63,
         (_, Datum::Bytes(bytes)) => u64_at(bytes, 0),
@@ -177,7 +177,7 @@ fn z_order_bits(kind: ValueKind, value: &Datum) -> u64 {
 }
 
 fn total_size(files: &[LiveDataFile]) -> u64 {
-    total(files.iter().map(|file| file.size))
+    saturating_sum(files.iter().map(|file| file.size))
 }
 
 fn min_and_max<'a>(values: impl Iterator<Item = &'a Datum> + Clone) -> Option<[Datum; 2]> {
@@ -190,7 +190,7 @@ fn range_over<'a>(
     files: impl Iterator<Item = &'a LiveDataFile>,
 ) -> Option<[Datum; 2]> {
     files
-        .filter_map(|file| match column.extent(file.place) {
+        .filter_map(|file| match column.value_range(file.entry_id) {
             ValueRange::Between(range) => Some(range),
             _ => None,
         })

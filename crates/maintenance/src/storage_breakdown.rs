@@ -14,7 +14,7 @@ use crate::context::SnapshotContext;
 use crate::metadata_files::metadata_version;
 
 /// How old an unreferenced file must be to count as an orphan, unless the user chooses an age.
-pub const USUAL_GUARD_MS: i64 = 3 * DAY_MS;
+pub const DEFAULT_GUARD_MS: i64 = 3 * DAY_MS;
 
 /// What a stored object is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +67,7 @@ pub enum OrphanDoubt {
 /// A listing of a table's location, with the use of each object.
 pub struct StorageBreakdown {
     /// The listing that is broken down.
-    pub inventory: Arc<ObjectListing>,
+    pub listing: Arc<ObjectListing>,
     /// The use of each listed object, in the listing's order.
     pub uses: Vec<ObjectUse>,
     /// The time before which an orphan was last written, in milliseconds since the epoch.
@@ -77,12 +77,12 @@ pub struct StorageBreakdown {
 }
 
 impl StorageBreakdown {
-    /// Gives each listed object its use. An orphan is more than `guard_ms` milliseconds old.
+    /// Gives each listed object its use. An orphan is more than `checked_guard_ms` milliseconds old.
     pub fn new(context: &SnapshotContext, listing: Arc<ObjectListing>, guard_ms: i64) -> Self {
         let nested_tables = NestedTables::find(&listing);
         let last_updated_ms = context.table.metadata.last_updated_ms.unwrap_or(i64::MIN);
         let written_ms = listing.last_metadata_write_ms().unwrap_or(last_updated_ms);
-        let open_version = metadata_version(&context.table.location);
+        let open_version = metadata_version(&context.table.metadata_location);
         let is_later = |object: &ListedFile| match (metadata_version(&object.name), open_version) {
             (Some(version), Some(open_version)) => version > open_version,
             _ => object.modified_ms.is_none_or(|time| time > written_ms),
@@ -117,7 +117,7 @@ impl StorageBreakdown {
                 ObjectUse::Young
             }
         };
-        let reachable_uses = uses_of(context, &listing.reachable);
+        let reachable_uses = uses_of_reachable_files(context, &listing.reachable);
         let with_roles = listing.listed.iter().zip(&listing.roles);
         let uses = with_roles
             .map(|(object, role)| match role {
@@ -128,7 +128,7 @@ impl StorageBreakdown {
             .collect();
 
         Self {
-            inventory: listing,
+            listing: listing,
             uses,
             cutoff_ms,
             has_later_version,
@@ -136,8 +136,8 @@ impl StorageBreakdown {
     }
 
     /// Gives the listed objects that have this use.
-    pub fn listed(&self, wanted: ObjectUse) -> impl Iterator<Item = &ListedFile> {
-        self.inventory
+    pub fn objects_with_use(&self, wanted: ObjectUse) -> impl Iterator<Item = &ListedFile> {
+        self.listing
             .listed
             .iter()
             .zip(&self.uses)
@@ -147,13 +147,13 @@ impl StorageBreakdown {
 
     /// Returns the number and the listed size of the objects that have this use.
     pub fn amount(&self, wanted: ObjectUse) -> Amount {
-        self.listed(wanted)
+        self.objects_with_use(wanted)
             .map(|object| object.size.unwrap_or(0))
             .collect()
     }
 
     /// Returns the number and the listed size of all objects.
-    pub fn all(&self) -> Amount {
+    pub fn total(&self) -> Amount {
         ObjectUse::ALL
             .into_iter()
             .map(|object_use| self.amount(object_use))
@@ -162,19 +162,21 @@ impl StorageBreakdown {
 
     /// Tells whether any listed object may belong to another table.
     pub(crate) fn has_other_table(&self) -> bool {
-        self.listed(ObjectUse::OtherTable).next().is_some()
+        self.objects_with_use(ObjectUse::OtherTable)
+            .next()
+            .is_some()
     }
 
     /// Returns each reason why the orphan candidates may not be orphans.
     pub fn doubts(&self, context: &SnapshotContext) -> Vec<OrphanDoubt> {
         let mut doubts = Vec::new();
-        if context.subject.is_guessed {
+        if context.identity.is_guessed {
             doubts.push(OrphanDoubt::VersionIsGuessed);
         }
         if self.has_later_version {
             doubts.push(OrphanDoubt::LaterVersion);
         }
-        if !self.inventory.missing.is_empty() {
+        if !self.listing.missing.is_empty() {
             doubts.push(OrphanDoubt::FilesNotListed);
         }
         if self.has_other_table() {
@@ -210,7 +212,7 @@ impl<'a> NestedTables<'a> {
 
 /// Tells whether the name is that of an ECS catalog's record of a table or a namespace.
 fn is_catalog_object(name: &str) -> bool {
-    name.ends_with(objects::TABLE) || name.ends_with(objects::NAMESPACE)
+    name.ends_with(objects::TABLE_SUFFIX) || name.ends_with(objects::NAMESPACE_SUFFIX)
 }
 
 /// A partition's folder, such as `_region=eu`, is not hidden.
@@ -221,13 +223,16 @@ fn is_hidden(name: &str) -> bool {
 
 /// Returns the use of each reachable file, in their order. A file is live if the current snapshot
 /// needs it, whichever snapshot is pinned.
-pub fn uses_of(context: &SnapshotContext, reachable: &Reachability) -> Vec<ObjectUse> {
+pub fn uses_of_reachable_files(
+    context: &SnapshotContext,
+    reachable: &Reachability,
+) -> Vec<ObjectUse> {
     let metadata = &context.table.metadata;
     let is_current = metadata
         .snapshots()
         .iter()
         .map(|snapshot| Some(snapshot.snapshot_id) == metadata.current_snapshot_id);
-    let holders = reachable.holders(is_current);
+    let holders = reachable.newest_referencing_snapshots(is_current);
     let is_current_fully_read = reachable
         .unread
         .iter()
@@ -251,12 +256,12 @@ pub fn uses_of(context: &SnapshotContext, reachable: &Reachability) -> Vec<Objec
 
 /// Returns how many milliseconds old an unreferenced file must be to count as an orphan: as
 /// requested, or else three days. Less than a day is an error.
-pub fn guard_ms(requested_ms: Option<i64>) -> Result<i64> {
-    let age_ms = requested_ms.unwrap_or(USUAL_GUARD_MS);
+pub fn checked_guard_ms(requested_ms: Option<i64>) -> Result<i64> {
+    let age_ms = requested_ms.unwrap_or(DEFAULT_GUARD_MS);
     if age_ms < DAY_MS {
         let detail =
             "the age guard is under a day, so the files of a running write would look orphaned";
-        return Err(Problem::bad_input(detail).remedy("Choose a day or more."));
+        return Err(Problem::bad_input(detail).with_remedy("Choose a day or more."));
     }
     Ok(age_ms)
 }

@@ -26,7 +26,7 @@ pub fn may_borrow_files(metadata: &TableMetadata) -> bool {
 
 /// Finds the folders that the table writes to and, if it may borrow files, those that hold any
 /// file that it needs. Manifests are read only in that case, and only as far as they can be.
-pub async fn footprint(table: &Table) -> TableFolders {
+pub async fn find_table_folders(table: &Table) -> TableFolders {
     let normalized = |folder: &str| FolderPrefix::new(folder).to_string();
 
     let mut borrowed = Vec::new();

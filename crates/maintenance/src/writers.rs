@@ -3,18 +3,18 @@
 use std::cmp::Reverse;
 
 use icesonde_core::SnapshotId;
-use icesonde_core::commits::usual_gap;
+use icesonde_core::commits::median_gap_ms;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::history::writer;
+use icesonde_table::history::engine_name;
 use indexmap::IndexMap;
 
 /// A stream has stalled once it has been silent for more than this many of its usual gaps.
 pub const STALL_GAPS: i64 = 5;
 /// No stream has stalled until it has been silent for more than this many milliseconds.
-pub const STALL_LEAST_MS: i64 = 30_000;
+pub const MIN_STALL_MS: i64 = 30_000;
 /// A stream's pace is judged only once it has made this many commits.
-pub const STREAM_LEAST_COMMITS: usize = 5;
+pub const MIN_STREAM_COMMITS: usize = 5;
 
 /// The summary keys that identify a writer, each with the noun for what it identifies.
 const WRITER_ID_KEYS: [(&str, &str); 5] = [
@@ -60,9 +60,9 @@ pub struct WriterActivity {
     /// The writer's id after its noun, such as `job 1f3a…`, or `None` if the summaries have none.
     pub id: Option<String>,
     /// The times of its commits in milliseconds since the epoch, oldest first. It is never empty.
-    pub times: Vec<i64>,
+    pub commit_times_ms: Vec<i64>,
     /// The snapshot of its latest commit.
-    pub last: SnapshotId,
+    pub last_snapshot_id: SnapshotId,
     /// Its lowest and its highest checkpoint number, or `None` if it numbers no commit.
     pub checkpoints: Option<(i64, i64)>,
     /// The sum of its commits' `added-records`, or `None` if none of them has that count.
@@ -97,15 +97,15 @@ impl WriterActivity {
         let last = *commits.last()?;
         let times: Vec<_> = commits.iter().map(|commit| commit.timestamp_ms).collect();
 
-        let max_silence_ms = usual_gap(&times)
+        let max_silence_ms = median_gap_ms(&times)
             .unwrap_or(0)
             .saturating_mul(STALL_GAPS)
-            .max(STALL_LEAST_MS);
+            .max(MIN_STALL_MS);
         let state = if !commits.iter().any(|commit| is_streamed(commit)) {
             WriterState::Batch
         } else if checkpoint_number(last) == Some(FLINK_END_OF_INPUT) {
             WriterState::Ended
-        } else if commits.len() < STREAM_LEAST_COMMITS {
+        } else if commits.len() < MIN_STREAM_COMMITS {
             WriterState::Starting
         } else if now_ms.saturating_sub(last.timestamp_ms) > max_silence_ms {
             WriterState::Stalled
@@ -124,8 +124,8 @@ impl WriterActivity {
         Some(Self {
             engine,
             id,
-            times,
-            last: last.snapshot_id,
+            commit_times_ms: times,
+            last_snapshot_id: last.snapshot_id,
             checkpoints: numbers.clone().min().zip(numbers.max()),
             rows_added,
             state,
@@ -133,13 +133,13 @@ impl WriterActivity {
     }
 
     /// Returns the time of its latest commit, in milliseconds since the epoch.
-    pub fn last_ms(&self) -> i64 {
-        self.times.last().copied().unwrap_or_default()
+    pub fn last_commit_ms(&self) -> i64 {
+        self.commit_times_ms.last().copied().unwrap_or_default()
     }
 
     /// Returns the most milliseconds between two commits in a row, or `None` for a single commit.
-    pub fn longest_gap(&self) -> Option<i64> {
-        self.times
+    pub fn longest_gap_ms(&self) -> Option<i64> {
+        self.commit_times_ms
             .windows(2)
             .map(|pair| pair[1].saturating_sub(pair[0]))
             .max()
@@ -153,10 +153,10 @@ impl WriterActivity {
 }
 
 /// Groups the table's snapshots by writer. The writer that committed last comes first.
-pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
+pub fn group_commits_by_writer(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
     let mut commits_by_writer = IndexMap::<_, Vec<&Snapshot>>::new();
     for snapshot in metadata.snapshots() {
-        let key = (writer(snapshot), writer_id(snapshot));
+        let key = (engine_name(snapshot), writer_id(snapshot));
         commits_by_writer.entry(key).or_default().push(snapshot);
     }
 
@@ -167,7 +167,7 @@ pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
         })
         .collect();
     mark_replaced_streams(&mut activities);
-    activities.sort_by_key(|activity| Reverse(activity.last_ms()));
+    activities.sort_by_key(|activity| Reverse(activity.last_commit_ms()));
     activities
 }
 
@@ -179,14 +179,14 @@ fn mark_replaced_streams(activities: &mut [WriterActivity]) {
             let start_ms = latest_starts
                 .entry(activity.engine_family())
                 .or_insert(i64::MIN);
-            *start_ms = activity.times[0].max(*start_ms);
+            *start_ms = activity.commit_times_ms[0].max(*start_ms);
         }
     }
 
     for activity in activities {
         if matches!(activity.state, WriterState::Stalled | WriterState::Starting)
             && let Some(start_ms) = latest_starts.get(&activity.engine_family())
-            && *start_ms > activity.last_ms()
+            && *start_ms > activity.last_commit_ms()
         {
             activity.state = WriterState::Replaced;
         }

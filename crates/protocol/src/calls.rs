@@ -75,7 +75,7 @@ impl<Reply, Context> PendingCalls<Reply, Context> {
     }
 
     /// Gives the ids of the open calls whose context satisfies `predicate`, in no set order.
-    pub fn ids(&self, predicate: impl Fn(&Context) -> bool) -> Vec<u32> {
+    pub fn ids_where(&self, predicate: impl Fn(&Context) -> bool) -> Vec<u32> {
         self.open
             .borrow()
             .iter()

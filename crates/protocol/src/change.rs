@@ -6,10 +6,10 @@ use icesonde_core::amount::Amount;
 use crate::diagnosis::{Block, Control};
 pub use crate::draft::Draft;
 
-/// The action whose one field, [`STATEMENT`], is SQL that stands for another action.
-pub const SQL: &str = "sql";
-/// The name of the field that holds the text of the [`SQL`] action.
-pub const STATEMENT: &str = "statement";
+/// The action whose one field, [`STATEMENT_FIELD`], is SQL that stands for another action.
+pub const SQL_ACTION: &str = "sql";
+/// The name of the field that holds the text of the [`SQL_ACTION`] action.
+pub const STATEMENT_FIELD: &str = "statement";
 
 crate::wire! {
     /// The form in which the user describes one action.
@@ -25,7 +25,7 @@ crate::wire! {
         /// The form's fields, in order.
         pub controls: Vec<Control>,
         /// Whether it commits to the branch `main`, whatever is being looked at.
-        pub is_of_main: bool,
+        pub commits_to_main: bool,
     }
 
     /// How far a change has come.
@@ -85,7 +85,7 @@ crate::wire! {
         /// Deletes what a cancelled `Write` has stored.
         Abandon,
         /// Checks whether a commit whose outcome is unknown has landed.
-        LookAgain,
+        Recheck,
         /// Deletes the unneeded files.
         DeleteFiles {
             /// The table's name, as the user typed it to confirm.
@@ -118,7 +118,7 @@ impl ChangeState {
     }
 
     /// Whether the change waits for the user's word.
-    pub fn asks(self) -> bool {
+    pub fn awaits_confirmation(self) -> bool {
         matches!(self, Self::Previewed | Self::Changed)
     }
 }

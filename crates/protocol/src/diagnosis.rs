@@ -70,9 +70,9 @@ crate::wire! {
     /// An offer to read more, so that a diagnosis can say more.
     pub struct CollectionOffer {
         /// The reading that is offered.
-        pub work: Collection,
+        pub collection: Collection,
         /// The words on the offer's button.
-        pub action: String,
+        pub label: String,
         /// What it reads, and what that tells.
         pub cost: String,
         /// Whether it takes few enough requests to start unasked.
@@ -86,7 +86,7 @@ crate::wire! {
         /// The words beside the heading.
         pub caption: String,
         /// Whether it shares a row with its neighbour.
-        pub is_half: bool,
+        pub is_half_width: bool,
         /// The section's content, in order.
         pub blocks: Vec<Block>,
     }
@@ -116,7 +116,7 @@ crate::wire! {
             /// The grid's number, for `TableGrid::Diagnosis`.
             index: u8,
             /// What each row stands for.
-            noun: Noun,
+            noun: RowNoun,
         },
         /// Inputs that set the topic's options.
         Controls(Vec<Control>),
@@ -137,7 +137,7 @@ crate::wire! {
 
     /// What each row of a diagnosis's grid stands for.
     #[derive(Copy)]
-    pub enum Noun {
+    pub enum RowNoun {
         /// Each row is a file.
         File,
         /// Each row is a partition.
@@ -198,7 +198,7 @@ crate::wire! {
         /// The file's path, as the table records it.
         pub path: String,
         /// The text of the range's tooltip.
-        pub tip: String,
+        pub tooltip: String,
     }
 
     /// A table that is short enough to send whole.
@@ -363,7 +363,7 @@ impl Topic {
     }
 }
 
-impl Noun {
+impl RowNoun {
     /// Gives the noun in the singular, in lower case.
     pub fn name(self) -> &'static str {
         match self {
@@ -391,13 +391,13 @@ impl Severity {
 
 impl Statements {
     /// Gives the statements of one engine.
-    pub fn of(&self, engine: Engine) -> &EngineStatement {
+    pub fn for_engine(&self, engine: Engine) -> &EngineStatement {
         &self.advice[engine as usize]
     }
 
     /// Adds the draft with which the page can commit the same fix.
     #[must_use]
-    pub fn or_commit(self, draft: Draft) -> Self {
+    pub fn with_draft(self, draft: Draft) -> Self {
         Self {
             draft: Some(draft),
             ..self

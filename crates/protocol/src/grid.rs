@@ -221,7 +221,7 @@ impl<S> GridQuery<S> {
 
 impl GridQuery {
     /// The same query for the scanner, if it is of a result.
-    pub fn of_result(self) -> Option<ResultQuery> {
+    pub fn into_result_query(self) -> Option<ResultQuery> {
         match self.source {
             GridSource::Result { run } => Some(self.with_source(run)),
             GridSource::Table(_) => None,

@@ -117,7 +117,7 @@ crate::wire! {
             is_repeat: bool,
         },
         /// Put the scanner's question to the engine.
-        Relayed {
+        Engine {
             /// The encoded `EngineRequest`.
             request: Vec<u8>,
         },
@@ -153,6 +153,6 @@ pub fn encode<T: Serialize>(message: &T) -> Vec<u8> {
 pub fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(|_| {
         Problem::new(Cause::Crashed, "a worker's message was not understood")
-            .remedy("Reload the page.")
+            .with_remedy("Reload the page.")
     })
 }

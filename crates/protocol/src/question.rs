@@ -21,8 +21,8 @@ use crate::diagnosis::{
 };
 use crate::grid::{GridPage, GridQuery, GridSort, GridSource, ResultQuery, TableGrid, TextFormat};
 use crate::report::{
-    CommitReport, FileReport, History, Measure, Pinned, ReachableFiles, SchemaReport, SizeReport,
-    SkewReport, SnapshotFigures, TableInfo,
+    CommitReport, EvolutionReport, FileReport, History, Measure, PinReport, ReachableFiles,
+    SizeReport, SkewReport, SnapshotFigures, TableInfo,
 };
 use crate::scan::{Ipc, RelationDescription, ResultProgress};
 
@@ -109,7 +109,7 @@ questions! {
         at: Option<String>,
         /// A SQL condition, as it was typed.
         filter: Option<String>,
-    } -> Pinned;
+    } -> PinReport;
 
     /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the
     /// answer.
@@ -148,16 +148,16 @@ questions! {
     } -> ReachableFiles;
 
     /// Asks where the table keeps its files.
-    Folders {} -> icesonde_core::catalog::TableFolders;
+    GetTableFolders {} -> icesonde_core::catalog::TableFolders;
 
     /// Asks for a snapshot's headline figures.
-    Headline {
+    GetSnapshotFigures {
         /// The snapshot, filter and selection that choose the files.
         scope: FileScope,
     } -> SnapshotFigures;
 
     /// Asks for the distribution of file sizes.
-    Sizes {
+    GetSizeReport {
         /// The snapshot, filter and selection that choose the files.
         scope: FileScope,
         /// Which kinds of file are counted.
@@ -165,7 +165,7 @@ questions! {
     } -> SizeReport;
 
     /// Compares the partitions of one spec.
-    Skew {
+    GetSkewReport {
         /// The snapshot, filter and selection that choose the files.
         scope: FileScope,
         /// What the partitions are compared by.
@@ -179,7 +179,7 @@ questions! {
     } -> SkewReport;
 
     /// Asks for the table's commits and refs.
-    Timeline {} -> History;
+    GetHistory {} -> History;
 
     /// Asks for the details of one commit.
     InspectCommit {
@@ -188,7 +188,7 @@ questions! {
     } -> CommitReport;
 
     /// Asks for every schema, partition spec and sort order.
-    Evolution {} -> SchemaReport;
+    GetSchemaReport {} -> EvolutionReport;
 
     /// Asks for the details of one manifest.
     ManifestFacts {
@@ -219,27 +219,27 @@ questions! {
     /// Writes a diagnosis from what has been read, with offers for the rest.
     Analyze {
         /// The topic, its files and its options.
-        inquiry: AnalysisRequest,
+        request: AnalysisRequest,
     } -> Vec<Section>;
 
     /// Does an offer's work, with progress. What it has read of footers is kept if it is cancelled.
     Collect {
         /// The topic, its files and its options.
-        inquiry: AnalysisRequest,
+        request: AnalysisRequest,
         /// The reading that was offered.
-        work: Collection,
+        collection: Collection,
     } -> ();
 
     /// Runs the health checks, and gives the findings alone.
     CheckHealth {
         /// The topic, its files and its options.
-        inquiry: AnalysisRequest,
+        request: AnalysisRequest,
     } -> HealthReport;
 
     /// Runs the health checks, and gives the text of a report.
     ExportHealthReport {
         /// The topic, its files and its options.
-        inquiry: AnalysisRequest,
+        request: AnalysisRequest,
         /// The format of the text.
         format: ReportFormat,
         /// Whether to leave out all that may hold a path or a column's value.
@@ -322,7 +322,7 @@ questions! {
         /// Positions in the relation's schema. `None` means all columns that are not hidden.
         columns: Option<Vec<u32>>,
         /// What narrows the scan to some files and rows.
-        narrowing: ScanFilter,
+        filter: ScanFilter,
         /// The most rows that are wanted. `None` means all.
         limit: Option<u64>,
     } -> ScanPlan;
@@ -420,7 +420,7 @@ questions! {
     Writer(WriterRequest);
 
     /// Asks for the form of each action that the target allows.
-    Forms {
+    ListActionForms {
         /// The catalog, and the table if there is one, to change.
         target: ChangeTarget,
     } -> Vec<ActionForm>;
@@ -440,7 +440,7 @@ questions! {
     } -> ChangeStage;
 
     /// Lists the unneeded files, as CSV.
-    FileList {} -> String;
+    ExportUnneededFiles {} -> String;
 }
 
 /// Asks for some rows of any grid, from the worker that holds them.

@@ -27,7 +27,7 @@ crate::wire! {
     }
 
     /// The snapshot and the filter that the views show.
-    pub struct Pinned {
+    pub struct PinReport {
         /// The snapshot's id. It is `None` for a table with no snapshot.
         pub snapshot: Option<SnapshotId>,
         /// The branch or tag that was asked for, or else one that points here.
@@ -37,7 +37,7 @@ crate::wire! {
         /// Whether it is the table's current snapshot.
         pub is_current: bool,
         /// Whether it is the head of a branch, and so goes on to later commits.
-        pub moves: bool,
+        pub follows_branch: bool,
         /// The filter to apply. It is `None` if there is none, or if it has a problem.
         pub filter: Option<FilterText>,
         /// Why the typed filter cannot be applied.
@@ -257,7 +257,7 @@ crate::wire! {
     }
 
     /// How a table's schema and layout have evolved.
-    pub struct SchemaReport {
+    pub struct EvolutionReport {
         /// The schemas, newest first.
         pub schemas: Vec<EvolutionVersion>,
         /// The partition specs, newest first.
@@ -283,14 +283,14 @@ crate::wire! {
     /// One difference between two versions.
     pub struct EvolutionChange {
         /// Whether something was added, dropped or changed.
-        pub kind: ChangeKind,
+        pub kind: EvolutionKind,
         /// The difference in words.
         pub text: String,
     }
 
     /// What happened to a field between two versions.
     #[derive(Copy)]
-    pub enum ChangeKind {
+    pub enum EvolutionKind {
         /// Only the later version has it.
         Added,
         /// Only the earlier version has it.
@@ -376,7 +376,7 @@ pub fn measure_name(measure: Measure) -> &'static str {
 }
 
 /// Formats a value in the unit of its measure.
-pub fn measured(measure: Measure, value: u64) -> String {
+pub fn format_measure(measure: Measure, value: u64) -> String {
     if measure == Measure::Bytes {
         bytes(value)
     } else {
@@ -386,7 +386,7 @@ pub fn measured(measure: Measure, value: u64) -> String {
 
 impl Measure {
     /// Picks this measure out of the totals of some files.
-    pub fn of(self, totals: &SnapshotTotals) -> u64 {
+    pub fn value_in(self, totals: &SnapshotTotals) -> u64 {
         match self {
             Self::Bytes => totals.data_bytes,
             Self::Rows => totals.record_count,

@@ -24,7 +24,7 @@ crate::wire! {
         /// The table's definition. It is set only for an Iceberg table's own rows.
         pub definition: Option<TableDescription>,
         /// The columns and the fields of structs, each after its parent.
-        pub columns: Vec<ColumnName>,
+        pub columns: Vec<ColumnDescription>,
         /// The snapshot that is read, if it is not the table's current one.
         pub snapshot: Option<SnapshotId>,
         /// The columns by which row changes are paired as updates.
@@ -34,7 +34,7 @@ crate::wire! {
     }
 
     /// A column, or a field of a struct.
-    pub struct ColumnName {
+    pub struct ColumnDescription {
         /// The names that lead to it, ending with its own.
         pub path: Vec<String>,
         /// Its type, as Iceberg writes it.
@@ -67,7 +67,7 @@ crate::wire! {
 
 impl RelationDescription {
     /// Gives the positions of the columns of `*`, with the column of this name first.
-    pub fn led_by(&self, name: &str) -> Vec<u32> {
+    pub fn columns_starting_with(&self, name: &str) -> Vec<u32> {
         let top_level = Vec::from_iter(self.columns.iter().filter(|column| column.path.len() == 1));
         let visible = 0..top_level.len() as u32 - self.hidden;
         let (first, rest): (Vec<_>, Vec<_>) =

@@ -100,7 +100,9 @@ impl ResolvedTarget {
     /// Whether it is files that are not known to be Parquet. A folder's name does not tell.
     pub fn may_be_text(&self) -> bool {
         match self {
-            Self::Files { location } => FileType::of(location) != Some(FileType::Parquet),
+            Self::Files { location } => {
+                FileType::from_location(location) != Some(FileType::Parquet)
+            }
             Self::Table { .. } => false,
         }
     }

@@ -40,9 +40,9 @@ fn a_context_is_kept_until_its_call_ends() {
     let (scanner_id, _scanner_reply) = calls.open("scanner");
     drop(engine_reply);
     assert_eq!(calls.context(engine_id), Some("engine"));
-    assert_eq!(calls.ids(|worker| *worker == "scanner"), [scanner_id]);
+    assert_eq!(calls.ids_where(|worker| *worker == "scanner"), [scanner_id]);
 
     calls.deliver(engine_id, ());
     assert_eq!(calls.context(engine_id), None);
-    assert_eq!(calls.ids(|_| true), [scanner_id]);
+    assert_eq!(calls.ids_where(|_| true), [scanner_id]);
 }

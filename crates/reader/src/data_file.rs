@@ -43,7 +43,7 @@ pub struct DataFile {
 pub enum FieldIds {
     /// A column has the id that the file stores, or else the one from this name mapping of the
     /// table. A mapping that did not parse is an error only for a file that stores no ids.
-    Own(Result<Option<Vec<MappedField>>>),
+    Stored(Result<Option<Vec<MappedField>>>),
     /// This mapping alone gives the ids, and stored ids are ignored. It is for files of no table.
     ByName(Vec<MappedField>),
 }

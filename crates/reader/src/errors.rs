@@ -5,7 +5,7 @@ use icesonde_core::{Cause, Problem};
 use icesonde_spec::name_mapping;
 
 /// Turns an error in decoding one of Iceberg's formats into a problem that names `file`.
-pub fn problem(file: &str, error: icesonde_spec::Error) -> Problem {
+pub fn format_problem(file: &str, error: icesonde_spec::Error) -> Problem {
     use icesonde_spec::Error;
     let cause = match error {
         Error::Truncated(_) => Cause::Truncated,
@@ -22,12 +22,12 @@ pub fn problem(file: &str, error: icesonde_spec::Error) -> Problem {
 ///
 /// Trino matches a name mapping in any letter case, so it may read values where Spark and the page
 /// read null.
-pub fn unmapped(column: &str) -> Problem {
+pub fn unmapped_column_problem(column: &str) -> Problem {
     let detail = format!(
         "it stores the column {column}, which the table's name mapping does not reach, so a \
          rewrite would lose its values"
     );
-    Problem::new(Cause::Refused, detail).remedy(format!(
+    Problem::new(Cause::Refused, detail).with_remedy(format!(
         "In the property {}, add that exact name to its column's names, or list it with no \
          field-id to do without it.",
         name_mapping::PROPERTY
@@ -49,7 +49,7 @@ pub(crate) fn undecodable(subject: &str, error: impl ToString) -> Problem {
         .any(|words| reason.contains(words));
     if is_not_utf8 {
         let detail = format!("{subject} holds a string that is not UTF-8");
-        return Problem::new(Cause::Unsupported, detail).remedy(
+        return Problem::new(Cause::Unsupported, detail).with_remedy(
             "Select the other columns, or write the file again with that column as binary.",
         );
     }

@@ -84,12 +84,12 @@ impl FileField {
                 Self::identify_by_name_only(&mut fields);
                 mapping
             }
-            FieldIds::Own(Ok(Some(mapping))) => mapping,
-            FieldIds::Own(_) if has_ids => &[],
-            FieldIds::Own(Err(problem)) => return Err(problem.clone()),
-            FieldIds::Own(Ok(None)) => {
+            FieldIds::Stored(Ok(Some(mapping))) => mapping,
+            FieldIds::Stored(_) if has_ids => &[],
+            FieldIds::Stored(Err(problem)) => return Err(problem.clone()),
+            FieldIds::Stored(Ok(None)) => {
                 let detail = "it has no field ids, and the table has no name mapping";
-                return Err(Problem::new(Cause::Unsupported, detail).remedy(
+                return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
                     "Set the table property schema.name-mapping.default. Without it, engines \
                      disagree on which column is which.",
                 ));

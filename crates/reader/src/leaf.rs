@@ -73,10 +73,10 @@ pub struct LeafColumn<'a> {
 impl<'a> LeafColumn<'a> {
     /// Borrows a primitive column, or the primitive at the end of a struct that was narrowed to it.
     /// A list, a map and a decimal of more than 38 digits read as all null.
-    pub fn of(column: &'a ArrayRef) -> Self {
+    pub fn new(column: &'a ArrayRef) -> Self {
         let values = match column.data_type() {
             DataType::Struct(fields) if !fields.is_empty() => {
-                return Self::of(column.as_struct().column(0));
+                return Self::new(column.as_struct().column(0));
             }
             DataType::Boolean => LeafValues::Boolean(column.as_boolean().values()),
             DataType::Int32 => LeafValues::Int(column.as_primitive::<Int32Type>().values()),

@@ -38,10 +38,10 @@ mod thrift;
 mod variant;
 
 pub use crate::data_file::{DataFile, FieldIds, FileEncoding};
-pub use crate::errors::{problem, unmapped};
+pub use crate::errors::{format_problem, unmapped_column_problem};
 pub use crate::formats::{
-    FileMetrics, ParquetStatistics, PrunedFile, StoredFields, check_spec_types, fields_of,
+    FileMetrics, ParquetStatistics, PrunedFile, StoredFields, check_spec_types, fields_from_arrow,
     read_stored_fields,
 };
 pub use crate::read_request::Cutoff;
-pub use crate::scan::{FileTask, OtherDeletes, Scan};
+pub use crate::scan::{FileScanTask, OtherSnapshotDeletes, Scan};

@@ -38,7 +38,7 @@ pub struct PlainBound<'a> {
 
 impl<'a> PlainBound<'a> {
     /// Returns a column chunk's bound, even one of the deprecated kind, or `None` if it has none.
-    pub fn of_chunk(chunk: &'a ColumnChunkMetaData, side: BoundSide) -> Option<Self> {
+    pub fn from_column_chunk(chunk: &'a ColumnChunkMetaData, side: BoundSide) -> Option<Self> {
         let statistics = chunk.statistics()?;
         let bytes = match side {
             BoundSide::Min => statistics.min_bytes_opt(),
@@ -52,7 +52,7 @@ impl<'a> PlainBound<'a> {
 
     /// Returns a page's bound, or `None` if it has none. `page` must be below the index's page
     /// count.
-    pub fn of_page(index: &'a ColumnIndexMetaData, page: usize, side: BoundSide) -> Option<Self> {
+    pub fn from_page(index: &'a ColumnIndexMetaData, page: usize, side: BoundSide) -> Option<Self> {
         use ColumnIndexMetaData as Index;
         let (physical, bytes) = match index {
             Index::NONE => return None,
@@ -138,7 +138,7 @@ impl<'a> PlainBound<'a> {
 
     fn decimal(self) -> Option<Datum> {
         match self.physical {
-            Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY => Datum::decimal(self.bytes),
+            Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY => Datum::from_decimal_bytes(self.bytes),
             _ => Some(Datum::Decimal(self.integer()?.into())),
         }
     }

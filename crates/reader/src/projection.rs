@@ -12,7 +12,7 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 
-use crate::arrays::{array_of, nested_array};
+use crate::arrays::{array_from_values, nested_array};
 use crate::data_file::FieldIds;
 use crate::errors::undecodable_column;
 use crate::file_schema::FileField;
@@ -81,7 +81,7 @@ impl Projection {
                 Some(index) => self.bind_stored(field, *index, &stored[*index], constants)?,
                 None => {
                     let value = value_of_absent_field(field, constants)?;
-                    ColumnSource::Constant(array_of(field, &[&value])?)
+                    ColumnSource::Constant(array_from_values(field, &[&value])?)
                 }
             };
             sources.push(source);
@@ -174,7 +174,7 @@ fn value_of_absent_field(field: &NestedField, constants: &Constants) -> Result<V
 
     Value::initial_default(field).map_err(|error| {
         Problem::new(Cause::Corrupt, error.to_string())
-            .remedy("Correct the table's schema, or select the other columns.")
+            .with_remedy("Correct the table's schema, or select the other columns.")
     })
 }
 
@@ -226,7 +226,7 @@ fn build_from_stored(
     let (children, offsets, parent_nulls) = match field_type {
         Type::Primitive(primitive) => return promote(array, field, primitive),
         _ if array.data_type().is_null() => {
-            return array_of(field, &vec![&Value::Null; array.len()]);
+            return array_from_values(field, &vec![&Value::Null; array.len()]);
         }
         Type::Struct(_) if let Some(structs) = array.as_struct_opt() => (
             structs.columns(),

@@ -75,9 +75,8 @@ pub(crate) fn promote(
                 "its column {} has times with nanoseconds, which the type time cannot hold",
                 field.name
             );
-            return Err(
-                Problem::new(Cause::BadInput, detail).remedy("Write the file with microseconds.")
-            );
+            return Err(Problem::new(Cause::BadInput, detail)
+                .with_remedy("Write the file with microseconds."));
         }
         (_, D::Time32(from) | D::Time64(from), D::Time64(to))
         | (_, D::Timestamp(from, _), D::Timestamp(to, _)) => {
@@ -100,7 +99,7 @@ pub(crate) fn promote(
                 "its column {} has a time that is out of the range of {}",
                 field.name, field.field_type
             );
-            Problem::new(Cause::Unsupported, detail).remedy("Select the other columns.")
+            Problem::new(Cause::Unsupported, detail).with_remedy("Select the other columns.")
         }
         _ => {
             let subject = format!("as {}, its column {}", field.field_type, field.name);
@@ -123,7 +122,7 @@ pub(crate) fn type_mismatch(field: &NestedField, stored: &DataType) -> Problem {
         field.name, field.field_type
     );
     Problem::new(Cause::Corrupt, detail)
-        .remedy("Select the other columns, or rewrite the file with the table's types.")
+        .with_remedy("Select the other columns, or rewrite the file with the table's types.")
 }
 
 /// Casts so that a value that does not fit is an error, and never a null.

@@ -3,7 +3,7 @@
 use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_spec::puffin::{FileMetadata, MAGIC, PuffinTail, TAIL_LENGTH};
 
-use crate::errors::problem;
+use crate::errors::format_problem;
 use crate::tail::{FileTail, Framing, read_footer_bytes, read_tail};
 
 const FRAMING: Framing = Framing {
@@ -46,7 +46,7 @@ impl PuffinFooter {
             read_footer_bytes(storage, location, payload_end, tail.payload_size.into()).await?;
         let metadata = tail
             .read_payload(&payload)
-            .map_err(|error| problem(location, error))?;
+            .map_err(|error| format_problem(location, error))?;
         Ok(Self {
             file_size,
             metadata,

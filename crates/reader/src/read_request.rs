@@ -12,7 +12,7 @@ use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::value::Value;
 
 use crate::data_file::FieldIds;
-use crate::errors::unmapped;
+use crate::errors::unmapped_column_problem;
 use crate::file_schema::FileField;
 use crate::read_ahead::PendingRead;
 
@@ -48,7 +48,7 @@ impl ReadRequest {
         if let Some(schema) = &self.rewrite_schema
             && let Some(column) = FileField::first_unmapped(&stored, schema)
         {
-            return Err(unmapped(&column));
+            return Err(unmapped_column_problem(&column));
         }
         Ok(stored)
     }

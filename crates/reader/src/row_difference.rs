@@ -28,18 +28,18 @@ type RowBatches = LocalBoxStream<'static, Result<RecordBatch>>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DifferenceSide {
     /// The row was there before, and has been deleted.
-    Gone,
+    Deleted,
     /// The row was not there before, and has been inserted.
-    Come,
+    Inserted,
 }
 
 /// Returns a hash for each row, which is equal for rows with equal values. Null equals null, and
 /// NaN equals NaN.
-pub fn fingerprints(columns: &[ArrayRef], rows: usize) -> Vec<u128> {
+pub fn row_fingerprints(columns: &[ArrayRef], rows: usize) -> Vec<u128> {
     // A nested column has no leaf, and is hashed as its JSON.
     let leaves: Vec<_> = columns
         .iter()
-        .map(|column| (!column.data_type().is_nested()).then(|| LeafColumn::of(column)))
+        .map(|column| (!column.data_type().is_nested()).then(|| LeafColumn::new(column)))
         .collect();
     let mut key = Vec::new();
     let mut json = String::new();
@@ -80,7 +80,7 @@ struct RowCounts {
 
 impl RowCounts {
     fn add(&mut self, batch: &RecordBatch) -> Result<()> {
-        for fingerprint in fingerprints(batch.columns(), batch.num_rows()) {
+        for fingerprint in row_fingerprints(batch.columns(), batch.num_rows()) {
             *self.count_by_fingerprint.entry(fingerprint).or_default() += 1;
         }
 
@@ -99,7 +99,7 @@ impl RowCounts {
                 MAX_ROWS / 1_000_000
             );
             return Err(Problem::new(Cause::TooLarge, detail)
-                .remedy("Filter by a partition column, or compare closer snapshots."));
+                .with_remedy("Filter by a partition column, or compare closer snapshots."));
         }
         Ok(())
     }
@@ -122,8 +122,8 @@ impl RowCounts {
         batch: &RecordBatch,
         side: DifferenceSide,
     ) -> Result<RecordBatch> {
-        let keeps_found = side == DifferenceSide::Gone;
-        let is_kept: Vec<_> = fingerprints(batch.columns(), batch.num_rows())
+        let keeps_found = side == DifferenceSide::Deleted;
+        let is_kept: Vec<_> = row_fingerprints(batch.columns(), batch.num_rows())
             .into_iter()
             .map(|fingerprint| self.remove_one(fingerprint) == keeps_found)
             .collect();
@@ -135,7 +135,7 @@ impl RowCounts {
 ///
 /// `read_deleted` is called a second time if its rows are too large to keep. Each item is a small
 /// step of work, and may have no rows.
-pub fn net(
+pub fn net_changes(
     read_deleted: impl Fn() -> RowBatches + 'static,
     inserted: RowBatches,
 ) -> LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>> {
@@ -146,14 +146,14 @@ pub fn net(
         move |batch| {
             let batch = batch?;
             counts.borrow_mut().add(&batch)?;
-            Ok((DifferenceSide::Gone, batch.slice(0, 0)))
+            Ok((DifferenceSide::Deleted, batch.slice(0, 0)))
         }
     });
 
     let inserts = inserted.map({
         let counts = counts.clone();
         move |batch| {
-            let side = DifferenceSide::Come;
+            let side = DifferenceSide::Inserted;
             Ok((side, counts.borrow_mut().take_uncancelled(&batch?, side)?))
         }
     });
@@ -167,7 +167,7 @@ pub fn net(
             stream::iter(cached).map(Ok).boxed_local()
         };
         Result::Ok(deleted.map(move |batch| {
-            let side = DifferenceSide::Gone;
+            let side = DifferenceSide::Deleted;
             Ok((side, counts.borrow_mut().take_uncancelled(&batch?, side)?))
         }))
     });

@@ -18,14 +18,14 @@ fn is_null(array: &dyn Array, row: usize) -> bool {
 }
 
 /// Returns the exact text of a row's value, or `None` for a null.
-pub fn text(array: &dyn Array, row: usize) -> Option<String> {
+pub fn value_text(array: &dyn Array, row: usize) -> Option<String> {
     if is_null(array, row) {
         return None;
     }
     if let Some(strings) = array.as_string_opt::<i32>() {
         return Some(strings.value(row).to_owned());
     }
-    if let Some((kind, datum)) = typed(array, row) {
+    if let Some((kind, datum)) = typed_datum(array, row) {
         return Some(kind.text(&datum));
     }
     if array.data_type().is_nested() {
@@ -44,7 +44,7 @@ pub fn text(array: &dyn Array, row: usize) -> Option<String> {
 
 /// Returns a row's value with its kind, if Arrow would write its text in another way than the page
 /// does. That is so for floats, decimals, dates, times and bytes. The row must not be null.
-pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
+pub fn typed_datum(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
     use value_kind::TimeUnit::{Micros, Millis, Nanos};
     let bytes = |bytes: &[u8]| (ValueKind::Binary, Datum::Bytes(bytes.to_vec()));
     Some(match array.data_type() {
@@ -122,21 +122,21 @@ pub(crate) fn write_json(array: &dyn Array, row: usize, out: &mut String) {
         DataType::Struct(fields) => {
             let members = array.as_struct().columns();
             write_joined(['{', '}'], fields.len(), out, &|index, out| {
-                write_member(fields[index].name(), &members[index], row, out);
+                write_json_member(fields[index].name(), &members[index], row, out);
             });
         }
         DataType::Map(..) => {
             let entries = array.as_map().value(row);
             write_joined(['{', '}'], entries.len(), out, &|entry, out| {
-                let key = text(entries.column(0), entry).unwrap_or_default();
-                write_member(&key, entries.column(1), entry, out);
+                let key = value_text(entries.column(0), entry).unwrap_or_default();
+                write_json_member(&key, entries.column(1), entry, out);
             });
         }
         other if other.is_nested() => {
             write_json_string(&array_value_to_string(array, row).unwrap_or_default(), out);
         }
         primitive => {
-            let text = text(array, row).unwrap_or_default();
+            let text = value_text(array, row).unwrap_or_default();
             let is_finite_number =
                 primitive.is_numeric() && text.ends_with(|last: char| last.is_ascii_digit());
             if is_finite_number || *primitive == DataType::Boolean {
@@ -155,7 +155,7 @@ fn write_json_array(elements: &ArrayRef, out: &mut String) {
 }
 
 /// Appends a member of a JSON object to `out`: `name`, a colon, and the row's value.
-pub fn write_member(name: &str, array: &dyn Array, row: usize, out: &mut String) {
+pub fn write_json_member(name: &str, array: &dyn Array, row: usize, out: &mut String) {
     write_json_string(name, out);
     out.push(':');
     write_json(array, row, out);

@@ -12,12 +12,12 @@ use futures::TryStreamExt;
 use futures::executor::block_on;
 use icesonde_core::{MemoryStorage, Result};
 use icesonde_dialect::filter::{parse_filter, parse_filter_for};
-use icesonde_reader::arrays::{array_of, arrow_schema, batch_of};
-use icesonde_reader::{Cutoff, DataFile, FieldIds, FileEncoding, FileTask, Scan};
+use icesonde_reader::arrays::{array_from_values, arrow_schema, record_batch};
+use icesonde_reader::{Cutoff, DataFile, FieldIds, FileEncoding, FileScanTask, Scan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::{FieldStats, FieldTest, FilterPurpose, Predicate};
-use icesonde_spec::reserved::{POS, row_place_fields};
+use icesonde_spec::reserved::{POS, row_position_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value::Value;
 use parquet::arrow::ArrowWriter;
@@ -59,7 +59,7 @@ fn fields() -> Vec<NestedField> {
 }
 
 fn schema() -> Schema {
-    Schema::of([fields(), row_place_fields().into()].concat())
+    Schema::from_fields([fields(), row_position_fields().into()].concat())
 }
 
 /// Each row gets `padding` bytes, as a small row group is read without its page index.
@@ -71,10 +71,10 @@ fn write(rows: &[Vec<Value>], padding: usize, group_rows: usize, page_rows: usiz
             .iter()
             .map(|row| row.get(index).unwrap_or(&pad))
             .collect();
-        array_of(field, &values).unwrap()
+        array_from_values(field, &values).unwrap()
     };
     let columns = fields.iter().enumerate().map(column).collect();
-    let batch = batch_of(arrow_schema(&fields), columns, rows.len()).unwrap();
+    let batch = record_batch(arrow_schema(&fields), columns, rows.len()).unwrap();
 
     let properties = WriterProperties::builder()
         .set_dictionary_enabled(false)
@@ -117,13 +117,13 @@ impl File {
         let columns = [&[POS], read_ids]
             .concat()
             .iter()
-            .map(|id| schema.path_to(*id).unwrap())
+            .map(|id| schema.narrowed_column(*id).unwrap())
             .collect();
         let scan = Rc::new(Scan {
-            needs_whole_files: false,
+            refuses_unmapped_columns: false,
             columns,
-            ids: Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))),
-            pruning: Rc::new(predicate_for(FilterPurpose::Pruning)),
+            field_ids: Rc::new(FieldIds::ByName(name_mapping::from_fields(&fields()))),
+            pruning_filter: Rc::new(predicate_for(FilterPurpose::Pruning)),
             row_filter: predicate_for(FilterPurpose::Rows),
             schema: Rc::new(schema),
             limit,
@@ -136,7 +136,7 @@ impl File {
             size: Some(self.size),
             record_count: None,
         };
-        let task = FileTask::plain(file, HashMap::new());
+        let task = FileScanTask::without_manifest(file, HashMap::new());
         let batches = scan
             .run(self.storage.clone(), [Ok(task)].into_iter())
             .inspect_ok(|_| cutoff.borrow_mut().clone_from(&late_cutoff));
@@ -333,8 +333,8 @@ fn any_filter() -> impl Strategy<Value = String> {
 /// On one row the spec crate's evaluator is exact, and its own tests hold it to SQL's logic.
 fn passes(predicate: &Predicate, row: &[Value]) -> bool {
     let stats = |test: &FieldTest| match &row[test.field_id as usize - 1] {
-        Value::Primitive(value) => FieldStats::of_value(Some(value)),
-        _ => FieldStats::of_value(None),
+        Value::Primitive(value) => FieldStats::from_value(Some(value)),
+        _ => FieldStats::from_value(None),
     };
     predicate.ruled_out_by(&stats).is_none()
 }

@@ -11,7 +11,7 @@ use icesonde_reader::Scan;
 use icesonde_spec::manifest::EntryStatus;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_table::history::operation;
-use icesonde_table::lineage::kinship;
+use icesonde_table::lineage::relate_snapshots;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
@@ -30,10 +30,10 @@ pub(crate) async fn plan(
     [from, to]: [Option<SnapshotId>; 2],
     scan: Rc<Scan>,
 ) -> Result<PlannedScan> {
-    let relation = kinship(table, from, to);
+    let relation = relate_snapshots(table, from, to);
     if let Some(gap) = relation.gap {
         return Err(Problem::new(Cause::NotFound, gap)
-            .remedy(format!("Start from that parent or later. {USE_CHANGES}")));
+            .with_remedy(format!("Start from that parent or later. {USE_CHANGES}")));
     }
     if let Some(from) = from
         && relation.common != Some(from)
@@ -41,7 +41,7 @@ pub(crate) async fn plan(
         let detail =
             format!("snapshot {from} is not an ancestor of the snapshot that the read ends at");
         return Err(Problem::new(Cause::BadInput, detail)
-            .remedy(format!("Give the earlier one first. {USE_CHANGES}")));
+            .with_remedy(format!("Give the earlier one first. {USE_CHANGES}")));
     }
 
     let commits_of = |wanted: Operation| {
@@ -50,7 +50,7 @@ pub(crate) async fn plan(
             .filter(move |snapshot| operation(snapshot) == wanted)
             .map(|snapshot| snapshot.snapshot_id)
     };
-    let pruner = pruner_for(table, &scan.pruning);
+    let pruner = pruner_for(table, &scan.pruning_filter);
     let appends: Vec<_> = stream::iter(commits_of(Operation::Append))
         .map(|snapshot_id| read_added_files(table, snapshot_id, &pruner))
         .buffered(MANIFESTS_IN_FLIGHT)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, ListBuilder, RecordBatch, StringBuilder};
 use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
-use icesonde_reader::row_difference::{DifferenceSide, fingerprints};
+use icesonde_reader::row_difference::{DifferenceSide, row_fingerprints};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 /// The field id that the spec reserves for `_change_type`.
@@ -18,8 +18,8 @@ pub(crate) fn change_type_field() -> NestedField {
 /// Returns the `_change_type` of a row that is not part of an update.
 pub(crate) fn change_type(side: DifferenceSide) -> &'static str {
     match side {
-        DifferenceSide::Gone => "DELETE",
-        DifferenceSide::Come => "INSERT",
+        DifferenceSide::Deleted => "DELETE",
+        DifferenceSide::Inserted => "INSERT",
     }
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -
     let hashes_by_column: Vec<_> = batch
         .columns()
         .chunks(1)
-        .map(|column| fingerprints(column, batch.num_rows()))
+        .map(|column| row_fingerprints(column, batch.num_rows()))
         .collect();
 
     let mut lists = ListBuilder::new(StringBuilder::new());

@@ -11,18 +11,18 @@ use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt};
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Result, SnapshotId, Storage};
-use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
-use icesonde_reader::row_difference::{DifferenceSide, net};
-use icesonde_reader::{FileTask, OtherDeletes, Scan};
+use icesonde_reader::arrays::{arrow_schema, check_readable, record_batch};
+use icesonde_reader::row_difference::{DifferenceSide, net_changes};
+use icesonde_reader::{FileScanTask, OtherSnapshotDeletes, Scan};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::difference::{FileIdentity, ManifestListPair, identity, matched};
+use icesonde_table::difference::{FileIdentity, ManifestListPair, file_identity, match_files};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
 use crate::change_columns::{change_type, change_type_field, changed_columns_field};
 use crate::delete_file_cache::DeleteFileCache;
-use crate::planned_scan::{BatchStream, PlannedScan, lost};
+use crate::planned_scan::{BatchStream, PlannedScan, rows_lost_problem};
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;
 use crate::updates;
@@ -69,9 +69,9 @@ pub(crate) async fn plan(
     key: Vec<NestedField>,
 ) -> Result<PlannedScan> {
     let lists = ManifestListPair::read(table, [from, to]).await?;
-    let pruner = pruner_for(table, &scan.pruning);
+    let pruner = pruner_for(table, &scan.pruning_filter);
     // While the deletes are the same, a data manifest of both snapshots holds no change.
-    let share_deletes = lists.share_deletes();
+    let share_deletes = lists.have_same_delete_manifests();
     let is_wanted = |file: &ManifestFile| {
         !share_deletes || file.content == ManifestContent::Deletes || !lists.is_shared(file)
     };
@@ -126,7 +126,7 @@ pub(crate) async fn plan(
 fn find_changed_files(deleted: &mut ExclusiveRows, inserted: &mut ExclusiveRows) -> Result<()> {
     let before = &*deleted.snapshot;
     let after = &*inserted.snapshot;
-    let files = matched(
+    let files = match_files(
         (&before.live, &before.data_files),
         (&after.live, &after.data_files),
     );
@@ -164,7 +164,7 @@ fn delete_identities(
 ) -> Result<HashSet<FileIdentity<'_>>> {
     let delete_files = files.deletes_for_data_file(data_file)?.into_iter();
     Ok(delete_files
-        .map(|delete_file| identity(&files.live, delete_file))
+        .map(|delete_file| file_identity(&files.live, delete_file))
         .collect())
 }
 
@@ -180,12 +180,12 @@ impl ExclusiveRows {
                 let other = rows
                     .other_snapshot
                     .task_with_deletes(other_entry_id, &mut other_cache)?;
-                deleted_by = Some(OtherDeletes {
-                    files: other.deletes,
-                    sequence_number: other.sequence_number,
+                deleted_by = Some(OtherSnapshotDeletes {
+                    delete_files: other.delete_files,
+                    data_sequence_number: other.data_sequence_number,
                 });
             }
-            Ok(FileTask {
+            Ok(FileScanTask {
                 deleted_by,
                 ..rows.snapshot.task_with_deletes(file.entry_id, &mut cache)?
             })
@@ -243,11 +243,11 @@ impl ChangeScan {
         let read_deleted = move || deleted.read(&scan, storage.clone());
 
         if self.may_cancel {
-            net(read_deleted, inserted)
+            net_changes(read_deleted, inserted)
         } else {
             read_deleted()
-                .map_ok(|batch| (DifferenceSide::Gone, batch))
-                .chain(inserted.map_ok(|batch| (DifferenceSide::Come, batch)))
+                .map_ok(|batch| (DifferenceSide::Deleted, batch))
+                .chain(inserted.map_ok(|batch| (DifferenceSide::Inserted, batch)))
                 .boxed_local()
         }
     }
@@ -270,10 +270,10 @@ fn project(
         let index = fields
             .iter()
             .position(|field| field == wanted)
-            .ok_or_else(lost)?;
+            .ok_or_else(rows_lost_problem)?;
         Ok(columns[index].clone())
     };
     let projected = output.iter().map(column_of).collect::<Result<_>>()?;
     let rows = columns.last().map_or(0, |column| column.len());
-    batch_of(arrow_schema(output), projected, rows)
+    record_batch(arrow_schema(output), projected, rows)
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
-use icesonde_core::amount::{Amount, total};
+use icesonde_core::amount::{Amount, saturating_sum};
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::Scan;
@@ -48,9 +48,9 @@ pub struct LiveFile<'a> {
     /// The size in bytes of the file or, for a deletion vector, of its blob.
     pub size: u64,
     /// The file's record count, or `None` if its entry gives none.
-    pub rows: Option<u64>,
+    pub record_count: Option<u64>,
     /// The offset of a deletion vector in its file, which tells apart the many that share a path.
-    pub offset: Option<u64>,
+    pub content_offset: Option<u64>,
     /// The data sequence number, or `None` if the entry has none and may not inherit one.
     pub sequence_number: Option<i64>,
     /// The row id of a data file's first row, or `None` if it has no row lineage.
@@ -70,9 +70,11 @@ impl SnapshotContents {
     /// Reads every manifest of the snapshot, and fails if one cannot be read. `None` is the empty
     /// table.
     pub async fn read(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Self> {
-        let everything = Pruner::of_everything(table);
-        let (listed, live) = table.read_whole(snapshot, &everything, |_| true).await?;
-        let data_files = live.places(&EntryFilter {
+        let everything = Pruner::unfiltered(table);
+        let (listed, live) = table
+            .read_manifests(snapshot, &everything, |_| true)
+            .await?;
+        let data_files = live.entry_ids(&EntryFilter {
             kind: FileKind::Data,
             ..EntryFilter::default()
         });
@@ -96,12 +98,12 @@ impl SnapshotContents {
     }
 
     /// Returns the entries of the live data files, in the manifests' order.
-    pub fn data(&self) -> &[EntryId] {
+    pub fn data_files(&self) -> &[EntryId] {
         &self.files.data_files
     }
 
     /// Returns the entries of the live delete files, whether or not they apply to any data.
-    pub fn deletes(&self) -> &[EntryId] {
+    pub fn delete_files(&self) -> &[EntryId] {
         self.files.delete_index.files()
     }
 
@@ -113,8 +115,8 @@ impl SnapshotContents {
             content: manifest.content[entry],
             format: manifest.file_format[entry],
             size: manifest.content_size(entry),
-            rows: manifest.record_count(entry),
-            offset: manifest
+            record_count: manifest.record_count(entry),
+            content_offset: manifest
                 .delete_details(entry)
                 .and_then(|details| details.content_offset),
             sequence_number: manifest.sequence_number(entry),
@@ -132,11 +134,11 @@ impl SnapshotContents {
 
     /// Sums these files' record counts as they are recorded, and so before deletes. An unknown
     /// count is left out.
-    pub fn rows<'a>(&self, entry_ids: impl IntoIterator<Item = &'a EntryId>) -> u64 {
-        total(
+    pub fn record_count<'a>(&self, entry_ids: impl IntoIterator<Item = &'a EntryId>) -> u64 {
+        saturating_sum(
             entry_ids
                 .into_iter()
-                .filter_map(|entry_id| self.file(*entry_id).rows),
+                .filter_map(|entry_id| self.file(*entry_id).record_count),
         )
     }
 
@@ -165,7 +167,7 @@ impl SnapshotContents {
     }
 
     /// Returns the delete files that apply to any of these data files.
-    pub fn deletes_of<'a>(
+    pub fn deletes_for_data_files<'a>(
         &self,
         data_files: impl IntoIterator<Item = &'a EntryId>,
     ) -> Result<HashSet<EntryId>> {
@@ -173,25 +175,27 @@ impl SnapshotContents {
     }
 
     /// Fails if a data file is listed twice, as no edit could tell the two apart.
-    pub fn check_distinct(&self) -> Result<()> {
+    pub fn check_no_duplicates(&self) -> Result<()> {
         match self.files.first_duplicate_path() {
             Some(path) => Err(Problem::new(Cause::Corrupt, "the snapshot lists it twice")
                 .in_file(path)
-                .remedy("Roll back the commit that added it again.")),
+                .with_remedy("Roll back the commit that added it again.")),
             None => Ok(()),
         }
     }
 
     /// Returns the data files that might hold a matching row, by their partitions and metrics.
-    pub async fn matching(&self, predicate: &Predicate) -> Result<Vec<EntryId>> {
+    pub async fn matching_data_files(&self, predicate: &Predicate) -> Result<Vec<EntryId>> {
         let table = &self.files.table;
         let pruner = pruner_for(table, predicate);
         let is_data = |file: &ManifestFile| file.content == ManifestContent::Data;
-        let (_, mut pruned) = table.read_whole(self.snapshot, &pruner, is_data).await?;
+        let (_, mut pruned) = table
+            .read_manifests(self.snapshot, &pruner, is_data)
+            .await?;
         pruned.prune(&pruner);
 
         // Fewer manifests were read for this, so its entries are matched to ours by path.
-        let kept = pruned.places(&EntryFilter {
+        let kept = pruned.entry_ids(&EntryFilter {
             might_match: true,
             ..EntryFilter::default()
         });
@@ -200,7 +204,7 @@ impl SnapshotContents {
             .map(|entry_id| pruned.path(entry_id))
             .collect();
         let is_kept = |entry_id: &EntryId| kept_paths.contains(self.file(*entry_id).path);
-        Ok(self.data().iter().copied().filter(is_kept).collect())
+        Ok(self.data_files().iter().copied().filter(is_kept).collect())
     }
 
     /// Reads the rows that pass `predicate`, file by file, in the current schema.
@@ -228,8 +232,9 @@ impl SnapshotContents {
 
         let table = &self.files.table;
         let schema = table.schema(table.metadata.current_schema_id)?.clone();
-        let mut scan = Rc::unwrap_or_clone(Scan::of(schema, columns, table.field_ids(), predicate));
-        scan.needs_whole_files = true;
+        let mut scan =
+            Rc::unwrap_or_clone(Scan::new(schema, columns, table.field_ids(), predicate));
+        scan.refuses_unmapped_columns = true;
         Ok(Rc::new(scan).run(table.storage.clone(), tasks))
     }
 
@@ -237,7 +242,7 @@ impl SnapshotContents {
     ///
     /// This reads the footers of the oldest files alone, as files without field ids come from a
     /// migration. A scan checks each file that it opens.
-    pub async fn check_mapped(&self, data_files: &[EntryId]) -> Result<()> {
+    pub async fn check_name_mapping(&self, data_files: &[EntryId]) -> Result<()> {
         let properties = &self.files.table.metadata.properties;
         if !properties.contains_key(name_mapping::PROPERTY) {
             return Ok(());

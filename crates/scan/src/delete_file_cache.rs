@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use icesonde_core::{MAX_READ_BYTES, Result};
 use icesonde_reader::arrays::check_readable;
-use icesonde_reader::deletes::{DeleteFile, DeleteSource, KeySet};
+use icesonde_reader::deletes::{DeleteFile, DeleteSource, EqualityDeleteSet};
 use icesonde_spec::delete_index::DeleteScope;
 use icesonde_spec::manifest::DeleteDetails;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
-use icesonde_table::delete_files::{invalid, reach};
+use icesonde_table::delete_files::{delete_scope, invalid_entry};
 use icesonde_table::live_files::EntryId;
 
 use crate::snapshot_files::SnapshotFiles;
@@ -21,7 +21,7 @@ use crate::snapshot_files::SnapshotFiles;
 pub(crate) struct DeleteFileCache {
     files: HashMap<EntryId, Rc<DeleteFile>>,
     /// Equality delete files of one scope and the same field ids share a set of keys.
-    key_sets: HashMap<(DeleteScope, Vec<i32>), Rc<KeySet>>,
+    key_sets: HashMap<(DeleteScope, Vec<i32>), Rc<EqualityDeleteSet>>,
 }
 
 impl DeleteFileCache {
@@ -45,17 +45,18 @@ impl DeleteFileCache {
         let (manifest, entry) = live.entry(entry_id);
         let details = manifest
             .delete_details(entry)
-            .ok_or_else(|| invalid(live, entry_id, "is not that of a delete file"))?;
+            .ok_or_else(|| invalid_entry(live, entry_id, "is not that of a delete file"))?;
 
-        match reach(live, entry_id)? {
+        match delete_scope(live, entry_id)? {
             DeleteScope::FilePositions { .. } | DeleteScope::PartitionPositions { .. } => {
-                Ok(DeleteSource::Positions(files.data_file(entry_id)?))
+                Ok(DeleteSource::Position(files.data_file(entry_id)?))
             }
             DeleteScope::Vector { .. } => {
                 let location = files.location(entry_id)?;
-                let blob = vector_range(details)
-                    .ok_or_else(|| invalid(live, entry_id, "does not say where the vector is"))?;
-                Ok(DeleteSource::Vector { location, blob })
+                let blob = vector_range(details).ok_or_else(|| {
+                    invalid_entry(live, entry_id, "does not say where the vector is")
+                })?;
+                Ok(DeleteSource::DeletionVector { location, blob })
             }
             scope @ DeleteScope::Equality { .. } => {
                 let keys = self.key_set(files, entry_id, scope, details.equality_ids.clone())?;
@@ -75,7 +76,7 @@ impl DeleteFileCache {
         entry_id: EntryId,
         scope: DeleteScope,
         mut equality_ids: Vec<i32>,
-    ) -> Result<Rc<KeySet>> {
+    ) -> Result<Rc<EqualityDeleteSet>> {
         equality_ids.sort_unstable();
         equality_ids.dedup();
 
@@ -88,14 +89,14 @@ impl DeleteFileCache {
                 "has the equality ids {equality_ids:?}, which are not all primitive columns that \
                  the table has had"
             );
-            return Err(invalid(&files.live, entry_id, &detail));
+            return Err(invalid_entry(&files.live, entry_id, &detail));
         };
         columns.iter().try_for_each(check_readable)?;
 
         let key_set = self
             .key_sets
             .entry((scope, equality_ids.clone()))
-            .or_insert_with(|| Rc::new(KeySet::new(equality_ids, columns)));
+            .or_insert_with(|| Rc::new(EqualityDeleteSet::new(equality_ids, columns)));
         Ok(key_set.clone())
     }
 }
@@ -119,7 +120,7 @@ fn equality_column(metadata: &TableMetadata, field_id: i32) -> Option<NestedFiel
     let (_, top_field) = metadata
         .schemas
         .iter()
-        .filter_map(|schema| Some((schema.schema_id, schema.path_to(field_id)?)))
+        .filter_map(|schema| Some((schema.schema_id, schema.narrowed_column(field_id)?)))
         .max_by_key(|(schema_id, _)| (*schema_id == metadata.current_schema_id, *schema_id))?;
 
     let mut column = &top_field;

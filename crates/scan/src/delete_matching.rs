@@ -6,8 +6,8 @@
 use std::collections::HashSet;
 
 use icesonde_core::Result;
-use icesonde_reader::FileTask;
-use icesonde_table::delete_files::{AttachedDeletes, applying};
+use icesonde_reader::FileScanTask;
+use icesonde_table::delete_files::{AttachedDeletes, applicable_deletes};
 use icesonde_table::live_files::EntryId;
 
 use crate::delete_file_cache::DeleteFileCache;
@@ -17,7 +17,7 @@ impl SnapshotFiles {
     /// Returns the delete files that apply to a data file. It fails if that file has no sequence
     /// number, or has several deletion vectors.
     pub(crate) fn deletes_for_data_file(&self, data_file: EntryId) -> Result<Vec<EntryId>> {
-        let runs = applying(&self.delete_index, &self.live, data_file)?.runs();
+        let runs = applicable_deletes(&self.delete_index, &self.live, data_file)?.runs();
         let delete_files = runs
             .into_iter()
             .flat_map(|run| &self.delete_index.files()[run]);
@@ -31,7 +31,11 @@ impl SnapshotFiles {
     ) -> Result<HashSet<EntryId>> {
         let mut attached = AttachedDeletes::default();
         for data_file in data_files {
-            attached.add(&applying(&self.delete_index, &self.live, *data_file)?);
+            attached.add(&applicable_deletes(
+                &self.delete_index,
+                &self.live,
+                *data_file,
+            )?);
         }
         let delete_files = attached
             .runs()
@@ -44,14 +48,14 @@ impl SnapshotFiles {
         &self,
         data_file: EntryId,
         cache: &mut DeleteFileCache,
-    ) -> Result<FileTask> {
+    ) -> Result<FileScanTask> {
         let deletes = self
             .deletes_for_data_file(data_file)?
             .into_iter()
             .map(|delete_file| cache.get(self, delete_file))
             .collect::<Result<_>>()?;
-        Ok(FileTask {
-            deletes,
+        Ok(FileScanTask {
+            delete_files: deletes,
             ..self.task_without_deletes(data_file)?
         })
     }

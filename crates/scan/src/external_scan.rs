@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use icesonde_core::relation::ReadTotals;
 use icesonde_external::{ExternalFile, ExternalTable};
-use icesonde_reader::{FieldIds, FileTask, Scan};
+use icesonde_reader::{FieldIds, FileScanTask, Scan};
 use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::{FieldStats, FieldTest};
-use icesonde_spec::reserved::row_place_fields;
+use icesonde_spec::reserved::row_position_fields;
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
 
@@ -15,12 +15,14 @@ use crate::planned_scan::PlannedScan;
 
 /// Returns the metadata columns that such files have, which are `_file` and `_pos`.
 pub(crate) fn reserved_fields() -> Vec<NestedField> {
-    row_place_fields().into()
+    row_position_fields().into()
 }
 
 /// Maps the stored columns by name, as such files share no field ids.
 pub(crate) fn field_ids(table: &ExternalTable) -> FieldIds {
-    FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]))
+    FieldIds::ByName(name_mapping::from_fields(
+        &table.fields[..table.stored_field_count],
+    ))
 }
 
 /// Plans a scan of the files whose folders' values might match.
@@ -43,7 +45,7 @@ pub(crate) fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
         let kept_indices = kept_indices.clone();
         let tasks = (0..kept_indices.len()).map(move |position| {
             let kept = &table.files[kept_indices[position]];
-            Ok(FileTask::plain(
+            Ok(FileScanTask::without_manifest(
                 kept.file.clone(),
                 kept.folder_values.clone(),
             ))
@@ -61,9 +63,9 @@ pub(crate) fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
 
 fn might_match(file: &ExternalFile, scan: &Scan) -> bool {
     let stats = |test: &FieldTest| match file.folder_values.get(&test.field_id) {
-        Some(Value::Primitive(value)) => FieldStats::of_value(Some(value)),
-        Some(_) => FieldStats::of_value(None),
+        Some(Value::Primitive(value)) => FieldStats::from_value(Some(value)),
+        Some(_) => FieldStats::from_value(None),
         None => FieldStats::default(),
     };
-    scan.pruning.ruled_out_by(&stats).is_none()
+    scan.pruning_filter.ruled_out_by(&stats).is_none()
 }

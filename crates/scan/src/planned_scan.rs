@@ -25,6 +25,7 @@ pub(crate) struct PlannedScan {
 }
 
 /// Makes the error for a relation, a plan or rows that the scanner does not have, or no longer has.
-pub fn lost() -> Problem {
-    Problem::new(Cause::Crashed, "the scanner no longer has these rows").remedy("Run it again.")
+pub fn rows_lost_problem() -> Problem {
+    Problem::new(Cause::Crashed, "the scanner no longer has these rows")
+        .with_remedy("Run it again.")
 }

@@ -9,7 +9,7 @@ const MAX_ROWS: usize = 5_000_000;
 const MAX_BYTES: usize = 512 << 20;
 
 /// How many held rows, or keys of paired rows, are handed on in one batch.
-pub const EXPORT_STEP: usize = 8192;
+pub const OUTPUT_BATCH_ROWS: usize = 8192;
 
 /// The key of an Arrow field's metadata that makes its values links to files.
 pub const FILE_LINK: &str = "icesonde:file";
@@ -28,7 +28,7 @@ pub struct RowBuffer {
 }
 
 /// Makes the error for rows that Arrow could not copy into one batch.
-pub fn broken(error: ArrowError) -> Problem {
+pub fn gather_problem(error: ArrowError) -> Problem {
     Problem::new(
         Cause::TooLarge,
         format!("the rows could not be gathered ({error})"),
@@ -42,7 +42,7 @@ impl RowBuffer {
     }
 
     /// Returns the number of rows in all the batches.
-    pub fn rows(&self) -> usize {
+    pub fn row_count(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }
 
@@ -51,7 +51,7 @@ impl RowBuffer {
         for column in batch.columns() {
             self.bytes = self.bytes.saturating_add(memory_size(column));
         }
-        let end = self.rows() + batch.num_rows();
+        let end = self.row_count() + batch.num_rows();
         if self.bytes > MAX_BYTES || end > MAX_ROWS {
             let detail = format!(
                 "the result is past the limit of {} million rows or {} MiB",
@@ -59,7 +59,7 @@ impl RowBuffer {
                 MAX_BYTES >> 20
             );
             return Err(Problem::new(Cause::TooLarge, detail)
-                .remedy("Add a LIMIT, select fewer columns, or run it in Spark or Trino."));
+                .with_remedy("Add a LIMIT, select fewer columns, or run it in Spark or Trino."));
         }
 
         if batch.num_rows() > 0 || self.batches.is_empty() {
@@ -71,7 +71,7 @@ impl RowBuffer {
 
     /// Returns the index of the batch that holds a row, and the row's index within that batch. The
     /// row must exist.
-    pub fn place(&self, row: usize) -> (usize, usize) {
+    pub fn locate(&self, row: usize) -> (usize, usize) {
         let batch = self.ends.partition_point(|end| *end <= row);
         let batch_start = self.ends[batch] - self.batches[batch].num_rows();
         (batch, row - batch_start)
@@ -79,15 +79,15 @@ impl RowBuffer {
 
     /// Returns the array that holds a cell, and the cell's index within it. The cell must exist.
     pub fn value(&self, row: usize, column: usize) -> (&dyn Array, usize) {
-        let (batch, row_in_batch) = self.place(row);
+        let (batch, row_in_batch) = self.locate(row);
         (self.batches[batch].column(column), row_in_batch)
     }
 
     /// Copies these rows into one batch, in the order given.
-    pub fn gathered(&self, rows: &[u32]) -> Result<RecordBatch> {
-        let indices: Vec<_> = rows.iter().map(|row| self.place(*row as usize)).collect();
+    pub fn gather(&self, rows: &[u32]) -> Result<RecordBatch> {
+        let indices: Vec<_> = rows.iter().map(|row| self.locate(*row as usize)).collect();
         let batches: Vec<_> = self.batches.iter().collect();
-        interleave_record_batch(&batches, &indices).map_err(broken)
+        interleave_record_batch(&batches, &indices).map_err(gather_problem)
     }
 }
 

@@ -5,8 +5,8 @@ use arrow::datatypes::DataType;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::engine_dialect::EngineDialect;
-use icesonde_reader::text::text;
-use icesonde_spec::reserved::row_place_fields;
+use icesonde_reader::text::value_text;
+use icesonde_spec::reserved::row_position_fields;
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::value_kind::ValueKind::{
     Boolean, Date, Decimal, Integer, String as Text, Time, Timestamp, Uuid,
@@ -20,7 +20,7 @@ const MAX_TEXT_BYTES: usize = 1000;
 ///
 /// It tests the identifier fields if the row has them all, or else `_file` and `_pos`, or else the
 /// table's columns that can be compared exactly. It fails if the row has none of those.
-pub fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
+pub fn condition_for_row(schema: &Schema, row: &RecordBatch) -> Result<String> {
     let test = |field: &NestedField| equality_sql(field, row, 0);
     let test_identifier = |id: &i32| test(schema.fields.iter().find(|field| field.id == *id)?);
 
@@ -29,7 +29,7 @@ pub fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
         .iter()
         .map(test_identifier)
         .collect();
-    let by_position: Option<Vec<_>> = row_place_fields().iter().map(test).collect();
+    let by_position: Option<Vec<_>> = row_position_fields().iter().map(test).collect();
     let by_values: Vec<_> = schema
         .fields
         .iter()
@@ -45,7 +45,7 @@ pub fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
         None => {
             let detail = "this row has no column of the open table that it could be found by";
             Err(Problem::new(Cause::BadInput, detail)
-                .remedy("Select the table's key too, or _file and _pos."))
+                .with_remedy("Select the table's key too, or _file and _pos."))
         }
     }
 }
@@ -63,12 +63,12 @@ pub(crate) fn equality_sql(field: &NestedField, rows: &RecordBatch, row: usize) 
 
     let column = rows.column_by_name(&field.name)?;
     let dialect = EngineDialect(Engine::Trino);
-    let name = dialect.name(&field.name);
+    let name = dialect.identifier(&field.name);
     let is_unquoted = column.data_type().is_numeric() || *column.data_type() == DataType::Boolean;
-    match text(column, row) {
+    match value_text(column, row) {
         None => Some(format!("{name} IS NULL")),
         Some(value) if is_unquoted => Some(format!("{name} = {value}")),
         Some(value) if value.len() > MAX_TEXT_BYTES => None,
-        Some(value) => Some(format!("{name} = {}", dialect.string(&value))),
+        Some(value) => Some(format!("{name} = {}", dialect.string_literal(&value))),
     }
 }

@@ -19,7 +19,7 @@ use icesonde_spec::schema::Schema;
 use icesonde_table::table::Table;
 
 use crate::counting_storage::CountingStorage;
-use crate::planned_scan::{BatchStream, PlannedScan, lost};
+use crate::planned_scan::{BatchStream, PlannedScan, rows_lost_problem};
 use crate::source::{RowOrigin, ScanSource};
 use crate::{appends, changes, external_scan, metadata_tables, source, table_scan, trace};
 
@@ -30,7 +30,7 @@ pub struct OpenRelation {
     /// The relation's columns, with the hidden ones last.
     pub schema: Rc<Schema>,
     /// How many of the last columns, such as `_file`, are left out of `*`.
-    pub hidden: usize,
+    pub hidden_columns: usize,
     /// The table, if these are its own rows.
     pub table: Option<Arc<Table>>,
     /// The snapshot that is read, unless it is the current one.
@@ -48,7 +48,7 @@ pub struct ScanRequest {
     /// The columns' indices in the relation's schema, or `None` for all that are not hidden.
     pub columns: Option<Vec<u32>>,
     /// The conditions that files and rows must meet.
-    pub narrowing: ScanFilter,
+    pub filter: ScanFilter,
     /// The most rows that are wanted, or `None` for all.
     pub limit: Option<u64>,
 }
@@ -106,12 +106,18 @@ impl ScanRun {
 
     /// Opens a relation, and tells its columns. `table` is awaited only if the relation is of the
     /// table, and the run has not used the table yet.
-    pub async fn describe(
+    pub async fn open(
         &self,
         table: impl Future<Output = Result<Arc<Table>>>,
         relation: Relation,
     ) -> Result<OpenRelation> {
-        let is_table_rows = matches!(relation, Relation::Table { part: None, .. });
+        let is_table_rows = matches!(
+            relation,
+            Relation::Table {
+                metadata_table: None,
+                ..
+            }
+        );
         let opened = match relation {
             Relation::Files { location } => {
                 source::open_files(ExternalTable::open(self.storage.clone(), &location).await?)
@@ -134,13 +140,13 @@ impl ScanRun {
         hidden_fields.retain(|reserved| fields.iter().all(|field| field.name != reserved.name));
         let hidden = hidden_fields.len();
         fields.append(&mut hidden_fields);
-        let schema = Rc::new(Schema::of(fields));
+        let schema = Rc::new(Schema::from_fields(fields));
 
         let mut sources = self.sources.borrow_mut();
         let description = OpenRelation {
             id: sources.len() as u32,
             schema: schema.clone(),
-            hidden,
+            hidden_columns: hidden,
             table: if is_table_rows {
                 self.table.get().cloned()
             } else {
@@ -166,7 +172,7 @@ impl ScanRun {
         let output = arrow_schema(&columns);
 
         let schema = source.filterable_schema();
-        let filter = source.origin.applicable_filter(request.narrowing);
+        let filter = source.origin.applicable_filter(request.filter);
         let ScanPredicates { pruning, rows } = bind_filter(&filter, &schema)?;
         if matches!(source.origin, RowOrigin::Trace { .. }) && !rows.unused.is_empty() {
             return Err(unsupported_trace_condition(&rows.unused));
@@ -174,11 +180,11 @@ impl ScanRun {
 
         let cutoff = Cutoff::default();
         let scan_with = |field_ids: FieldIds| Scan {
-            needs_whole_files: false,
+            refuses_unmapped_columns: false,
             schema: schema.clone(),
             columns: columns.clone(),
-            ids: Rc::new(field_ids),
-            pruning: Rc::new(pruning),
+            field_ids: Rc::new(field_ids),
+            pruning_filter: Rc::new(pruning),
             row_filter: rows.predicate,
             limit: request.limit,
             cutoff: cutoff.clone(),
@@ -227,11 +233,11 @@ impl ScanRun {
             );
         let mut plans = self.plans.borrow_mut();
         let summary = ScanPlan {
-            plan: plans.len() as u32,
+            id: plans.len() as u32,
             reads: planned.reads,
             rows: planned.rows,
             is_exact: planned.is_exact,
-            unapplied: rows.unused,
+            unapplied_filters: rows.unused,
             notes: planned.notes.clone(),
         };
         plans.push(StoredPlan {
@@ -247,12 +253,15 @@ impl ScanRun {
 
     fn source(&self, relation: u32) -> Result<Rc<ScanSource>> {
         let sources = self.sources.borrow();
-        sources.get(relation as usize).cloned().ok_or_else(lost)
+        sources
+            .get(relation as usize)
+            .cloned()
+            .ok_or_else(rows_lost_problem)
     }
 
     /// Lets a plan skip the Parquet row groups that cannot meet an SQL condition, in place of any
     /// earlier such condition. One that does not bind skips nothing.
-    pub fn cut_off(&self, plan: u32, condition: &str) {
+    pub fn set_cutoff(&self, plan: u32, condition: &str) {
         let plans = self.plans.borrow();
         if let Some(stored) = plans.get(plan as usize)
             && let Some(cutoff) = &stored.cutoff
@@ -265,9 +274,9 @@ impl ScanRun {
     }
 
     /// Returns a batch that has the plan's columns and no rows.
-    pub fn no_rows(&self, plan: u32) -> Result<RecordBatch> {
+    pub fn empty_batch(&self, plan: u32) -> Result<RecordBatch> {
         let plans = self.plans.borrow();
-        let stored = plans.get(plan as usize).ok_or_else(lost)?;
+        let stored = plans.get(plan as usize).ok_or_else(rows_lost_problem)?;
         Ok(RecordBatch::new_empty(stored.output.clone()))
     }
 
@@ -276,7 +285,7 @@ impl ScanRun {
     /// A new `pass` starts the plan from its beginning. A pass that has ended, failed or been
     /// cancelled cannot go on.
     pub async fn next_batch(&self, plan: u32, pass: u32) -> Result<Option<RecordBatch>> {
-        let mut stream = self.take_stream(plan, pass).ok_or_else(lost)?;
+        let mut stream = self.take_stream(plan, pass).ok_or_else(rows_lost_problem)?;
         let batch = stream.try_next().await?;
         self.streams
             .borrow_mut()
@@ -334,5 +343,5 @@ fn bind_filter(filter: &ScanFilter, schema: &Schema) -> Result<ScanPredicates> {
 fn unsupported_trace_condition(unused_parts: &[String]) -> Problem {
     let detail = format!("a trace cannot apply {}", unused_parts.join("; "));
     Problem::new(Cause::BadInput, detail)
-        .remedy("Compare bare columns with values, such as id = 42.")
+        .with_remedy("Compare bare columns with values, such as id = 42.")
 }

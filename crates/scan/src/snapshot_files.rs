@@ -6,14 +6,14 @@ use std::sync::Arc;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_reader::{DataFile, FileEncoding, FileTask};
+use icesonde_reader::{DataFile, FileEncoding, FileScanTask};
 use icesonde_spec::delete_index::DeleteIndex;
 use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::reserved::SPEC_ID;
 use icesonde_spec::value::Value;
-use icesonde_table::delete_files::index;
+use icesonde_table::delete_files::build_index;
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -59,7 +59,7 @@ impl SnapshotFiles {
         Ok(Self {
             table: table.clone(),
             snapshot,
-            delete_index: index(&live)?,
+            delete_index: build_index(&live)?,
             live,
             data_files,
             first_row_ids,
@@ -74,9 +74,10 @@ impl SnapshotFiles {
         pruner: &Pruner,
         is_wanted: impl Fn(&ManifestFile) -> bool,
     ) -> Result<Self> {
-        let (listed, mut live) = table.read_whole(snapshot, pruner, is_wanted).await?;
+        let (listed, mut live) = table.read_manifests(snapshot, pruner, is_wanted).await?;
         live.prune(pruner);
-        let data_files = live.places(&live.filter(&FileSelection::default(), FileKind::Data)?);
+        let data_files =
+            live.entry_ids(&live.entry_filter(&FileSelection::default(), FileKind::Data)?);
         Self::new(table, snapshot, &listed, live, data_files)
     }
 
@@ -152,15 +153,15 @@ impl SnapshotFiles {
     }
 
     /// Makes the task that reads all of a data file's rows, deleted or not.
-    pub(crate) fn task_without_deletes(&self, entry_id: EntryId) -> Result<FileTask> {
+    pub(crate) fn task_without_deletes(&self, entry_id: EntryId) -> Result<FileScanTask> {
         let (manifest, entry) = self.live.entry(entry_id);
-        Ok(FileTask {
+        Ok(FileScanTask {
             file: self.data_file(entry_id)?,
             path: manifest.file_path(entry).to_owned(),
             constants: self.partition_constants(manifest.partition[entry]),
             first_row_id: self.first_row_id(entry_id),
-            sequence_number: manifest.sequence_number(entry),
-            deletes: Vec::new(),
+            data_sequence_number: manifest.sequence_number(entry),
+            delete_files: Vec::new(),
             deleted_by: None,
             is_count_trusted: self.is_count_trusted,
         })

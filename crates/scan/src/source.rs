@@ -12,7 +12,7 @@ use icesonde_table::table::Table;
 use icesonde_table::{lineage, pin};
 
 use crate::change_columns::{change_type_field, changed_columns_field};
-use crate::planned_scan::lost;
+use crate::planned_scan::rows_lost_problem;
 use crate::update_key::KeyedColumns;
 use crate::{external_scan, metadata_tables, table_scan, trace};
 
@@ -103,7 +103,7 @@ pub(crate) async fn open_csv(
     let types = if type_lists.is_empty() {
         Vec::new()
     } else {
-        ddl::columns(&type_lists.join(", "))?
+        ddl::parse_columns(&type_lists.join(", "))?
     };
     let options = CsvOptions::parse(options)?;
     let files = ExternalTable::open_csv(storage, location, options, &types).await?;
@@ -115,9 +115,9 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
     let version = match &relation {
         Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
         Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
-        Relation::Files { .. } | Relation::Csv { .. } => return Err(lost()),
+        Relation::Files { .. } | Relation::Csv { .. } => return Err(rows_lost_problem()),
     };
-    let pinned = pin::version(table, version)?;
+    let pinned = pin::pin_version(table, version)?;
     let snapshot = pinned.snapshot;
     let schema = || table.schema(pinned.schema_id);
 
@@ -125,7 +125,7 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
     let mut reserved = Vec::new();
     let origin = match &relation {
         Relation::Table {
-            part: Some(metadata_table),
+            metadata_table: Some(metadata_table),
             ..
         } => {
             fields = metadata_tables::fields(table, *metadata_table);
@@ -135,9 +135,13 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
                 metadata_table: *metadata_table,
             }
         }
-        Relation::Changes { from, pairing, .. } => {
+        Relation::Changes {
+            from,
+            update_key: pairing,
+            ..
+        } => {
             let stored = KeyedColumns::new(schema()?, pairing)?;
-            let from = lineage::start(table, from, snapshot)?;
+            let from = lineage::start_snapshot(table, from, snapshot)?;
             fields = fields_of_changes(&stored);
             RowOrigin::Changes {
                 table: table.clone(),
@@ -155,7 +159,9 @@ pub(crate) fn open_table(table: &Arc<Table>, relation: Relation) -> Result<Opene
             }
         }
         Relation::Trace {
-            commits, pairing, ..
+            commits,
+            update_key: pairing,
+            ..
         } => {
             let stored = KeyedColumns::new(schema()?, pairing)?;
             fields = trace::fields(&stored.fields);
@@ -208,7 +214,7 @@ fn start_of_appends(
     {
         return Ok(Some(id));
     }
-    lineage::start(table, from, to)
+    lineage::start_snapshot(table, from, to)
 }
 
 impl ScanSource {
@@ -218,7 +224,12 @@ impl ScanSource {
         match indices {
             Some(indices) => indices
                 .iter()
-                .map(|index| fields.get(*index as usize).cloned().ok_or_else(lost))
+                .map(|index| {
+                    fields
+                        .get(*index as usize)
+                        .cloned()
+                        .ok_or_else(rows_lost_problem)
+                })
                 .collect(),
             None => Ok(fields[..fields.len() - self.hidden].to_vec()),
         }
@@ -228,10 +239,12 @@ impl ScanSource {
     /// a row is stored.
     pub(crate) fn filterable_schema(&self) -> Rc<Schema> {
         match &self.origin {
-            RowOrigin::Changes { stored, .. } => Rc::new(Schema::of(stored.fields.clone())),
+            RowOrigin::Changes { stored, .. } => {
+                Rc::new(Schema::from_fields(stored.fields.clone()))
+            }
             RowOrigin::Trace { stored, .. } => {
                 let fields = [stored.fields.clone(), external_scan::reserved_fields()].concat();
-                Rc::new(Schema::of(fields))
+                Rc::new(Schema::from_fields(fields))
             }
             _ => self.schema.clone(),
         }

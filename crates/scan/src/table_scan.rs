@@ -11,9 +11,9 @@ use icesonde_reader::{FieldIds, Scan};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::{BoundFilter, Predicate};
-use icesonde_spec::reserved::{FILE, POS, row_place_fields, table_row_fields};
+use icesonde_spec::reserved::{FILE, POS, row_position_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::history::stated;
+use icesonde_table::history::summary_totals;
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -32,7 +32,7 @@ struct ReadEstimate {
 
 /// Returns the metadata columns, such as `_file` and `_pos`, that a table's rows have.
 pub(crate) fn reserved_fields() -> Vec<NestedField> {
-    row_place_fields()
+    row_position_fields()
         .into_iter()
         .chain(table_row_fields())
         .collect()
@@ -44,7 +44,7 @@ pub(crate) fn pruner_for(table: &Table, predicate: &Predicate) -> Pruner {
         predicate: predicate.clone(),
         unused: Vec::new(),
     };
-    Pruner::of_filter(table, filter)
+    Pruner::from_bound_filter(table, filter)
 }
 
 /// Reads the manifests that the scan's predicate keeps, and plans the scan. `filter` may narrow it
@@ -55,12 +55,13 @@ pub(crate) async fn plan(
     scan: Rc<Scan>,
     filter: &ScanFilter,
 ) -> Result<PlannedScan> {
-    let pruner = pruner_for(table, &scan.pruning);
-    let (listed, mut live) = table.read_whole(snapshot, &pruner, |_| true).await?;
+    let pruner = pruner_for(table, &scan.pruning_filter);
+    let (listed, mut live) = table.read_manifests(snapshot, &pruner, |_| true).await?;
 
     // Some writers put wrong counts in their entries, which only the summary can show.
     let is_unfiltered = scan.row_filter == Predicate::Unknown;
-    let summary_count = snapshot.and_then(|id| stated(table.metadata.snapshot(id)?).record_count);
+    let summary_count =
+        snapshot.and_then(|id| summary_totals(table.metadata.snapshot(id)?).record_count);
     let is_count_trusted =
         is_unfiltered && summary_count.is_none_or(|count| count == live.totals().record_count);
 
@@ -103,8 +104,8 @@ pub(crate) async fn plan(
 /// Returns the data files that might match, and that the page's selection and file leave.
 fn select_data_files(live: &LiveFiles, filter: &ScanFilter) -> Result<Vec<EntryId>> {
     let entry_filter = match filter {
-        ScanFilter::Page { selection, .. } => live.filter(selection, FileKind::Data)?,
-        ScanFilter::Hints(_) => live.filter(&FileSelection::default(), FileKind::Data)?,
+        ScanFilter::Page { selection, .. } => live.entry_filter(selection, FileKind::Data)?,
+        ScanFilter::Hints(_) => live.entry_filter(&FileSelection::default(), FileKind::Data)?,
     };
     let only_path = match filter {
         ScanFilter::Page { file, .. } => file.as_deref(),
@@ -132,7 +133,7 @@ fn check_live_data_file(live: &LiveFiles, path: &str) -> Result<()> {
         "it is not a live data file of this snapshot",
     )
     .in_file(path)
-    .remedy("Pick a data file in Files."))
+    .with_remedy("Pick a data file in Files."))
 }
 
 /// Sums the files that the scan may open, up to where it is sure to have reached its limit.
@@ -193,10 +194,10 @@ fn duplicate_file_note(files: &SnapshotFiles) -> Option<String> {
 }
 
 fn name_mapping_note(scan: &Scan) -> Option<String> {
-    let FieldIds::Own(Ok(Some(mapping))) = &*scan.ids else {
+    let FieldIds::Stored(Ok(Some(mapping))) = &*scan.field_ids else {
         return None;
     };
-    if name_mapping::fits(mapping, &scan.schema) {
+    if name_mapping::matches_schema(mapping, &scan.schema) {
         return None;
     }
     Some(format!(

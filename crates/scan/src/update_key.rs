@@ -4,7 +4,7 @@ use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::DataType;
 use icesonde_core::relation::UpdateKey;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_reader::row_difference::fingerprints;
+use icesonde_reader::row_difference::row_fingerprints;
 use icesonde_spec::schema::{NestedField, Schema};
 
 /// The table's own columns, in a relation that adds others.
@@ -22,7 +22,9 @@ impl KeyedColumns {
             UpdateKey::None => Vec::new(),
             UpdateKey::Identifiers => {
                 let field_ids = schema.identifier_field_ids.iter();
-                field_ids.filter_map(|id| schema.path_to(*id)).collect()
+                field_ids
+                    .filter_map(|id| schema.narrowed_column(*id))
+                    .collect()
             }
             UpdateKey::Named(names) => names
                 .iter()
@@ -45,10 +47,10 @@ fn named_column(schema: &Schema, name: &str) -> Result<NestedField> {
         .find(|column| column.path == name || candidates.len() == 1);
 
     found
-        .and_then(|column| schema.path_to(column.field.id))
+        .and_then(|column| schema.narrowed_column(column.field.id))
         .ok_or_else(|| {
             let detail = format!("the key names \"{name}\", which is no column of this snapshot");
-            Problem::new(Cause::BadInput, detail).remedy("See Schema for the names.")
+            Problem::new(Cause::BadInput, detail).with_remedy("See Schema for the names.")
         })
 }
 
@@ -58,7 +60,7 @@ pub(crate) fn key_hashes(batch: &RecordBatch, key: &[NestedField]) -> Vec<u128> 
         .iter()
         .filter_map(|field| narrow(batch.column_by_name(&field.name)?, field))
         .collect();
-    fingerprints(&columns, batch.num_rows())
+    row_fingerprints(&columns, batch.num_rows())
 }
 
 /// Descends into a struct column to the one leaf that `field` is narrowed to.

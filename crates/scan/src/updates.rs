@@ -14,7 +14,7 @@ use icesonde_spec::schema::NestedField;
 use indexmap::IndexMap;
 
 use crate::change_columns::{change_type, changed_columns};
-use crate::row_buffer::{EXPORT_STEP, RowBuffer};
+use crate::row_buffer::{OUTPUT_BATCH_ROWS, RowBuffer};
 use crate::update_key::key_hashes;
 
 const UPDATE_BEFORE: &str = "UPDATE_BEFORE";
@@ -56,7 +56,7 @@ pub(crate) fn pair_updates(
     let emit = stream::once(async move {
         let UpdatePairs { rows, by_key } = pairs.take();
         let groups: Vec<_> = by_key.into_values().collect();
-        let chunks = stream::iter(groups).chunks(EXPORT_STEP);
+        let chunks = stream::iter(groups).chunks(OUTPUT_BATCH_ROWS);
         Result::Ok(chunks.map(move |groups| output_columns(&rows, &groups)))
     });
     fill.chain(emit.try_flatten()).boxed_local()
@@ -64,7 +64,7 @@ pub(crate) fn pair_updates(
 
 impl UpdatePairs {
     fn add(&mut self, side: DifferenceSide, batch: RecordBatch, key: &[NestedField]) -> Result<()> {
-        let first_index = self.rows.rows() as u32;
+        let first_index = self.rows.row_count() as u32;
         for (hash, index) in key_hashes(&batch, key).into_iter().zip(first_index..) {
             self.by_key
                 .entry(hash)
@@ -77,13 +77,13 @@ impl UpdatePairs {
 
 /// Makes the result's columns for the rows of some keys.
 fn output_columns(rows: &RowBuffer, groups: &[Vec<ChangedRow>]) -> Result<Vec<ArrayRef>> {
-    use DifferenceSide::{Come, Gone};
+    use DifferenceSide::{Deleted, Inserted};
 
     let mut indices = Vec::new();
     let mut change_types = Vec::new();
     for group in groups {
         match group[..] {
-            [old, new] | [new, old] if old.side == Gone && new.side == Come => {
+            [old, new] | [new, old] if old.side == Deleted && new.side == Inserted => {
                 indices.extend([old.index, new.index]);
                 change_types.extend([UPDATE_BEFORE, UPDATE_AFTER]);
             }
@@ -96,10 +96,7 @@ fn output_columns(rows: &RowBuffer, groups: &[Vec<ChangedRow>]) -> Result<Vec<Ar
             }
         }
     }
-    Ok(with_change_columns(
-        &rows.gathered(&indices)?,
-        &change_types,
-    ))
+    Ok(with_change_columns(&rows.gather(&indices)?, &change_types))
 }
 
 /// Returns the batch's columns, and then `_change_type` and `_changed_columns`.

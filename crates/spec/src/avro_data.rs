@@ -12,10 +12,10 @@ use crate::value::Value;
 use crate::{Error, Result};
 
 /// The id that stands for a field to which the file gives none.
-pub const NO_ID: i32 = i32::MIN;
+pub const NO_FIELD_ID: i32 = i32::MIN;
 
 /// An Avro data or delete file, which is read one record at a time.
-pub struct AvroData<File> {
+pub struct AvroDataReader<File> {
     file: File,
     codec: String,
     sync: [u8; 16],
@@ -31,7 +31,7 @@ pub struct AvroData<File> {
     bytes_read: u64,
 }
 
-impl<File: AsRef<[u8]>> AvroData<File> {
+impl<File: AsRef<[u8]>> AvroDataReader<File> {
     /// Reads the file's header. It fails if the file's rows are not records.
     pub fn open(file: File) -> Result<Self> {
         let container = AvroContainer::open_annotated(file.as_ref())?;
@@ -119,7 +119,7 @@ fn nested_fields(stored: &[AvroField]) -> Vec<NestedField> {
         .iter()
         .map(|field| {
             NestedField::optional(
-                field.id.unwrap_or(NO_ID),
+                field.id.unwrap_or(NO_FIELD_ID),
                 &field.name,
                 iceberg_type(&field.avro_type),
             )
@@ -128,7 +128,7 @@ fn nested_fields(stored: &[AvroField]) -> Vec<NestedField> {
 }
 
 fn iceberg_type(avro_type: &AvroType) -> Type {
-    let child = |name, field_type: Type| NestedField::optional(NO_ID, name, field_type);
+    let child = |name, field_type: Type| NestedField::optional(NO_FIELD_ID, name, field_type);
     let unreadable = |name: &str| PrimitiveType::Other(format!("Avro {name}"));
     Type::Primitive(match avro_type {
         AvroType::Null => PrimitiveType::Unknown,
@@ -230,7 +230,7 @@ fn apply_logical_type(logical_type: &LogicalType, stored: Value) -> Decoded<Valu
             Value::Primitive(Datum::Long(count)),
         ) => count.checked_mul(*micros_per_unit).ok_or(Malformed)?.into(),
         (LogicalType::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
-            Datum::decimal(&bytes).ok_or(Malformed)?.into()
+            Datum::from_decimal_bytes(&bytes).ok_or(Malformed)?.into()
         }
         (_, stored) => stored,
     })

@@ -8,9 +8,9 @@ use chrono::{Datelike, NaiveDate, NaiveTime, Timelike};
 use crate::time_unit::TimeUnit;
 
 /// The seconds in a day. Iceberg counts no leap seconds.
-pub const DAY_SECONDS: i64 = 86_400;
+pub const SECONDS_PER_DAY: i64 = 86_400;
 /// The days in 400 years, which are also whole weeks.
-pub const CYCLE_DAYS: i64 = 146_097;
+pub const DAYS_PER_CYCLE: i64 = 146_097;
 const CYCLE_YEARS: i64 = 400;
 const END_OF_DAY: &str = "24:00:00";
 /// What follows the time in the text of a timestamp that has a zone.
@@ -41,8 +41,8 @@ pub(crate) fn date_text(days: i64) -> Option<String> {
 
 /// A year outside 0 to 9999 has a sign, as in ISO 8601.
 fn finite_date_text(days: i64) -> Option<String> {
-    let date_in_cycle = NaiveDate::from_epoch_days(days.rem_euclid(CYCLE_DAYS) as i32)?;
-    let year = i64::from(date_in_cycle.year()) + days.div_euclid(CYCLE_DAYS) * CYCLE_YEARS;
+    let date_in_cycle = NaiveDate::from_epoch_days(days.rem_euclid(DAYS_PER_CYCLE) as i32)?;
+    let year = i64::from(date_in_cycle.year()) + days.div_euclid(DAYS_PER_CYCLE) * CYCLE_YEARS;
     let year = if (0..=9999).contains(&year) {
         format!("{year:04}")
     } else {
@@ -76,14 +76,14 @@ fn parse_finite_date(text: &str) -> Option<i64> {
         day.parse().ok()?,
     )?;
     year.div_euclid(CYCLE_YEARS)
-        .checked_mul(CYCLE_DAYS)?
+        .checked_mul(DAYS_PER_CYCLE)?
         .checked_add(date_in_cycle.to_epoch_days().into())
 }
 
 /// Writes a count since midnight as a time, or returns `None` if it is outside the day. The day's
 /// end is a time too, as in DuckDB and PostgreSQL.
 pub(crate) fn time_text(count: i64, unit: TimeUnit) -> Option<String> {
-    if count == DAY_SECONDS * unit.per_second() {
+    if count == SECONDS_PER_DAY * unit.per_second() {
         return Some(END_OF_DAY.to_owned());
     }
     let seconds = count.div_euclid(unit.per_second()).try_into().ok()?;
@@ -95,7 +95,7 @@ pub(crate) fn time_text(count: i64, unit: TimeUnit) -> Option<String> {
 /// Reads what [`time_text`] writes, and drops any digits that are finer than `unit`.
 pub(crate) fn parse_time(text: &str, unit: TimeUnit) -> Option<i64> {
     if text == END_OF_DAY {
-        return Some(DAY_SECONDS * unit.per_second());
+        return Some(SECONDS_PER_DAY * unit.per_second());
     }
     Some(parse_nanos_of_day(text)? / unit.nanos())
 }
@@ -120,7 +120,7 @@ pub(crate) fn timestamp_text(count: i64, unit: TimeUnit, offset: &str) -> Option
     {
         return Some(text);
     }
-    let per_day = DAY_SECONDS * unit.per_second();
+    let per_day = SECONDS_PER_DAY * unit.per_second();
     let date = finite_date_text(count.div_euclid(per_day))?;
     let time = time_text(count.rem_euclid(per_day), unit)?;
     Some(format!("{date} {time}{offset}"))
@@ -134,7 +134,7 @@ pub(crate) fn parse_timestamp(text: &str, unit: TimeUnit) -> Option<i64> {
         return Some(count);
     }
     let (date, time) = text.trim_end_matches(UTC_OFFSET).split_once(' ')?;
-    let per_day = i128::from(DAY_SECONDS * unit.per_second());
+    let per_day = i128::from(SECONDS_PER_DAY * unit.per_second());
     let midnight = i128::from(parse_finite_date(date)?) * per_day;
     let count = midnight + i128::from(parse_time(time, unit)?);
     count.try_into().ok()

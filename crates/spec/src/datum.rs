@@ -27,7 +27,7 @@ pub struct OrderedDouble(i64);
 
 impl OrderedDouble {
     /// Returns an integer that sorts as this float does.
-    pub fn rank(self) -> i64 {
+    pub fn sort_key(self) -> i64 {
         self.0
     }
 
@@ -80,7 +80,7 @@ impl Datum {
 
     /// Decodes a decimal from big-endian two's complement. Returns `None` unless there are 1 to 16
     /// bytes.
-    pub fn decimal(bytes: &[u8]) -> Option<Self> {
+    pub fn from_decimal_bytes(bytes: &[u8]) -> Option<Self> {
         if bytes.len() > 16 {
             return None;
         }

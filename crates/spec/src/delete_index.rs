@@ -60,9 +60,9 @@ struct FileRuns {
 #[derive(Debug, Clone, Default)]
 pub struct ApplicableDeletes {
     /// The data file's deletion vector, or else the position delete files that name only it.
-    pub own: Range<usize>,
+    pub file_positions: Range<usize>,
     /// The position delete files of its whole partition. A data file with a vector has none.
-    pub positions: Range<usize>,
+    pub partition_positions: Range<usize>,
     /// The equality delete files of its partition, and then those of the whole table.
     pub equalities: [Range<usize>; 2],
 }
@@ -71,8 +71,8 @@ impl ApplicableDeletes {
     /// Returns every run, whether or not it is empty, with the position deletes first.
     pub fn runs(&self) -> [Range<usize>; 4] {
         [
-            &self.own,
-            &self.positions,
+            &self.file_positions,
+            &self.partition_positions,
             &self.equalities[0],
             &self.equalities[1],
         ]
@@ -129,7 +129,7 @@ impl<T> DeleteIndex<T> {
     /// Returns the deletes that apply to a data file, and fails if more than one is a vector.
     ///
     /// `path` is as recorded, and `sequence_number` is the data file's data sequence number.
-    pub fn applying_to(
+    pub fn for_data_file(
         &self,
         path: &str,
         partition: u32,
@@ -150,15 +150,15 @@ impl<T> DeleteIndex<T> {
                     .by_scope
                     .get(&DeleteScope::PartitionPositions { partition });
                 Ok(ApplicableDeletes {
-                    own: self.run_since(of_file, sequence_number),
-                    positions: self.run_since(of_partition, sequence_number),
+                    file_positions: self.run_since(of_file, sequence_number),
+                    partition_positions: self.run_since(of_partition, sequence_number),
                     equalities,
                 })
             }
             // A vector takes in all earlier position deletes of its file.
             1 => Ok(ApplicableDeletes {
-                own: vectors,
-                positions: 0..0,
+                file_positions: vectors,
+                partition_positions: 0..0,
                 equalities,
             }),
             count => Err(Error::corrupt(format!(

@@ -30,7 +30,7 @@ pub fn parse_instant(text: &str) -> Option<NaiveDateTime> {
 
 /// Whether a timestamp's text has an offset other than zero, which a type without a zone cannot
 /// keep.
-pub fn is_off_utc(text: &str) -> bool {
+pub fn has_nonzero_offset(text: &str) -> bool {
     let offset = text
         .split_once(':')
         .and_then(|(_, clock)| clock.split_once(['+', '-']));

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use crate::calendar::DAY_SECONDS;
+use crate::calendar::SECONDS_PER_DAY;
 use crate::datum::Datum;
 use crate::value_kind::{TimeUnit, ValueKind};
 
 /// The key in an Arrow field's metadata which says that its texts are intervals.
 pub const INTERVAL_KEY: &str = "icesonde:interval";
 
-const NANOS_PER_DAY: i128 = DAY_SECONDS as i128 * 1_000_000_000;
+const NANOS_PER_DAY: i128 = SECONDS_PER_DAY as i128 * 1_000_000_000;
 const NANOS_PER_HOUR: i128 = NANOS_PER_DAY / 24;
 /// The days that a month counts as when intervals are compared, as in DuckDB and PostgreSQL.
 const DAYS_PER_MONTH: i128 = 30;
@@ -28,7 +28,7 @@ pub struct Interval {
 
 impl Interval {
     /// Makes an interval with no months.
-    pub fn of_nanos(nanos: i128) -> Self {
+    pub fn from_nanos(nanos: i128) -> Self {
         Self { months: 0, nanos }
     }
 
@@ -53,7 +53,7 @@ impl Interval {
     }
 
     /// Returns the nanoseconds by which intervals are put in order, with 30 days for a month.
-    pub fn length(self) -> i128 {
+    pub fn comparable_nanos(self) -> i128 {
         self.months * DAYS_PER_MONTH * NANOS_PER_DAY + self.nanos
     }
 
@@ -67,7 +67,7 @@ impl Interval {
             });
         }
         let (days, time) = unsigned.split_once(' ')?;
-        Some(Self::of_nanos(
+        Some(Self::from_nanos(
             sign * (parse_count(days)? * NANOS_PER_DAY + parse_clock(time)?),
         ))
     }

@@ -2,9 +2,9 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::calendar::DAY_SECONDS;
+use crate::calendar::SECONDS_PER_DAY;
 use crate::datum::Datum;
-use crate::instant::{is_off_utc, parse_instant};
+use crate::instant::{has_nonzero_offset, parse_instant};
 use crate::numeral::{Numeral, second_fraction};
 use crate::schema::PrimitiveType;
 
@@ -35,10 +35,10 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
         P::Date => {
             let time = parse_utc(primitive, trimmed)?;
             let seconds = time.timestamp();
-            if time.timestamp_subsec_nanos() != 0 || seconds % DAY_SECONDS != 0 {
+            if time.timestamp_subsec_nanos() != 0 || seconds % SECONDS_PER_DAY != 0 {
                 return None;
             }
-            Datum::Long(seconds / DAY_SECONDS)
+            Datum::Long(seconds / SECONDS_PER_DAY)
         }
         // Java fails on a file that holds 24:00:00.
         P::Time if !trimmed.contains(':') || trimmed.starts_with("24") => return None,
@@ -86,7 +86,7 @@ fn parse_utc(primitive: &PrimitiveType, text: &str) -> Option<DateTime<Utc>> {
         primitive,
         PrimitiveType::Timestamptz | PrimitiveType::TimestamptzNs
     );
-    if !has_zone && is_off_utc(text) {
+    if !has_zone && has_nonzero_offset(text) {
         return None;
     }
     Some(time.and_utc())

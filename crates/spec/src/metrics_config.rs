@@ -60,7 +60,7 @@ impl MetricsMode {
 impl MetricsConfig {
     /// Works out each column's mode from the table's properties and its sort order. A mode that
     /// does not parse is ignored, as Java ignores it.
-    pub fn of(metadata: &TableMetadata) -> Self {
+    pub fn for_table(metadata: &TableMetadata) -> Self {
         let properties = &metadata.properties;
         let configured_default = properties.get(DEFAULT_PROPERTY);
         let default = configured_default

@@ -43,7 +43,7 @@ struct FieldPosition {
 
 /// Whether `mapping` agrees with `schema` on each id that both have: it is under the same parent,
 /// and has children only if its type can.
-pub fn fits(mapping: &[MappedField], schema: &Schema) -> bool {
+pub fn matches_schema(mapping: &[MappedField], schema: &Schema) -> bool {
     let positions = schema.flatten().into_iter().map(|column| {
         let has_children = match &column.field.field_type {
             Type::Primitive(primitive) => *primitive == PrimitiveType::Variant,
@@ -73,11 +73,11 @@ fn fits_under(
 }
 
 /// Makes a mapping that has each field, at any depth, under its own name.
-pub fn of_fields(fields: &[NestedField]) -> Vec<MappedField> {
+pub fn from_fields(fields: &[NestedField]) -> Vec<MappedField> {
     let map = |field: &NestedField| MappedField {
         names: vec![field.name.clone()],
         field_id: Some(field.id),
-        fields: of_fields(field.field_type.children()),
+        fields: from_fields(field.field_type.children()),
     };
     fields.iter().map(map).collect()
 }

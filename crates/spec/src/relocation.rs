@@ -13,7 +13,7 @@ pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> St
 
     let metadata_path = metadata.properties.get("write.metadata.path");
     let list_folders = metadata.snapshots().iter().filter_map(|snapshot| {
-        let (folder, _) = snapshot.anchor()?.rsplit_once('/')?;
+        let (folder, _) = snapshot.relocation_anchor()?.rsplit_once('/')?;
         Some(folder)
     });
     let mut folders = std::iter::once(metadata.location.as_str())
@@ -69,13 +69,13 @@ impl FolderPrefix {
     }
 
     /// Spells a relative path as [`Self::name_of`] would, with no empty or `.` segments.
-    pub fn tidy(name: &str) -> String {
+    pub fn normalize_relative_path(name: &str) -> String {
         split_path(name).join("/")
     }
 
     /// Returns the path of `location` below the folder, and whether its bucket or host is the same
     /// too. Returns `None` if its path is not below the folder's.
-    pub fn name_of(&self, location: &str) -> Option<(String, bool)> {
+    pub fn relative_path(&self, location: &str) -> Option<(String, bool)> {
         let Self { store, path } = Self::new(location);
         let name = path.strip_prefix(&self.path)?.trim_end_matches('/');
         Some((name.to_owned(), store == self.store))

@@ -38,7 +38,7 @@ pub fn is_reserved(field_id: i32) -> bool {
 }
 
 /// Returns `_file` and `_pos`, which a row of any data file has besides its values.
-pub fn row_place_fields() -> [NestedField; 2] {
+pub fn row_position_fields() -> [NestedField; 2] {
     [
         NestedField::optional(FILE, "_file", PrimitiveType::String),
         NestedField::optional(POS, "_pos", PrimitiveType::Long),
@@ -60,7 +60,7 @@ pub fn table_row_fields() -> [NestedField; 3] {
 
 /// Returns `_file_index` and `_pos`, which locate a row with a number in place of its file's path.
 pub fn row_index_fields() -> [NestedField; 2] {
-    let [_, position] = row_place_fields();
+    let [_, position] = row_position_fields();
     [
         NestedField::optional(FILE_INDEX, "_file_index", PrimitiveType::Int),
         position,

@@ -44,7 +44,7 @@ pub struct SnapshotRetention {
     /// The first other ref, in order of name, that keeps the snapshot, and why.
     pub by_ref: Option<(String, RetentionReason)>,
     /// Whether no kept ref leads to the snapshot, but it is too young to go.
-    pub is_young_stray: bool,
+    pub is_young_and_unreferenced: bool,
     /// Whether a streaming job needs the snapshot to find its last checkpoint.
     /// [`RetentionPolicy::apply`] never sets this, as Java does not.
     pub by_checkpoint: bool,
@@ -53,7 +53,7 @@ pub struct SnapshotRetention {
 /// What an expiry would keep and remove.
 pub struct Retention {
     /// What keeps each snapshot, in the order of [`TableMetadata::snapshots`].
-    pub fates: Vec<SnapshotRetention>,
+    pub snapshots: Vec<SnapshotRetention>,
     /// The names of the refs that are too old, or whose snapshot is missing.
     pub expired_refs: Vec<String>,
 }
@@ -150,10 +150,10 @@ impl RetentionPolicy {
 
         for (position, snapshot) in snapshots.iter().enumerate() {
             let is_young = snapshot.timestamp_ms >= self.older_than_ms;
-            fates[position].is_young_stray = is_young && !is_reached[position];
+            fates[position].is_young_and_unreferenced = is_young && !is_reached[position];
         }
         Retention {
-            fates,
+            snapshots: fates,
             expired_refs,
         }
     }

@@ -328,7 +328,7 @@ impl fmt::Display for Type {
 
 /// A field with its position in a schema's tree.
 #[derive(Debug, Clone)]
-pub struct PlacedField<'a> {
+pub struct FlattenedField<'a> {
     /// The field itself, with its children.
     pub field: &'a NestedField,
     /// The id of the field that holds this one, or `None` for a top-level column.
@@ -341,7 +341,7 @@ pub struct PlacedField<'a> {
 
 impl Schema {
     /// Makes a schema of these columns, with the id 0 and no identifier fields.
-    pub fn of(fields: Vec<NestedField>) -> Self {
+    pub fn from_fields(fields: Vec<NestedField>) -> Self {
         Self {
             fields,
             ..Self::default()
@@ -349,23 +349,23 @@ impl Schema {
     }
 
     /// Returns the top-level field that holds `id`, [narrowed](NestedField::narrowed_to) to it.
-    pub fn path_to(&self, id: i32) -> Option<NestedField> {
+    pub fn narrowed_column(&self, id: i32) -> Option<NestedField> {
         self.fields.iter().find_map(|field| field.narrowed_to(id))
     }
 
     /// Returns every field at every depth, each parent before its children.
-    pub fn flatten(&self) -> Vec<PlacedField<'_>> {
+    pub fn flatten(&self) -> Vec<FlattenedField<'_>> {
         fn visit<'a>(
             fields: &'a [NestedField],
-            parent: Option<&PlacedField<'a>>,
-            flattened: &mut Vec<PlacedField<'a>>,
+            parent: Option<&FlattenedField<'a>>,
+            flattened: &mut Vec<FlattenedField<'a>>,
         ) {
             for field in fields {
                 let path = match parent {
                     Some(parent) => format!("{}.{}", parent.path, field.name),
                     None => field.name.clone(),
                 };
-                let placed = PlacedField {
+                let placed = FlattenedField {
                     field,
                     parent_id: parent.map(|parent| parent.field.id),
                     depth: parent.map_or(0, |parent| parent.depth + 1),

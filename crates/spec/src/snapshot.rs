@@ -51,7 +51,7 @@ impl Snapshot {
 
     /// Returns the file whose folder locates this snapshot's other paths when the table has moved:
     /// its manifest list, or else its first manifest.
-    pub fn anchor(&self) -> Option<&str> {
+    pub fn relocation_anchor(&self) -> Option<&str> {
         self.manifest_list
             .as_ref()
             .or_else(|| self.manifests.as_ref()?.first())

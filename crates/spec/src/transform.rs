@@ -3,7 +3,7 @@
 use chrono::{DateTime, Datelike};
 use serde::Deserialize;
 
-use crate::calendar::DAY_SECONDS;
+use crate::calendar::SECONDS_PER_DAY;
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
 
@@ -93,7 +93,7 @@ impl Transform {
             }
             Self::Year => epoch_months(kind, value)?.div_euclid(12),
             Self::Month => epoch_months(kind, value)?,
-            Self::Day => epoch_seconds(kind, value)?.div_euclid(DAY_SECONDS),
+            Self::Day => epoch_seconds(kind, value)?.div_euclid(SECONDS_PER_DAY),
             Self::Hour => epoch_seconds(kind, value)?.div_euclid(3600),
         };
         Some(Datum::Long(number))
@@ -141,7 +141,7 @@ fn truncate(kind: ValueKind, value: &Datum, width: u32) -> Option<Datum> {
 /// Returns the whole seconds from 1970 to a date or a timestamp, and `None` for any other kind.
 fn epoch_seconds(kind: ValueKind, value: &Datum) -> Option<i64> {
     match (kind, value) {
-        (ValueKind::Date, Datum::Long(days)) => days.checked_mul(DAY_SECONDS),
+        (ValueKind::Date, Datum::Long(days)) => days.checked_mul(SECONDS_PER_DAY),
         (ValueKind::Timestamp { unit, .. }, Datum::Long(count)) => {
             Some(count.div_euclid(unit.per_second()))
         }

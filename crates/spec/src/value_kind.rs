@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDateTime};
 
 use crate::calendar;
-use crate::calendar::{DAY_SECONDS, UTC_OFFSET};
+use crate::calendar::{SECONDS_PER_DAY, UTC_OFFSET};
 use crate::datum::Datum;
 use crate::numeral::Numeral;
 pub use crate::time_unit::TimeUnit;
@@ -67,14 +67,14 @@ impl ValueKind {
             Self::Time(_) => long().map(Datum::Long),
             // A bound of four bytes is a date's, from before the column was promoted.
             Self::Timestamp { unit, .. } => long()
-                .or_else(|| int()?.checked_mul(DAY_SECONDS * unit.per_second()))
+                .or_else(|| int()?.checked_mul(SECONDS_PER_DAY * unit.per_second()))
                 .map(Datum::Long),
             Self::Float | Self::Double => {
                 let float = || Some(f64::from(f32::from_le_bytes(bytes.try_into().ok()?)));
                 let double = || Some(f64::from_le_bytes(bytes.try_into().ok()?));
                 float().or_else(double).map(Datum::double)
             }
-            Self::Decimal { .. } => Datum::decimal(bytes),
+            Self::Decimal { .. } => Datum::from_decimal_bytes(bytes),
             Self::String | Self::Uuid | Self::Binary | Self::Point | Self::Opaque => {
                 Some(Datum::Bytes(bytes.to_vec()))
             }
@@ -92,7 +92,9 @@ impl ValueKind {
     /// Turns a partition value, as Avro stores it, into the form that bounds have.
     pub fn partition_value(self, stored: Datum) -> Datum {
         match (self, &stored) {
-            (Self::Decimal { .. }, Datum::Bytes(bytes)) => Datum::decimal(bytes).unwrap_or(stored),
+            (Self::Decimal { .. }, Datum::Bytes(bytes)) => {
+                Datum::from_decimal_bytes(bytes).unwrap_or(stored)
+            }
             (Self::Uuid, Datum::Bytes(text)) if text.len() == 36 => {
                 uuid::Uuid::try_parse_ascii(text)
                     .map_or(stored, |uuid| Datum::Bytes(uuid.as_bytes().to_vec()))

@@ -5,5 +5,5 @@ use icesonde_workers::port;
 
 fn main() {
     let worker = SqlWorker::new(port::send);
-    port::listen(move |message, payload| worker.hear(message, payload));
+    port::listen(move |message, payload| worker.handle_message(message, payload));
 }

@@ -23,13 +23,13 @@ pub(crate) fn to_problem(error: DataFusionError) -> Problem {
             let limit_gib = MEMORY_LIMIT_BYTES >> 30;
             let detail = format!("the query needs more than the memory limit of {limit_gib} GiB");
             Problem::new(Cause::TooLarge, detail)
-                .remedy("Filter it, sort or group fewer rows, or run it in Spark or Trino.")
+                .with_remedy("Filter it, sort or group fewer rows, or run it in Spark or Trino.")
         }
         DataFusionError::ArrowError(inner, _)
             if matches!(**inner, ArrowError::ArithmeticOverflow(_)) =>
         {
             Problem::new(Cause::BadInput, "a value overflows its type")
-                .remedy("Cast to a wider type first, such as DOUBLE.")
+                .with_remedy("Cast to a wider type first, such as DOUBLE.")
         }
         DataFusionError::ArrowError(..)
         | DataFusionError::Execution(_)
@@ -48,7 +48,7 @@ pub(crate) fn to_sql_error(error: DataFusionError) -> SqlError {
 
 fn unsupported_query() -> Problem {
     let detail = "the query has a form that does not run here";
-    Problem::new(Cause::Unsupported, detail).remedy(
+    Problem::new(Cause::Unsupported, detail).with_remedy(
         "Write it in another way, for example with a join in place of a subquery, or run it in \
          Trino.",
     )

@@ -40,7 +40,7 @@ pub(crate) async fn plan_executable(
     let planned = QueryPlanner::new(state, tables).plan(syntax);
     let PlannedQuery { plan, columns } = planned.map_err(|error| SqlError {
         problem: *error.problem,
-        place: error.span.map(|span| query.place(span)),
+        span: error.span.map(|span| query.text_span(span)),
     })?;
     let optimized = optimize(plan, state).map_err(to_sql_error)?;
 

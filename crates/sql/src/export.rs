@@ -42,5 +42,6 @@ pub(crate) async fn write_parquet(session: SessionId, query: ResultQuery) -> Res
 
 fn unwritable(error: ParquetError) -> Problem {
     let detail = format!("the result cannot be written as Parquet ({error})");
-    Problem::new(Cause::Unsupported, detail).remedy("Cast that column to text, or save as CSV.")
+    Problem::new(Cause::Unsupported, detail)
+        .with_remedy("Cast that column to text, or save as CSV.")
 }

@@ -10,8 +10,8 @@ use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::query::{EngineRelation, ParsedQuery, StatementKind, sql_name};
-use icesonde_functions::signatures;
-use icesonde_protocol::scan::ColumnName;
+use icesonde_functions::parameter_lists;
+use icesonde_protocol::scan::ColumnDescription;
 use icesonde_protocol::sql::NamesRequest;
 use icesonde_spec::predicate::like_pattern;
 
@@ -62,7 +62,7 @@ pub(crate) async fn build_listing(
     run: &QueryRun,
     state: &SessionState,
 ) -> Result<TextResult> {
-    let mut listing = match (&query.request, table) {
+    let mut listing = match (&query.kind, table) {
         (StatementKind::Tables { namespace }, _) => {
             let namespace = namespace.clone();
             list_names("Table", NamesRequest::Tables { namespace }, run).await?
@@ -78,11 +78,11 @@ pub(crate) async fn build_listing(
         },
         _ => {
             return Err(Problem::new(Cause::BadInput, "it names no table")
-                .remedy("Write it as DESCRIBE t."));
+                .with_remedy("Write it as DESCRIBE t."));
         }
     };
 
-    if let Some(written_pattern) = &query.pattern
+    if let Some(written_pattern) = &query.like_pattern
         && let Some(pattern) = like_pattern(written_pattern, None)
     {
         listing.retain_like(pattern);
@@ -106,7 +106,7 @@ async fn list_names(
 fn list_functions(state: &SessionState) -> TextResult {
     let to_row = |(name, origin): (String, FunctionOrigin)| match origin {
         FunctionOrigin::Icesonde => {
-            let argument_types = signatures(&name).join(" or ");
+            let argument_types = parameter_lists(&name).join(" or ");
             vec![name, argument_types, String::new()]
         }
         FunctionOrigin::DataFusion => vec![name, String::new(), "DataFusion's own".to_owned()],
@@ -130,7 +130,7 @@ fn list_columns(table: &OpenedTable) -> TextResult {
 
 /// A column that `*` gives.
 struct VisibleColumn<'a> {
-    column: &'a ColumnName,
+    column: &'a ColumnDescription,
     /// Trino's name for its type.
     trino_type: String,
 }
@@ -159,7 +159,7 @@ fn visible_columns(opened: &OpenedTable) -> impl Iterator<Item = VisibleColumn<'
 fn create_table_statement(opened: &OpenedTable) -> Result<String> {
     let not_a_table = || {
         Problem::new(Cause::BadInput, "only an Iceberg table has a CREATE TABLE")
-            .remedy("Use DESCRIBE for its columns.")
+            .with_remedy("Use DESCRIBE for its columns.")
     };
     let definition = opened.definition.as_ref().ok_or_else(not_a_table)?;
     let EngineRelation::Table { name, .. } = &opened.engine_relation else {
@@ -194,7 +194,7 @@ fn column_definition(VisibleColumn { column, trino_type }: VisibleColumn) -> Str
 
 fn comment_clause(separator: &str, comment: Option<&str>) -> String {
     match comment {
-        Some(text) => format!("{separator}COMMENT {}", Engine::Trino.string(text)),
+        Some(text) => format!("{separator}COMMENT {}", Engine::Trino.string_literal(text)),
         None => String::new(),
     }
 }

@@ -14,7 +14,7 @@ use icesonde_dialect::query::{
 use icesonde_functions::{RowField, SqlType, decode};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::Describe;
-use icesonde_protocol::scan::{ColumnName, TableDescription};
+use icesonde_protocol::scan::{ColumnDescription, TableDescription};
 use icesonde_protocol::sql::{ResolvedName, ResolvedTarget};
 
 use crate::context::new_session_state;
@@ -37,7 +37,7 @@ pub(crate) struct OpenedTable {
     /// How a query for another engine would name it.
     pub engine_relation: EngineRelation,
     /// Its columns with their Iceberg types, and the fields of each struct after their parent.
-    pub columns: Vec<ColumnName>,
+    pub columns: Vec<ColumnDescription>,
     /// Its comment and properties. Only an Iceberg table's own rows have them.
     pub definition: Option<TableDescription>,
 }
@@ -87,7 +87,7 @@ pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<O
     let engine_relation = match target {
         ResolvedTarget::Table { name, part, .. } => EngineRelation::Table {
             name,
-            part,
+            metadata_table: part,
             snapshot: described.snapshot,
         },
         ResolvedTarget::Files { location } => EngineRelation::Files { location },
@@ -123,28 +123,28 @@ fn add_hidden_column_aliases(columns: &mut Vec<TableColumn>, visible_count: usiz
 
 /// Combines what a name means with the `AS OF` or the table function that the query gives it.
 async fn requested_relation(table_use: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
-    if let Some(range) = &table_use.between {
+    if let Some(range) = &table_use.snapshot_range {
         return snapshot_range_relation(target, range.clone());
     }
 
     match target {
         ResolvedTarget::Files { location } if table_use.as_of.is_some() => {
             let problem = Problem::new(Cause::BadInput, "files have no versions")
-                .remedy("Leave out AS OF.")
+                .with_remedy("Leave out AS OF.")
                 .in_file(location);
             Err(problem.into())
         }
         ResolvedTarget::Files { location } => {
             let location = location.clone();
-            Ok(match table_use.csv.clone() {
+            Ok(match table_use.csv_settings.clone() {
                 Some(settings) => Relation::Csv { location, settings },
                 None => Relation::Files { location },
             })
         }
-        ResolvedTarget::Table { .. } if table_use.csv.is_some() => {
+        ResolvedTarget::Table { .. } if table_use.csv_settings.is_some() => {
             let detail = "read_csv reads files, and this is an Iceberg table";
-            let problem =
-                Problem::new(Cause::BadInput, detail).remedy("Name the table without read_csv.");
+            let problem = Problem::new(Cause::BadInput, detail)
+                .with_remedy("Name the table without read_csv.");
             Err(problem.into())
         }
         ResolvedTarget::Table { version, part, .. } => {
@@ -152,7 +152,7 @@ async fn requested_relation(table_use: &TableUse, target: &ResolvedTarget) -> Re
                 None => version.clone(),
                 Some(AsOf::Version(name)) => TableVersionRef::Named(name),
                 Some(AsOf::Time(time)) => TableVersionRef::AsOf(time),
-                Some(AsOf::TimeOf(expression)) => {
+                Some(AsOf::TimeExpression(expression)) => {
                     // An error's position would be in the made-up query, and not in the user's.
                     let time = evaluate_timestamp(&expression).await;
                     TableVersionRef::AsOf(time.map_err(|error| error.problem)?)
@@ -160,7 +160,7 @@ async fn requested_relation(table_use: &TableUse, target: &ResolvedTarget) -> Re
             };
             Ok(Relation::Table {
                 version,
-                part: *part,
+                metadata_table: *part,
             })
         }
     }
@@ -173,7 +173,8 @@ fn snapshot_range_relation(
 ) -> Result<Relation> {
     if !matches!(target, ResolvedTarget::Table { part: None, .. }) {
         let detail = "only an Iceberg table's own rows have a history";
-        let problem = Problem::new(Cause::BadInput, detail).remedy("Name the table, such as t.");
+        let problem =
+            Problem::new(Cause::BadInput, detail).with_remedy("Name the table, such as t.");
         return Err(problem.into());
     }
 
@@ -182,12 +183,16 @@ fn snapshot_range_relation(
     if range.is_appends {
         return Ok(Relation::Appends { from, to });
     }
-    let pairing = if range.key.is_empty() {
+    let pairing = if range.key_columns.is_empty() {
         UpdateKey::None
     } else {
-        UpdateKey::Named(range.key)
+        UpdateKey::Named(range.key_columns)
     };
-    Ok(Relation::Changes { from, to, pairing })
+    Ok(Relation::Changes {
+        from,
+        to,
+        update_key: pairing,
+    })
 }
 
 /// Returns the instant that an expression gives, as text in UTC. The text is empty for a null.
@@ -212,7 +217,7 @@ async fn evaluate_timestamp(expression: &str) -> Result<String> {
 
 /// Restores the uuids and intervals in the type of the column or field at `path`. The scanner gives
 /// them as text, and says only in `columns` what they are.
-fn with_named_types(data_type: SqlType, path: &[String], columns: &[ColumnName]) -> SqlType {
+fn with_named_types(data_type: SqlType, path: &[String], columns: &[ColumnDescription]) -> SqlType {
     let has_type = |type_name: &str| {
         columns
             .iter()

@@ -89,7 +89,7 @@ fn starts_with_hint(text: &Expr, prefix: &Expr) -> Option<String> {
         .replace('\\', r"\\")
         .replace('%', r"\%")
         .replace('_', r"\_");
-    let pattern = Engine::Trino.string(&format!("{escaped_prefix}%"));
+    let pattern = Engine::Trino.string_literal(&format!("{escaped_prefix}%"));
     Some(format!("{} LIKE {pattern} ESCAPE '\\'", column_text(text)?))
 }
 
@@ -187,7 +187,7 @@ fn is_lossless(from: &SqlType, to: &SqlType) -> bool {
     match (from, to) {
         _ if from == to => true,
         (SqlType::Integer | SqlType::Real, SqlType::Double) => true,
-        _ if from.is_datetime() || from.decimal_shape().is_some() => {
+        _ if from.is_datetime() || from.precision_and_scale().is_some() => {
             from.coerces_to(to) && !to.is_floating()
         }
         _ => false,
@@ -223,5 +223,5 @@ fn literal_text(expr: &Expr) -> Option<String> {
         ScalarValue::Binary(Some(bytes)) => ValueKind::Binary.text(&Datum::Bytes(bytes.clone())),
         other => other.try_as_str()??.to_owned(),
     };
-    Some(Engine::Trino.string(&text))
+    Some(Engine::Trino.string_literal(&text))
 }

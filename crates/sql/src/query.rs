@@ -48,9 +48,9 @@ async fn fill_result(writer: &QueryResultWriter, sql: &str) -> Result<()> {
         .iter()
         .map(|table_use| opened_tables[&table_use.key].engine_relation.clone())
         .collect();
-    let handoff = query.handoff(&engine_relations);
+    let handoff = query.engine_queries(&engine_relations);
 
-    if query.request != StatementKind::Rows {
+    if query.kind != StatementKind::Rows {
         let table = opened_tables.values().next();
         let listing = listings::build_listing(&query, table, &writer.run, &state).await?;
         page::begin(Default::default(), handoff).await?;
@@ -103,7 +103,7 @@ async fn open_tables(query: &ParsedQuery, run: &QueryRun) -> Result<HashMap<Stri
     for table_use in &query.tables {
         if !opened_tables.contains_key(&table_use.key) {
             let table = open_table(table_use, run).await.map_err(|error| SqlError {
-                place: Some(table_use.place),
+                span: Some(table_use.span),
                 ..error
             })?;
             opened_tables.insert(table_use.key.clone(), table);

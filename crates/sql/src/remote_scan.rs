@@ -98,7 +98,7 @@ impl ExecutionPlan for RemoteScan {
         let run = self.run.clone();
         let session = self.session;
         let schema = self.schema();
-        let plan = self.plan.plan;
+        let plan = self.plan.id;
         let pass = page::new_id();
         let cutoff = self.cutoff.get().cloned();
         let types = self.types.clone();

@@ -70,7 +70,7 @@ impl TableProvider for ScannedTable {
             run: self.run.id,
             relation: self.relation,
             columns: Some(projection.iter().map(|column| *column as u32).collect()),
-            narrowing: ScanFilter::Hints(filters.iter().map(pushdown::to_hint).collect()),
+            filter: ScanFilter::Hints(filters.iter().map(pushdown::to_hint).collect()),
             limit: limit.map(|limit| limit as u64),
         };
         let plan = page::ask(self.session, question)

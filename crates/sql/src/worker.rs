@@ -39,7 +39,7 @@ impl SqlWorker {
     ///
     /// DataFusion spawns Tokio tasks, but a web worker may not block. So the runtime runs only
     /// after each message, until it is idle.
-    pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
+    pub fn handle_message(&self, message: ToWorker, payload: Vec<u8>) {
         match (&self.runtime, message) {
             (Some(runtime), ToWorker::Start(job)) => {
                 runtime.spawn(async { page::send(&FromWorker::Finished, &run_job(job).await) });

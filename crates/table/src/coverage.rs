@@ -38,8 +38,8 @@ impl Table {
 
     /// Whether the manifest is in the cache, with the metrics that `pruner` needs.
     pub(crate) fn has_cached(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
-        self.store
-            .ready(file, Pruner::metrics_for(pruner, file))
+        self.manifest_cache
+            .cached(file, Pruner::metrics_for(pruner, file))
             .is_some()
     }
 }

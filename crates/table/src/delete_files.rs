@@ -6,21 +6,21 @@ use std::ops::Range;
 
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_reader::problem;
+use icesonde_reader::format_problem;
 use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex, DeleteScope};
 use icesonde_spec::manifest::{FileContent, FileFormat};
 
 use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 
 /// Returns the problem that a delete file's entry is wrong. `detail` follows "its manifest entry".
-pub fn invalid(live: &LiveFiles, entry_id: EntryId, detail: &str) -> Problem {
+pub fn invalid_entry(live: &LiveFiles, entry_id: EntryId, detail: &str) -> Problem {
     Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
         .in_file(live.path(entry_id))
-        .remedy("Read a snapshot from before this delete file was added.")
+        .with_remedy("Read a snapshot from before this delete file was added.")
 }
 
 /// Returns the data files that a delete file reaches. It fails for a vector that names none.
-pub fn reach(live: &LiveFiles, entry_id: EntryId) -> Result<DeleteScope> {
+pub fn delete_scope(live: &LiveFiles, entry_id: EntryId) -> Result<DeleteScope> {
     let (manifest, entry) = live.entry(entry_id);
     let partition = manifest.partition[entry];
     if manifest.content[entry] == FileContent::EqualityDeletes {
@@ -35,14 +35,14 @@ pub fn reach(live: &LiveFiles, entry_id: EntryId) -> Result<DeleteScope> {
     match details.and_then(|details| details.data_file.clone()) {
         Some(data_file) if is_vector => Ok(DeleteScope::Vector { data_file }),
         Some(data_file) => Ok(DeleteScope::FilePositions { data_file }),
-        None if is_vector => Err(invalid(live, entry_id, "names no data file")),
+        None if is_vector => Err(invalid_entry(live, entry_id, "names no data file")),
         None => Ok(DeleteScope::PartitionPositions { partition }),
     }
 }
 
 /// Indexes the live delete files that might apply under the row filter. It fails if one has no
 /// sequence number, or is a vector that names no data file.
-pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
+pub fn build_index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     let all_deletes = EntryFilter {
         kind: FileKind::Deletes,
         ..EntryFilter::default()
@@ -52,17 +52,17 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
         might_match: true,
         ..EntryFilter::default()
     };
-    let matching: HashSet<_> = live.places(&matching_deletes).into_iter().collect();
+    let matching: HashSet<_> = live.entry_ids(&matching_deletes).into_iter().collect();
     let data_paths = LazyCell::new(|| sorted_data_paths(live));
 
     let mut files = Vec::new();
-    for entry_id in live.places(&all_deletes) {
+    for entry_id in live.entry_ids(&all_deletes) {
         // A delete that names its data file applies even where a filter rules out the partition
         // that it is recorded under.
         if !matching.contains(&entry_id) && !names_data_file(live, entry_id) {
             continue;
         }
-        let mut scope = reach(live, entry_id)?;
+        let mut scope = delete_scope(live, entry_id)?;
         // Some writers cut both bounds short, so that they are equal and name no file.
         if let DeleteScope::FilePositions { data_file } = &scope
             && is_truncated_path(data_file, &data_paths)
@@ -106,7 +106,7 @@ fn is_truncated_path(path: &str, sorted_paths: &[&str]) -> bool {
 
 /// Returns the deletes that apply to the data file at `entry_id`. If there are delete files, it
 /// fails for a data file with no sequence number or with several vectors.
-pub fn applying(
+pub fn applicable_deletes(
     index: &DeleteIndex<EntryId>,
     live: &LiveFiles,
     entry_id: EntryId,
@@ -118,8 +118,8 @@ pub fn applying(
     let path = manifest.file_path(entry);
     let sequence_number = live.sequence_number(entry_id)?;
     index
-        .applying_to(path, manifest.partition[entry], sequence_number)
-        .map_err(|error| problem(path, error))
+        .for_data_file(path, manifest.partition[entry], sequence_number)
+        .map_err(|error| format_problem(path, error))
 }
 
 /// The delete files that apply to any of some data files, as runs of [`DeleteIndex::files`].

@@ -14,7 +14,7 @@ use crate::table::{ManifestList, Table};
 /// The manifest lists of two snapshots, and which manifests they share.
 pub struct ManifestListPair {
     /// The two lists, the earlier first.
-    pub both: [ManifestList; 2],
+    pub lists: [ManifestList; 2],
     /// For each manifest's path, how many more times the later list has it than the earlier.
     balance: HashMap<String, i64>,
 }
@@ -34,7 +34,10 @@ impl ManifestListPair {
                 *balance.entry(file.manifest_path.clone()).or_default() += sign;
             }
         }
-        Ok(Self { both, balance })
+        Ok(Self {
+            lists: both,
+            balance,
+        })
     }
 
     /// Whether both lists have this manifest, and equally often.
@@ -43,8 +46,8 @@ impl ManifestListPair {
     }
 
     /// Whether the two snapshots have the same delete manifests.
-    pub fn share_deletes(&self) -> bool {
-        self.both
+    pub fn have_same_delete_manifests(&self) -> bool {
+        self.lists
             .iter()
             .flat_map(|list| list.iter())
             .filter(|file| file.content == ManifestContent::Deletes)
@@ -57,7 +60,7 @@ impl ManifestListPair {
 pub type FileIdentity<'a> = (&'a str, u32, Option<u64>);
 
 /// Returns what identifies the entry's file among the snapshots of one table.
-pub fn identity(live: &LiveFiles, entry_id: EntryId) -> FileIdentity<'_> {
+pub fn file_identity(live: &LiveFiles, entry_id: EntryId) -> FileIdentity<'_> {
     (
         live.path(entry_id),
         live.partition(entry_id),
@@ -78,21 +81,21 @@ pub struct MatchedFiles {
 
 /// Pairs the entries of two snapshots by [`identity`]. A path that is listed twice counts twice, as
 /// it does in a scan.
-pub fn matched(
+pub fn match_files(
     (before, before_entries): (&LiveFiles, &[EntryId]),
     (after, after_entries): (&LiveFiles, &[EntryId]),
 ) -> MatchedFiles {
     let mut unmatched = HashMap::<_, Vec<EntryId>>::new();
     for &entry_id in before_entries {
         unmatched
-            .entry(identity(before, entry_id))
+            .entry(file_identity(before, entry_id))
             .or_default()
             .push(entry_id);
     }
 
     let mut files = MatchedFiles::default();
     for &entry_id in after_entries {
-        let same_file = unmatched.get_mut(&identity(after, entry_id));
+        let same_file = unmatched.get_mut(&file_identity(after, entry_id));
         match same_file.and_then(Vec::pop) {
             Some(earlier) => files.kept.push((earlier, entry_id)),
             None => files.added.push(entry_id),
@@ -118,14 +121,15 @@ impl SnapshotDifference {
     /// read.
     pub async fn read(table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<Self> {
         let lists = ManifestListPair::read(table, ids).await?;
-        let everything = Pruner::of_everything(table);
-        let read_unshared = |id| table.read_whole(id, &everything, |file| !lists.is_shared(file));
+        let everything = Pruner::unfiltered(table);
+        let read_unshared =
+            |id| table.read_manifests(id, &everything, |file| !lists.is_shared(file));
         let ((_, before), (_, after)) =
             futures::try_join!(read_unshared(ids[0]), read_unshared(ids[1]))?;
 
-        let before_entries = before.places(&EntryFilter::default());
-        let after_entries = after.places(&EntryFilter::default());
-        let files = matched((&before, &before_entries), (&after, &after_entries));
+        let before_entries = before.entry_ids(&EntryFilter::default());
+        let after_entries = after.entry_ids(&EntryFilter::default());
+        let files = match_files((&before, &before_entries), (&after, &after_entries));
         Ok(Self {
             ids,
             lists,

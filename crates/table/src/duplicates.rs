@@ -7,11 +7,11 @@ use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 
 /// Returns the entries that list a file again. A bit for each hash finds the few paths that might
 /// be repeats, which are then compared.
-pub fn repeated(live: &LiveFiles) -> Vec<EntryId> {
+pub fn duplicate_entries(live: &LiveFiles) -> Vec<EntryId> {
     let hasher = hashbrown::DefaultHashBuilder::default();
     // The vectors of one Puffin file share its path.
     let key = |entry_id: EntryId| (live.path(entry_id), live.content_offset(entry_id));
-    let entry_ids = live.places(&EntryFilter::default());
+    let entry_ids = live.entry_ids(&EntryFilter::default());
     let bit_count = (entry_ids.len() * 16).next_power_of_two().max(64);
     let slots: Vec<_> = entry_ids
         .iter()

@@ -9,7 +9,7 @@ use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
 
 /// Returns the current snapshot and then its ancestors, as far as they have not expired.
-pub fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
+pub fn current_ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
     metadata
         .current_snapshot_id
         .iter()
@@ -18,16 +18,16 @@ pub fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
 
 /// Returns the ids of the current snapshot and its ancestors. Past a parent that has expired, the
 /// snapshot log tells which they are.
-pub fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
+pub fn main_snapshot_ids(metadata: &TableMetadata) -> HashSet<SnapshotId> {
     let mut snapshot_ids = ancestor_ids(metadata);
     // The log counts only for the snapshots before this position, which parents do not reach.
-    let gap_end = match ancestors(metadata).last() {
+    let gap_end = match current_ancestors(metadata).last() {
         Some(oldest) if oldest.parent_snapshot_id.is_none() => 0,
         Some(oldest) => metadata.snapshot_position(oldest.snapshot_id).unwrap_or(0),
         None => metadata.snapshots().len(),
     };
 
-    let rolled_back_ids = rolled_back(metadata);
+    let rolled_back_ids = rolled_back_snapshot_ids(metadata);
     for entry in &metadata.snapshot_log {
         let position = metadata.snapshot_position(entry.snapshot_id);
         let is_before_gap = position.is_some_and(|position| position < gap_end);
@@ -39,7 +39,7 @@ pub fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
 }
 
 fn ancestor_ids(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    ancestors(metadata)
+    current_ancestors(metadata)
         .map(|snapshot| snapshot.snapshot_id)
         .collect()
 }
@@ -72,7 +72,7 @@ pub fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
 }
 
 /// Returns the commits that a rollback took off `main`, and that are not on it again.
-pub fn rolled_back(metadata: &TableMetadata) -> HashSet<SnapshotId> {
+pub fn rolled_back_snapshot_ids(metadata: &TableMetadata) -> HashSet<SnapshotId> {
     let on_main = ancestor_ids(metadata);
     let mut rolled_back_ids = HashSet::new();
     for Rollback { from, to, .. } in rollbacks(metadata) {
@@ -101,7 +101,7 @@ pub fn operation(snapshot: &Snapshot) -> Operation {
 }
 
 /// Returns the table's totals as the snapshot's summary states them, which may be missing or wrong.
-pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
+pub fn summary_totals(snapshot: &Snapshot) -> SummaryTotals {
     SummaryTotals {
         data_files: snapshot.summary_count("total-data-files"),
         delete_files: snapshot.summary_count("total-delete-files"),
@@ -112,7 +112,7 @@ pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
 
 /// Returns the engine that committed, by its own name or by the keys that it is known to leave,
 /// with its version if that is recorded.
-pub fn writer(snapshot: &Snapshot) -> Option<String> {
+pub fn engine_name(snapshot: &Snapshot) -> Option<String> {
     const ENGINE_KEYS: [(&str, &str); 5] = [
         ("flink.job-id", "Flink"),
         ("spark.app.id", "Spark"),

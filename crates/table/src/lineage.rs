@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use icesonde_core::relation::ChangesSince;
-use icesonde_core::units::history_gone;
+use icesonde_core::units::expired_history_clause;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_spec::snapshot::Snapshot;
 
@@ -26,7 +26,7 @@ pub struct SnapshotRelation<'a> {
 
 /// Returns the snapshot from which the changes up to `to` are counted. `None` is the empty table.
 /// It fails if a snapshot that it needs has expired.
-pub fn start(
+pub fn start_snapshot(
     table: &Table,
     since: &ChangesSince,
     to: Option<SnapshotId>,
@@ -34,9 +34,9 @@ pub fn start(
     let end = to.map(|id| table.snapshot(id)).transpose()?;
     match (since, end) {
         (ChangesSince::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
-        (ChangesSince::Parent, Some(end)) => match gap_before(table, end) {
+        (ChangesSince::Parent, Some(end)) => match describe_gap_before(table, end) {
             Some(gap) => Err(Problem::new(Cause::NotFound, gap)
-                .remedy("Compare it with a snapshot that is still kept.")),
+                .with_remedy("Compare it with a snapshot that is still kept.")),
             None => Ok(end.parent_snapshot_id),
         },
         (ChangesSince::Parent, None) | (ChangesSince::Start, _) => Ok(None),
@@ -45,12 +45,12 @@ pub fn start(
 
 /// Says in words that the history before `oldest` is gone, or returns `None` if its parent has not
 /// expired.
-pub fn gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
+pub fn describe_gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
     if !has_expired_parent(&table.metadata, oldest) {
         return None;
     }
     let parent = oldest.parent_snapshot_id?;
-    Some(history_gone(
+    Some(expired_history_clause(
         oldest.snapshot_id,
         oldest.timestamp_ms,
         parent,
@@ -59,7 +59,7 @@ pub fn gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
 
 /// Follows the parents of two snapshots back to where they meet. `from` may be a parent that has
 /// expired, and `None` is the empty table.
-pub fn kinship(
+pub fn relate_snapshots(
     table: &Table,
     from: Option<SnapshotId>,
     to: Option<SnapshotId>,
@@ -89,7 +89,7 @@ pub fn kinship(
             .flatten()
             .filter(|oldest| has_expired_parent(&table.metadata, oldest))
             .max_by_key(|oldest| oldest.timestamp_ms)
-            .and_then(|oldest| gap_before(table, oldest)),
+            .and_then(|oldest| describe_gap_before(table, oldest)),
     };
     SnapshotRelation {
         ahead,

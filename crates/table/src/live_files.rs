@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_core::amount::add_to;
+use icesonde_core::amount::saturating_add_to;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileScope, FileSelection, PartitionSelection};
 use icesonde_core::totals::SnapshotTotals;
@@ -74,12 +74,12 @@ impl LiveFiles {
     /// Gathers those manifests of `list` that are in the cache, and reads nothing.
     pub fn from_list(table: &Table, list: &[ManifestFile]) -> Self {
         let cached = list.iter().filter_map(|file| {
-            let manifest = table.store.peek(&file.manifest_path)?.ok()?;
+            let manifest = table.manifest_cache.peek(&file.manifest_path)?.ok()?;
             Some((file.manifest_path.clone(), manifest))
         });
         let mut live = Self::from_manifests(table, cached.collect());
         live.coverage.manifests = Some(list.len() as u32);
-        live.is_all_read = live.coverage.is_whole();
+        live.is_all_read = live.coverage.is_complete();
         live
     }
 
@@ -92,7 +92,7 @@ impl LiveFiles {
         Self {
             coverage,
             manifests,
-            partitions: table.store.partitions(),
+            partitions: table.manifest_cache.partitions(),
             is_all_read: true,
             might_match: None,
         }
@@ -105,7 +105,7 @@ impl LiveFiles {
     /// match.
     pub fn in_scope(table: &Table, scope: &FileScope) -> Result<Self> {
         let mut live = Self::new(table, scope.snapshot);
-        let Some(pruner) = Pruner::of(table, scope.filter.as_ref())? else {
+        let Some(pruner) = Pruner::for_optional_filter(table, scope.filter.as_ref())? else {
             return Ok(live);
         };
         let list = scope
@@ -178,7 +178,7 @@ impl LiveFiles {
     }
 
     /// Returns the live entries that `filter` takes, in the list's order.
-    pub fn places(&self, filter: &EntryFilter) -> Vec<EntryId> {
+    pub fn entry_ids(&self, filter: &EntryFilter) -> Vec<EntryId> {
         let mut entry_ids = Vec::new();
         self.for_each(filter, |entry_id, _, _| entry_ids.push(entry_id));
         entry_ids
@@ -196,7 +196,7 @@ impl LiveFiles {
             manifest.content[entry] == FileContent::EqualityDeletes
         };
         let last = self
-            .places(&deletes)
+            .entry_ids(&deletes)
             .into_iter()
             .filter(is_equality_delete)
             .max_by_key(|entry_id| self.sequence_number(*entry_id).ok())?;
@@ -216,19 +216,22 @@ impl LiveFiles {
 
     /// Returns whether each partition is selected, by its id, or `None` if there is no selection.
     /// It fails if the selection does not fit its spec.
-    pub fn matching(&self, selection: Option<&PartitionSelection>) -> Result<Option<Vec<bool>>> {
+    pub fn selected_partitions(
+        &self,
+        selection: Option<&PartitionSelection>,
+    ) -> Result<Option<Vec<bool>>> {
         selection
-            .map(|selection| self.partitions.matching(selection))
+            .map(|selection| self.partitions.selected(selection))
             .transpose()
     }
 
     /// Returns the filter for the files of `kind` that are selected and might match the row filter.
-    pub fn filter(&self, selection: &FileSelection, kind: FileKind) -> Result<EntryFilter> {
+    pub fn entry_filter(&self, selection: &FileSelection, kind: FileKind) -> Result<EntryFilter> {
         Ok(EntryFilter {
             kind,
             might_match: true,
             size: selection.size.clone(),
-            partitions: self.matching(selection.partition.as_ref())?,
+            partitions: self.selected_partitions(selection.partition.as_ref())?,
         })
     }
 
@@ -257,7 +260,7 @@ impl LiveFiles {
 
     /// Returns the totals of the entries that `filter` takes, indexed by partition id. Their
     /// `partitions` counts are left at 0.
-    pub fn by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
+    pub fn totals_by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
         let mut totals = vec![SnapshotTotals::default(); self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
             let partition = manifest.partition[entry] as usize;
@@ -268,12 +271,12 @@ impl LiveFiles {
 
     /// Returns the totals of every live entry, whatever the row filter.
     pub fn totals(&self) -> SnapshotTotals {
-        self.totals_of(&EntryFilter::default())
+        self.filtered_totals(&EntryFilter::default())
     }
 
     /// Returns the totals of the entries that `filter` takes. Only a partition with a data file is
     /// counted.
-    pub fn totals_of(&self, filter: &EntryFilter) -> SnapshotTotals {
+    pub fn filtered_totals(&self, filter: &EntryFilter) -> SnapshotTotals {
         let mut totals = SnapshotTotals::default();
         let mut has_data = vec![false; self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
@@ -337,18 +340,18 @@ fn add_entry(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
         FileContent::Data => {
             totals.data_files += 1;
             totals.files_without_record_count += u64::from(record_count.is_none());
-            add_to(&mut totals.data_bytes, size);
-            add_to(&mut totals.record_count, records);
+            saturating_add_to(&mut totals.data_bytes, size);
+            saturating_add_to(&mut totals.record_count, records);
         }
         FileContent::PositionDeletes => {
             totals.delete_files += 1;
-            add_to(&mut totals.delete_bytes, size);
-            add_to(&mut totals.position_deletes, records);
+            saturating_add_to(&mut totals.delete_bytes, size);
+            saturating_add_to(&mut totals.position_deletes, records);
         }
         FileContent::EqualityDeletes => {
             totals.delete_files += 1;
-            add_to(&mut totals.delete_bytes, size);
-            add_to(&mut totals.equality_deletes, records);
+            saturating_add_to(&mut totals.delete_bytes, size);
+            saturating_add_to(&mut totals.equality_deletes, records);
         }
     }
 }

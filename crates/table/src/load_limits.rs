@@ -71,10 +71,10 @@ pub(crate) fn check(needed: &[ManifestFile]) -> Result<()> {
     }
     let detail = format!(
         "its manifests list {}",
-        listed_totals(needed).against(LIMIT)
+        listed_totals(needed).describe_excess(LIMIT)
     );
     Err(Problem::new(Cause::TooLarge, detail)
-        .remedy("Filter by a partition column, so that fewer manifests can match."))
+        .with_remedy("Filter by a partition column, so that fewer manifests can match."))
 }
 
 /// Chooses the first of these that is within the limit: the whole list, the manifests that `pruner`

@@ -56,12 +56,12 @@ impl Table {
         // A part of a snapshot must not mix with another, or a sample's figures would depend on
         // what came before.
         match choice.extent {
-            LoadExtent::Whole => self.store.begin_load(&choice.files),
-            _ => self.store.begin_partial_load(&choice.files),
+            LoadExtent::Whole => self.manifest_cache.begin_load(&choice.files),
+            _ => self.manifest_cache.begin_partial_load(&choice.files),
         }
 
         let report = self.read_missing(id, &choice.files, pruner, progress).await;
-        self.store.trim(&[]);
+        self.manifest_cache.trim(&[]);
         LoadReport {
             coverage: self.coverage(snapshot, pruner),
             extent: choice.extent,
@@ -113,7 +113,7 @@ impl Table {
     ///
     /// A delete that names its data file may be recorded under any partition. So no delete manifest
     /// is ruled out, unless they would pass the limit.
-    pub async fn read_whole(
+    pub async fn read_manifests(
         &self,
         snapshot: Option<SnapshotId>,
         pruner: &Pruner,
@@ -134,7 +134,7 @@ impl Table {
         }
         self.check_limit(snapshot, &needed)?;
 
-        self.store.trim(&needed);
+        self.manifest_cache.trim(&needed);
         let reads = stream::iter(&needed).map(async |file| {
             let manifest = self.manifest(snapshot, file, Some(pruner)).await?;
             Ok::<_, Problem>((file.manifest_path.clone(), manifest))
@@ -149,20 +149,20 @@ impl Table {
             .snapshot(snapshot)?
             .manifest_list
             .as_ref()
-            .unwrap_or(&self.location);
+            .unwrap_or(&self.metadata_location);
         load_limits::check(needed).map_err(|problem| problem.in_file(file))
     }
 
     /// Returns the totals of the data files that might hold a matching row.
-    pub async fn plan(
+    pub async fn matching_data_totals(
         &self,
         snapshot: Option<SnapshotId>,
         pruner: &Pruner,
     ) -> Result<SnapshotTotals> {
         let is_data = |file: &ManifestFile| file.content == ManifestContent::Data;
-        let (_, mut live) = self.read_whole(snapshot, pruner, is_data).await?;
+        let (_, mut live) = self.read_manifests(snapshot, pruner, is_data).await?;
         live.prune(pruner);
-        Ok(live.totals_of(&EntryFilter {
+        Ok(live.filtered_totals(&EntryFilter {
             might_match: true,
             ..EntryFilter::default()
         }))
@@ -175,7 +175,7 @@ impl Table {
         file: &ManifestFile,
         pruner: Option<&Pruner>,
     ) -> Result<Arc<Manifest>> {
-        self.manifest_with(snapshot, file, Pruner::metrics_for(pruner, file))
+        self.manifest_with_metrics(snapshot, file, Pruner::metrics_for(pruner, file))
             .await
     }
 }

@@ -79,7 +79,7 @@ impl ManifestCache {
     }
 
     /// Returns the manifest if it is cached with the metrics of all these columns.
-    pub fn ready(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
+    pub fn cached(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
         self.peek(&file.manifest_path)?
             .ok()
             .filter(|manifest| manifest.has_metrics(metrics_for))
@@ -103,7 +103,7 @@ impl ManifestCache {
         metrics_for: &[i32],
         start_read: impl FnOnce() -> ManifestRead,
     ) -> Result<Arc<Manifest>> {
-        if let Some(manifest) = self.ready(file, metrics_for) {
+        if let Some(manifest) = self.cached(file, metrics_for) {
             return Ok(manifest);
         }
 
@@ -140,7 +140,7 @@ impl ManifestCache {
         let registered = read
             .await
             .and_then(|fetched| self.register_partitions(&file, fetched));
-        let earlier = self.ready(&file, &[]);
+        let earlier = self.cached(&file, &[]);
         let result = registered.map(|mut manifest| {
             if let Some(earlier) = &earlier {
                 keep_earlier_metrics(&mut manifest, earlier, &key.metrics_for);

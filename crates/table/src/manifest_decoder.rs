@@ -51,5 +51,5 @@ impl ManifestDecoder for InlineDecoder {
 /// Decodes the bytes of a manifest, which is a helper worker's job. A problem names `location`.
 pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
     Manifest::read(file, task.inherited, &task.metrics_for)
-        .map_err(|error| icesonde_reader::problem(location, error))
+        .map_err(|error| icesonde_reader::format_problem(location, error))
 }

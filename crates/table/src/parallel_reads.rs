@@ -8,7 +8,7 @@ use crate::table::MANIFESTS_IN_FLIGHT;
 
 /// Separates two kinds of failure. The inner one is a fact about the file. The outer one may pass,
 /// as an outage does, and so must stop the work.
-pub fn lasting<T>(read: Result<T>) -> Result<Result<T>> {
+pub fn fail_if_transient<T>(read: Result<T>) -> Result<Result<T>> {
     match read {
         Err(problem) if is_transient(&problem) => Err(problem),
         other => Ok(other),
@@ -25,7 +25,7 @@ fn is_transient(problem: &Problem) -> bool {
 
 /// Runs `read` on several items at once, and hands the results to `take` in the items' order. The
 /// first error from `take` ends it, and cancels the other reads.
-pub async fn each<I: Copy, T>(
+pub async fn read_each<I: Copy, T>(
     items: Vec<I>,
     progress: Progress<'_>,
     read: impl AsyncFn(I) -> T,

@@ -46,7 +46,7 @@ pub struct LayoutField {
 
 impl LayoutField {
     /// Returns the condition that selects just this value of the field.
-    pub fn term(&self, value: Option<&Datum>) -> PartitionCondition {
+    pub fn condition(&self, value: Option<&Datum>) -> PartitionCondition {
         match value {
             Some(value) => PartitionCondition::Is(self.kind.text(value)),
             None => PartitionCondition::Null,
@@ -230,7 +230,7 @@ impl Partitions {
 
     /// Gives a cached manifest partition tuples and numbers of its own again, so that another
     /// table's cache can take it.
-    pub fn release(&self, manifest: &mut Manifest) {
+    pub fn unregister(&self, manifest: &mut Manifest) {
         let Some(first) = manifest.partition.first() else {
             return;
         };
@@ -256,7 +256,7 @@ impl Partitions {
             .fields(*spec_id)
             .iter()
             .zip(values)
-            .map(|(field, value)| (field.name.clone(), field.term(value.as_ref())));
+            .map(|(field, value)| (field.name.clone(), field.condition(value.as_ref())));
         PartitionSelection {
             spec_id: *spec_id,
             terms: terms.collect(),
@@ -276,7 +276,7 @@ impl Partitions {
 
     /// Returns whether each partition is selected, by id. It fails if the selection names a field
     /// or a value that its spec cannot have.
-    pub(crate) fn matching(&self, selection: &PartitionSelection) -> Result<Vec<bool>> {
+    pub(crate) fn selected(&self, selection: &PartitionSelection) -> Result<Vec<bool>> {
         let spec_id = selection.spec_id;
         let fields = self.fields(spec_id);
         let mut ranges = Vec::new();
@@ -319,5 +319,5 @@ fn selected_range(
 }
 
 fn invalid_selection(detail: String) -> Problem {
-    Problem::new(Cause::BadInput, detail).remedy("Clear the partition selection.")
+    Problem::new(Cause::BadInput, detail).with_remedy("Clear the partition selection.")
 }

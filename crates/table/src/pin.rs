@@ -23,7 +23,7 @@ pub struct PinnedSnapshot {
     /// Whether it is the table's current snapshot.
     pub is_current: bool,
     /// Whether it is the head of a branch, and so goes on to later commits.
-    pub moves: bool,
+    pub follows_branch: bool,
 }
 
 /// Finds a snapshot by its id, a ref or a time, and with none the current one. It fails if the
@@ -68,7 +68,7 @@ pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
         ref_name: ref_name.map(str::to_owned),
         schema_id,
         is_current: snapshot == metadata.current_snapshot_id,
-        moves: is_writable || snapshot.is_none(),
+        follows_branch: is_writable || snapshot.is_none(),
     })
 }
 
@@ -84,7 +84,7 @@ fn ref_pointing_to(metadata: &TableMetadata, snapshot: Option<SnapshotId>) -> Op
 
 /// Finds a snapshot as `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF` do, where a name is never a
 /// time and a time never a name.
-pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapshot> {
+pub fn pin_version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapshot> {
     let is_known = |name: &str| {
         name == MAIN_BRANCH
             || table.metadata.refs.contains_key(name)
@@ -113,7 +113,7 @@ pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapsho
             Cause::NotFound,
             format!("the table has no branch or tag \"{name}\""),
         )
-        .remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF.")),
+        .with_remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF.")),
         TableVersionRef::AsOf(time) if parse_instant(time).is_some() => {
             pin(table, Some(&snapshot_as_of(table, time)?.to_string()))
         }
@@ -121,14 +121,14 @@ pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapsho
             Cause::BadInput,
             format!("\"{other}\" is not a time"),
         )
-        .remedy(TIME_FORMAT_REMEDY)),
+        .with_remedy(TIME_FORMAT_REMEDY)),
     }
 }
 
 fn snapshot_as_of(table: &Table, at: &str) -> Result<SnapshotId> {
     let Some(time) = parse_instant(at) else {
         let detail = format!("\"{at}\" is not a snapshot id, a branch, a tag or a time");
-        return Err(Problem::new(Cause::BadInput, detail).remedy(TIME_FORMAT_REMEDY));
+        return Err(Problem::new(Cause::BadInput, detail).with_remedy(TIME_FORMAT_REMEDY));
     };
     let metadata = &table.metadata;
     if let Some(id) = metadata.snapshot_id_as_of(time.and_utc().timestamp_millis()) {
@@ -140,5 +140,8 @@ fn snapshot_as_of(table: &Table, at: &str) -> Result<SnapshotId> {
         Some(time) => format!("The snapshot log starts at {} UTC.", time.naive_utc()),
         None => "The snapshot log is empty, so pin by id or ref.".to_owned(),
     };
-    Err(Problem::new(Cause::NotFound, format!("no snapshot was current at {at}")).remedy(remedy))
+    Err(
+        Problem::new(Cause::NotFound, format!("no snapshot was current at {at}"))
+            .with_remedy(remedy),
+    )
 }

@@ -15,18 +15,18 @@ pub fn property<T: FromStr>(table: &Table, name: &str) -> Result<Option<T>> {
     };
     match text.trim().to_lowercase().parse() {
         Ok(value) => Ok(Some(value)),
-        Err(_) => Err(unfit_property(table, name)),
+        Err(_) => Err(invalid_property(table, name)),
     }
 }
 
 /// Returns the problem that the property `name` has a value that it cannot have.
-pub fn unfit_property(table: &Table, name: &str) -> Problem {
+pub fn invalid_property(table: &Table, name: &str) -> Problem {
     Problem::new(
         Cause::BadInput,
         format!("the table's property {name} has a value that it cannot have"),
     )
-    .in_file(&table.location)
-    .remedy("Correct or remove the property.")
+    .in_file(&table.metadata_location)
+    .with_remedy("Correct or remove the property.")
 }
 
 /// A property that sets a size, and the size that holds without it.

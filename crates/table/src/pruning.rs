@@ -39,11 +39,11 @@ impl Pruner {
     /// Parses a filter against the schema that it names, and fails if it is not valid there.
     pub fn new(table: &Table, FilterText { sql, schema_id }: &FilterText) -> Result<Self> {
         let filter = parse_filter(sql, table.schema(*schema_id)?)?;
-        Ok(Self::of_filter(table, filter))
+        Ok(Self::from_bound_filter(table, filter))
     }
 
     /// Makes the pruner of a filter that has been parsed already.
-    pub fn of_filter(table: &Table, filter: BoundFilter) -> Self {
+    pub fn from_bound_filter(table: &Table, filter: BoundFilter) -> Self {
         let mut projections = HashMap::new();
         for spec in &table.metadata.partition_specs {
             let projection = SpecProjection {
@@ -74,16 +74,16 @@ impl Pruner {
     }
 
     /// Makes a pruner with no condition. It still rules out a data file that has no rows.
-    pub fn of_everything(table: &Table) -> Self {
+    pub fn unfiltered(table: &Table) -> Self {
         let filter = BoundFilter {
             predicate: Predicate::Unknown,
             unused: Vec::new(),
         };
-        Self::of_filter(table, filter)
+        Self::from_bound_filter(table, filter)
     }
 
     /// Does as [`Self::new`] does if there is a filter.
-    pub fn of(table: &Table, filter: Option<&FilterText>) -> Result<Option<Self>> {
+    pub fn for_optional_filter(table: &Table, filter: Option<&FilterText>) -> Result<Option<Self>> {
         filter.map(|filter| Self::new(table, filter)).transpose()
     }
 
@@ -117,7 +117,7 @@ impl Pruner {
                 .iter()
                 .position(|field| field.field_id == test.field_id)
         {
-            return FieldStats::of_summary(test.kind, &file.partitions[position]);
+            return FieldStats::from_summary(test.kind, &file.partitions[position]);
         }
         FieldStats::default()
     }
@@ -158,7 +158,7 @@ impl Pruner {
     /// were not decoded or cannot be trusted.
     pub fn entry_stats(&self, manifest: &Manifest, entry: usize, test: &FieldTest) -> FieldStats {
         if test.field_id == FILE {
-            return FieldStats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into())));
+            return FieldStats::from_value(Some(&Datum::Bytes(manifest.file_path(entry).into())));
         }
         let Some(metrics) = manifest
             .metrics(test.field_id)
@@ -179,9 +179,9 @@ impl Pruner {
         if is_unreliable {
             return FieldStats::default();
         }
-        let stats = FieldStats::of_metrics(test.kind, &metrics);
+        let stats = FieldStats::from_metrics(test.kind, &metrics);
         if self.is_from_delta {
-            stats.cut_to_millis(test.kind)
+            stats.widen_for_millis(test.kind)
         } else {
             stats
         }
@@ -206,6 +206,6 @@ fn is_from_delta(metadata: &TableMetadata) -> bool {
 pub fn partition_stats(partitions: &Partitions, id: u32, test: &FieldTest) -> FieldStats {
     partitions
         .value(id, test.field_id)
-        .map(FieldStats::of_value)
+        .map(FieldStats::from_value)
         .unwrap_or_default()
 }

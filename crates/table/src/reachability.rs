@@ -11,9 +11,9 @@ use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::snapshot::Snapshot;
 use indexmap::IndexMap;
 
-use crate::history::stated;
+use crate::history::summary_totals;
 use crate::load_limits::is_within_limit;
-use crate::parallel_reads::{each, lasting};
+use crate::parallel_reads::{fail_if_transient, read_each};
 use crate::table::{StoredList, Table};
 
 const MAX_FILES: usize = 5_000_000;
@@ -67,7 +67,7 @@ pub struct Reachability {
     pub unread: Vec<(u32, Problem)>,
     /// The position of a snapshot whose list has fewer files than its summary, and so may be cut
     /// short.
-    pub short_list: Option<u32>,
+    pub truncated_list: Option<u32>,
     /// How many manifest entries have been read.
     entries: usize,
 }
@@ -142,19 +142,19 @@ fn too_large(table: &Table) -> Problem {
         Cause::TooLarge,
         format!("its history has more than {limit}"),
     )
-    .in_file(&table.location)
+    .in_file(&table.metadata_location)
 }
 
 /// Whether the list counts fewer live files than the snapshot's summary. Nothing records a list's
 /// length, so only this can show that it was cut between two blocks.
-pub fn lacks_files(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
+pub fn is_list_truncated(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
     let listed_files = list.iter().try_fold(0_u64, |sum, file| {
         let live_files = file
             .added_files_count?
             .checked_add(file.existing_files_count?)?;
         sum.checked_add(live_files)
     });
-    let summary = stated(snapshot);
+    let summary = summary_totals(snapshot);
     match (listed_files, summary.data_files) {
         (Some(listed_files), Some(data_files)) => {
             listed_files < data_files.saturating_add(summary.delete_files.unwrap_or(0))
@@ -204,11 +204,12 @@ impl Reachability {
         let positions = (0..snapshots.len() as u32)
             .filter(|position| options.covers(snapshots[*position as usize].snapshot_id))
             .collect();
-        let read_list =
-            async |position: u32| lasting(table.read_list(&snapshots[position as usize]).await);
+        let read_list = async |position: u32| {
+            fail_if_transient(table.read_list(&snapshots[position as usize]).await)
+        };
 
         let mut manifests = Vec::new();
-        each(positions, progress, read_list, |position, list| {
+        read_each(positions, progress, read_list, |position, list| {
             let rows = self.add_list(&snapshots[position as usize], position, list?)?;
             if options.needs_whole_lists && !is_within_limit(&rows) {
                 return Err(too_large(table));
@@ -234,8 +235,8 @@ impl Reachability {
             path.map(|path| self.add_named(path, ReachableKind::ManifestList, size, position));
         match (list, object) {
             (Ok(list), _) => {
-                if lacks_files(snapshot, &list.rows) {
-                    self.short_list = Some(position);
+                if is_list_truncated(snapshot, &list.rows) {
+                    self.truncated_list = Some(position);
                 }
                 Ok(list.rows)
             }
@@ -304,16 +305,16 @@ impl Reachability {
         let read_manifest = async |index: usize| {
             let PendingManifest { snapshot, file, .. } = &manifests[index];
             let snapshot_id = table.metadata.snapshots()[*snapshot as usize].snapshot_id;
-            lasting(match table.store.ready(file, &[]) {
+            fail_if_transient(match table.manifest_cache.cached(file, &[]) {
                 Some(cached) => Ok(cached),
                 None => table
-                    .unkept_manifest(snapshot_id, file, &[])
+                    .read_uncached_manifest(snapshot_id, file, &[])
                     .await
                     .map(Into::into),
             })
         };
         let indexes = (0..manifests.len()).collect();
-        each(indexes, progress, read_manifest, |index, manifest| {
+        read_each(indexes, progress, read_manifest, |index, manifest| {
             let pending = &manifests[index];
             match manifest? {
                 Ok(manifest) => self.add_entries(pending.object, &manifest, pending.snapshot),
@@ -392,7 +393,7 @@ impl Reachability {
     }
 
     /// Fails with the first problem if some list or manifest could not be read.
-    pub fn whole(&self) -> Result<()> {
+    pub fn check_complete(&self) -> Result<()> {
         match self.unread.first() {
             Some((_, problem)) => Err(problem.clone()),
             None => Ok(()),
@@ -409,7 +410,10 @@ impl Reachability {
     /// Returns, for each object, the position of the newest chosen snapshot that needs it.
     ///
     /// `is_chosen` has a flag for each snapshot. It takes one pass over the distinct manifests.
-    pub fn holders(&self, is_chosen: impl IntoIterator<Item = bool>) -> Vec<Option<u32>> {
+    pub fn newest_referencing_snapshots(
+        &self,
+        is_chosen: impl IntoIterator<Item = bool>,
+    ) -> Vec<Option<u32>> {
         // For each snapshot, this has the newest chosen one that is not after it.
         let mut newest_up_to = Vec::new();
         let mut newest = None;

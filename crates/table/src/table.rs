@@ -8,7 +8,7 @@ use icesonde_core::cache::{Cache, Capacity};
 use icesonde_core::{
     Cause, PathResolution, Problem, Result, SnapshotId, Storage, file_name, lock, parent,
 };
-use icesonde_reader::{FieldIds, problem};
+use icesonde_reader::{FieldIds, format_problem};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
 use icesonde_spec::metadata::TableMetadata;
@@ -18,7 +18,7 @@ use icesonde_spec::schema::Schema;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::columns::KnownColumns;
-use crate::history::stated;
+use crate::history::summary_totals;
 use crate::manifest_cache::{FetchedManifest, ManifestCache, ManifestRead, check_not_truncated};
 use crate::manifest_decoder::{ManifestDecoder, ManifestTask};
 use crate::match_cache::MatchCache;
@@ -35,7 +35,7 @@ const LIST_CACHE_CAPACITY: Capacity = Capacity {
 };
 
 /// The remedy for a metadata file that is too large to open.
-pub const PAST_LIMIT: &str = "Expire old snapshots with Spark or Trino, \
+pub const METADATA_TOO_LARGE_REMEDY: &str = "Expire old snapshots with Spark or Trino, \
     or open an earlier, smaller metadata file from the same folder.";
 
 /// The rows of a snapshot's manifest list, shared with the cache.
@@ -58,9 +58,9 @@ struct ListFailure {
 #[derive(Clone)]
 pub enum ManifestSupply {
     /// The table reads its lists from storage, and has this decode its manifests.
-    Own(Arc<dyn ManifestDecoder>),
+    Decoder(Arc<dyn ManifestDecoder>),
     /// The table asks another worker for both.
-    Borrowed(Arc<dyn MetadataSource>),
+    Shared(Arc<dyn MetadataSource>),
 }
 
 /// Another worker's copy of the same table, whose lists and manifests need not be fetched twice.
@@ -83,9 +83,9 @@ pub struct Table {
     /// Where the table's files are read from.
     pub storage: Arc<dyn Storage>,
     /// Where the metadata file was opened, which is not the table's base folder.
-    pub location: String,
+    pub metadata_location: String,
     /// The metadata file's bytes as they were read, which may be gzip.
-    pub file: Bytes,
+    pub metadata_bytes: Bytes,
     /// The parsed content of `file`.
     pub metadata: TableMetadata,
     /// The name and type of every field that the table has had.
@@ -96,7 +96,7 @@ pub struct Table {
     /// How the paths in the metadata are to be taken.
     pub paths: PathResolution,
     /// The manifests that have been read.
-    pub store: ManifestCache,
+    pub manifest_cache: ManifestCache,
     /// Which entries the last row filter kept.
     pub(crate) match_cache: Mutex<MatchCache>,
     supply: ManifestSupply,
@@ -124,23 +124,23 @@ impl Table {
             PathResolution::Recorded | PathResolution::FromCatalog => false,
         };
         Ok(Self {
-            store: ManifestCache::new(PartitionIndex::new(&metadata, &columns)),
+            manifest_cache: ManifestCache::new(PartitionIndex::new(&metadata, &columns)),
             is_moved,
             paths,
-            location: location.to_owned(),
+            metadata_location: location.to_owned(),
             lists: Mutex::new(Cache::new(LIST_CACHE_CAPACITY)),
             last_list_failure: Mutex::default(),
             match_cache: Mutex::default(),
             supply,
             storage,
-            file,
+            metadata_bytes: file,
             metadata,
             columns,
         })
     }
 
     /// Takes over the lists and the manifests that an earlier version of the table has read.
-    pub fn after(mut self, earlier: Option<&Self>) -> Self {
+    pub fn reuse_caches(mut self, earlier: Option<&Self>) -> Self {
         let Some(earlier) = earlier else { return self };
         let old = &earlier.metadata;
         let new = &self.metadata;
@@ -157,7 +157,7 @@ impl Table {
 
         // Partitions are numbered by the specs and their columns' types, so those must not differ.
         if old.partition_specs == new.partition_specs && old.schemas == new.schemas {
-            self.store = earlier.store.clone();
+            self.manifest_cache = earlier.manifest_cache.clone();
         }
         self
     }
@@ -166,8 +166,8 @@ impl Table {
     pub fn snapshot(&self, id: SnapshotId) -> Result<&Snapshot> {
         self.metadata.snapshot(id).ok_or_else(|| {
             Problem::new(Cause::NotFound, format!("the table has no snapshot {id}"))
-                .in_file(&self.location)
-                .remedy("It may have expired. Pick another snapshot in History.")
+                .in_file(&self.metadata_location)
+                .with_remedy("It may have expired. Pick another snapshot in History.")
         })
     }
 
@@ -175,8 +175,8 @@ impl Table {
     pub fn schema(&self, id: i32) -> Result<&Schema> {
         self.metadata.schema(id).ok_or_else(|| {
             Problem::new(Cause::NotFound, format!("the table has no schema {id}"))
-                .in_file(&self.location)
-                .remedy("Pick another schema.")
+                .in_file(&self.metadata_location)
+                .with_remedy("Pick another schema.")
         })
     }
 
@@ -187,8 +187,10 @@ impl Table {
             Some(json) => name_mapping::parse(json).map(Some),
             None => Ok(None),
         };
-        let to_problem = |error| problem(&self.location, error).remedy("Correct the property.");
-        FieldIds::Own(mapping.map_err(to_problem))
+        let to_problem = |error| {
+            format_problem(&self.metadata_location, error).with_remedy("Correct the property.")
+        };
+        FieldIds::Stored(mapping.map_err(to_problem))
     }
 
     /// Whether the table has a ref of this name that is not a branch.
@@ -201,7 +203,7 @@ impl Table {
 
     /// Returns the snapshot id that a manifest means by `recorded`. A manifest has only a signed
     /// long for an id, so it records one past that range as negative.
-    pub fn unwrapped(&self, recorded: SnapshotId) -> SnapshotId {
+    pub fn unsigned_snapshot_id(&self, recorded: SnapshotId) -> SnapshotId {
         if recorded >= 0 {
             return recorded;
         }
@@ -228,19 +230,19 @@ impl Table {
         let usual_metadata_path = format!(
             "{}/metadata/{}",
             self.metadata.location,
-            file_name(&self.location)
+            file_name(&self.metadata_location)
         );
         let anchor = snapshot
             .or(self.metadata.current_snapshot_id)
-            .and_then(|id| self.metadata.snapshot(id)?.anchor())
+            .and_then(|id| self.metadata.snapshot(id)?.relocation_anchor())
             .unwrap_or(&usual_metadata_path);
-        relocate(recorded, anchor, parent(&self.location)).ok_or_else(|| {
+        relocate(recorded, anchor, parent(&self.metadata_location)).ok_or_else(|| {
             Problem::new(
                 Cause::NotFound,
                 "the table has moved, and this file lies outside what was opened",
             )
             .in_file(recorded)
-            .remedy("Open a folder that holds both the table and this file.")
+            .with_remedy("Open a folder that holds both the table and this file.")
         })
     }
 
@@ -268,8 +270,8 @@ impl Table {
             return Ok(list);
         }
         let list = ManifestList::from(match &self.supply {
-            ManifestSupply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.rows,
-            ManifestSupply::Borrowed(source) => source.manifest_list(snapshot).await?,
+            ManifestSupply::Decoder(_) => self.read_list(self.snapshot(snapshot)?).await?.rows,
+            ManifestSupply::Shared(source) => source.manifest_list(snapshot).await?,
         });
         lock(&self.lists).put(snapshot, list.clone(), list.len());
         Ok(list)
@@ -281,7 +283,7 @@ impl Table {
         let Some(recorded) = &snapshot.manifest_list else {
             let Some(paths) = &snapshot.manifests else {
                 let detail = format!("snapshot {id} names no manifests");
-                return Err(Problem::new(Cause::Corrupt, detail).in_file(&self.location));
+                return Err(Problem::new(Cause::Corrupt, detail).in_file(&self.metadata_location));
             };
             let rows = paths.iter().map(|path| ManifestFile::from_path(path));
             return Ok(StoredList {
@@ -296,12 +298,12 @@ impl Table {
 
         let location = self.resolve(Some(id), recorded)?;
         let file = self.storage.read(&location).await?;
-        let rows = read_manifest_list(&file).map_err(|error| problem(&location, error))?;
+        let rows = read_manifest_list(&file).map_err(|error| format_problem(&location, error))?;
 
         // Nothing records a list's length, so only the summary can show that it was cut after its
         // header.
         if rows.is_empty()
-            && let Some(files @ 1..) = stated(snapshot).data_files
+            && let Some(files @ 1..) = summary_totals(snapshot).data_files
         {
             let detail =
                 format!("it lists no manifests, though the commit counts {files} data files");
@@ -315,18 +317,18 @@ impl Table {
 
     /// Returns a manifest with the metrics of these columns, and reads it into the cache if need
     /// be.
-    pub async fn manifest_with(
+    pub async fn manifest_with_metrics(
         &self,
         snapshot: SnapshotId,
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> Result<Arc<Manifest>> {
         let start_read = || self.start_read(snapshot, file, metrics_for);
-        self.store.get(file, metrics_for, start_read).await
+        self.manifest_cache.get(file, metrics_for, start_read).await
     }
 
     /// Reads a manifest without the cache, and so with partition numbers of its own.
-    pub async fn unkept_manifest(
+    pub async fn read_uncached_manifest(
         &self,
         snapshot: SnapshotId,
         file: &ManifestFile,
@@ -345,7 +347,7 @@ impl Table {
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> ManifestRead {
-        let is_repeat = self.store.ready(file, &[]).is_some();
+        let is_repeat = self.manifest_cache.cached(file, &[]).is_some();
         let supply = self.supply.clone();
         let location = self.resolve(Some(snapshot), &file.manifest_path);
         let file = file.clone();
@@ -353,11 +355,11 @@ impl Table {
         async move {
             let location = location?;
             let manifest = match supply {
-                ManifestSupply::Own(decoder) => {
+                ManifestSupply::Decoder(decoder) => {
                     let task = ManifestTask::new(&file, metrics_for);
                     decoder.decode(&location, &task, is_repeat).await?
                 }
-                ManifestSupply::Borrowed(source) => {
+                ManifestSupply::Shared(source) => {
                     source.manifest(snapshot, file, metrics_for).await?
                 }
             };
@@ -369,12 +371,11 @@ impl Table {
 
 /// Returns the problem of a metadata file that does not open, with what the user can do about it.
 fn metadata_problem(location: &str, error: icesonde_spec::Error) -> Problem {
-    let problem = problem(location, error);
+    let problem = format_problem(location, error);
     match problem.cause {
-        Cause::Truncated | Cause::Corrupt => {
-            problem.remedy("Check the path, or open an earlier metadata file from the same folder.")
-        }
-        Cause::TooLarge => problem.remedy(PAST_LIMIT),
+        Cause::Truncated | Cause::Corrupt => problem
+            .with_remedy("Check the path, or open an earlier metadata file from the same folder."),
+        Cause::TooLarge => problem.with_remedy(METADATA_TOO_LARGE_REMEDY),
         _ => problem,
     }
 }

@@ -6,21 +6,21 @@ use icesonde_maintenance::expire_snapshots::ExpireSnapshots;
 
 use crate::actions::add_files::{AddFiles, AddFilesPlan};
 use crate::actions::append::{Append, AppendPlan};
-use crate::actions::change_rows::{ChangeRows, RowsPlan};
+use crate::actions::change_rows::{ChangeRows, ChangeRowsPlan};
 use crate::actions::dangling_deletes::DanglingDeletesPlan;
 use crate::actions::drop_partitions::{DropPartitions, DropPartitionsPlan};
-use crate::actions::expire_snapshots::ExpiryPlan;
-use crate::actions::import_table::{ImportPlan, ImportTable};
+use crate::actions::expire_snapshots::ExpireSnapshotsPlan;
+use crate::actions::import_table::{ImportTable, ImportTablePlan};
 use crate::actions::namespaces::{CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan};
 use crate::actions::new_table::{NewTablePlan, TableDefinition};
 use crate::actions::refs::{CreateRef, CreateRefPlan, DropRefPlan, MoveBranch, MoveBranchPlan};
-use crate::actions::remove_orphans::OrphansPlan;
-use crate::actions::rewrite_data_files::{RewriteDataFiles, RewritePlan};
-use crate::actions::rewrite_manifests::ManifestsPlan;
-use crate::actions::tables::{DropTable, DropTablePlan, RegisterPlan, RegisterTable, Rename};
+use crate::actions::remove_orphans::RemoveOrphansPlan;
+use crate::actions::rewrite_data_files::{RewriteDataFiles, RewriteDataFilesPlan};
+use crate::actions::rewrite_manifests::RewriteManifestsPlan;
+use crate::actions::tables::{DropTable, DropTablePlan, RegisterTable, RegisterTablePlan, Rename};
 use crate::actions::update_properties::{PropertyChange, UpdateProperties};
-use crate::actions::update_schema::{SchemaPlan, UpdateSchema};
-use crate::actions::update_spec::{SpecPlan, UpdateSpec};
+use crate::actions::update_schema::{UpdateSchema, UpdateSchemaPlan};
+use crate::actions::update_spec::{UpdateSpec, UpdateSpecPlan};
 use crate::actions::upsert::{Upsert, UpsertPlan};
 use crate::actions::{
     add_files, append, change_rows, dangling_deletes, drop_partitions, expire_snapshots,
@@ -104,9 +104,9 @@ pub enum Effect {
     /// The effect of [`Action::DropRef`].
     DropRef(DropRefPlan),
     /// The effect of [`Action::UpdateSchema`].
-    UpdateSchema(SchemaPlan),
+    UpdateSchema(UpdateSchemaPlan),
     /// The effect of [`Action::UpdateSpec`].
-    UpdateSpec(SpecPlan),
+    UpdateSpec(UpdateSpecPlan),
     /// The effect of [`Action::UpdateProperties`].
     UpdateProperties(Vec<PropertyChange>),
     /// The effect of [`Action::Append`].
@@ -114,19 +114,19 @@ pub enum Effect {
     /// The effect of [`Action::Upsert`].
     Upsert(UpsertPlan),
     /// The effect of [`Action::ChangeRows`].
-    ChangeRows(RowsPlan),
+    ChangeRows(ChangeRowsPlan),
     /// The effect of [`Action::RewriteDataFiles`].
-    RewriteDataFiles(RewritePlan),
+    RewriteDataFiles(RewriteDataFilesPlan),
     /// The effect of [`Action::RewriteManifests`].
-    RewriteManifests(ManifestsPlan),
+    RewriteManifests(RewriteManifestsPlan),
     /// The effect of [`Action::RemoveDanglingDeletes`].
     RemoveDanglingDeletes(DanglingDeletesPlan),
     /// The effect of [`Action::DropPartitions`].
     DropPartitions(DropPartitionsPlan),
     /// The effect of [`Action::ExpireSnapshots`].
-    ExpireSnapshots(ExpiryPlan),
+    ExpireSnapshots(ExpireSnapshotsPlan),
     /// The effect of [`Action::RemoveOrphans`].
-    RemoveOrphans(OrphansPlan),
+    RemoveOrphans(RemoveOrphansPlan),
     /// The effect of [`Action::CreateNamespace`].
     CreateNamespace(CreateNamespacePlan),
     /// The effect of [`Action::RenameNamespace`].
@@ -136,11 +136,11 @@ pub enum Effect {
     /// The effect of [`Action::CreateTable`].
     CreateTable(NewTablePlan),
     /// The effect of [`Action::ImportTable`].
-    ImportTable(ImportPlan),
+    ImportTable(ImportTablePlan),
     /// The effect of [`Action::AddFiles`].
     AddFiles(AddFilesPlan),
     /// The effect of [`Action::RegisterTable`].
-    RegisterTable(RegisterPlan),
+    RegisterTable(RegisterTablePlan),
     /// The effect of [`Action::RenameTable`].
     RenameTable(Rename),
     /// The effect of [`Action::DropTable`].

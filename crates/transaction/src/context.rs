@@ -14,7 +14,7 @@ use crate::write_env::WriteEnv;
 #[derive(Clone, Copy)]
 pub struct ActionContext<'a> {
     /// The store and the catalog's connection.
-    pub lake: &'a WriteEnv,
+    pub env: &'a WriteEnv,
     /// The table or the catalog that changes.
     pub target: &'a ChangeTarget,
     /// The catalog, unless the table was opened without one that takes commits.
@@ -29,28 +29,32 @@ impl<'a> ActionContext<'a> {
     /// The catalog, for an action that cannot be planned without one.
     pub(crate) fn require_catalog(self) -> Result<&'a dyn CatalogOperations> {
         self.catalog.ok_or_else(|| {
-            Problem::bad_input("this action needs a catalog").remedy("Open an ECS or REST catalog.")
+            Problem::bad_input("this action needs a catalog")
+                .with_remedy("Open an ECS or REST catalog.")
         })
     }
 
     /// Whether the change takes no commit here, so that it is only planned for another engine.
     pub fn is_handed_off(self, base: Option<&BaseVersion>) -> bool {
-        matches!(self.target.venue, CatalogKind::Outside { .. })
+        matches!(self.target.catalog_kind, CatalogKind::Outside { .. })
             || base.is_some_and(|base| base.version.is_moved())
     }
 
     /// Whether the store can be reached only with what a REST catalog vends for a table it has.
     pub(crate) fn has_only_vended_credentials(self) -> bool {
-        matches!(self.target.venue, CatalogKind::Rest { has_keys: false })
+        matches!(
+            self.target.catalog_kind,
+            CatalogKind::Rest { has_keys: false }
+        )
     }
 
     /// Starts to report progress through `total` rows or bytes.
     pub(crate) fn meter(self, total: u64) -> ProgressMeter<'a> {
-        ProgressMeter::new(self.lake, self.progress, total)
+        ProgressMeter::new(self.env, self.progress, total)
     }
 }
 
 /// The error for a value that an action needs, and lacks.
-pub fn missing(what: &str) -> Problem {
-    Problem::bad_input(format!("{what} is missing")).remedy("Fill it in.")
+pub fn missing_value(what: &str) -> Problem {
+    Problem::bad_input(format!("{what} is missing")).with_remedy("Fill it in.")
 }

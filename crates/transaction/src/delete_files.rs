@@ -5,14 +5,14 @@
 use std::cell::RefCell;
 
 use futures::{StreamExt, stream};
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_client::write_request::WriteRequest;
 use icesonde_core::amount::Amount;
 use icesonde_core::coverage::Coverage;
-use icesonde_core::name::{dotted, levels};
+use icesonde_core::name::{dotted_name, parse_table_name};
 use icesonde_core::{Cause, ListedFile, Problem, Result};
 use icesonde_maintenance::remove_orphans::{FileStatus, StorageInventory};
-use icesonde_maintenance::storage_breakdown::USUAL_GUARD_MS;
+use icesonde_maintenance::storage_breakdown::DEFAULT_GUARD_MS;
 
 use crate::base::BaseVersion;
 use crate::catalog::load::load_table;
@@ -50,16 +50,20 @@ pub(crate) async fn read_inventory(
         let request = WriteRequest::Get {
             location: base.version.location().to_owned(),
         };
-        let response = context.lake.catalog_io.ask(request).await?;
+        let response = context
+            .env
+            .catalog_io
+            .send_expecting_success(request)
+            .await?;
         response.and_then(|response| response.date_ms)
     } else {
-        Some(context.target.subject.now_ms)
+        Some(context.target.identity.now_ms)
     };
 
     let inventory = StorageInventory::read(
         base.version.table(),
-        &context.target.subject,
-        base.version.collector().surveys(),
+        &context.target.identity,
+        base.version.collector().collected(),
         guard_ms,
         store_time_ms,
         context.progress,
@@ -82,17 +86,17 @@ pub(crate) async fn check_and_delete(
 ) -> Result<DeletedFiles> {
     let catalog = context.catalog.ok_or_else(no_catalog)?;
     let name = context.target.table.as_ref().ok_or_else(no_catalog)?;
-    if typed_name != dotted(name) && levels(typed_name).ok().as_ref() != Some(name) {
+    if typed_name != dotted_name(name) && parse_table_name(typed_name).ok().as_ref() != Some(name) {
         return Err(Problem::bad_input("that is not the table's name")
-            .remedy(format!("Type {} to delete its files.", dotted(name))));
+            .with_remedy(format!("Type {} to delete its files.", dotted_name(name))));
     }
     let guard_ms = match unneeded.reason {
         DeletionReason::Orphans { guard_ms } => guard_ms,
-        DeletionReason::Expiry(_) => USUAL_GUARD_MS,
+        DeletionReason::Expiry(_) => DEFAULT_GUARD_MS,
     };
 
     for _ in 0..MAX_CHECK_ROUNDS {
-        let base = load_table(context.lake, catalog, name, &context.target.paths, None).await?;
+        let base = load_table(context.env, catalog, name, &context.target.paths, None).await?;
         check_change_still_stands(planned_base, &base, &unneeded.reason)?;
         let inventory = read_inventory(context, &base, guard_ms).await?.inventory;
         let checked_objects = find_deletable_objects(context, &base, &inventory, unneeded).await;
@@ -111,7 +115,7 @@ pub(crate) async fn check_and_delete(
     }
 
     let detail = "the table took a commit during each of three checks";
-    Err(Problem::new(Cause::Conflict, detail).remedy("Pause its writers, and try again."))
+    Err(Problem::new(Cause::Conflict, detail).with_remedy("Pause its writers, and try again."))
 }
 
 /// Fails if the name now means another table, or if a snapshot that expired is back.
@@ -171,7 +175,7 @@ fn check_table_allows_deletion(base: &BaseVersion, inventory: &StorageInventory)
     if let Some(refusal) = &inventory.refusal {
         return Err(refusal.clone());
     }
-    if let Some(file) = inventory.outside() {
+    if let Some(file) = inventory.first_file_outside() {
         return Err(outside_location(file));
     }
     Ok(())
@@ -194,9 +198,9 @@ fn find_listed_objects<'a>(
     let locations = unneeded.files.iter().map(|file| &*file.location);
 
     let mut objects = Vec::new();
-    for (location, status) in locations.clone().zip(inventory.find(locations)) {
+    for (location, status) in locations.clone().zip(inventory.statuses(locations)) {
         match status {
-            FileStatus::Gone => {}
+            FileStatus::NotListed => {}
             FileStatus::Outside => return Err(outside_location(location)),
             FileStatus::Unneeded { object, is_orphan } if is_orphan || !must_be_orphans => {
                 objects.push(object);
@@ -228,14 +232,14 @@ async fn delete_objects(
     let until_failure = objects.iter().take_while(|_| failure.borrow().is_none());
     let mut deletions = stream::iter(until_failure)
         .map(async |object| {
-            context.lake.catalog_io.delete(root, &object.name).await?;
+            context.env.catalog_io.delete(root, &object.name).await?;
             Result::Ok(object.size)
         })
-        .buffer_unordered(AT_ONCE);
+        .buffer_unordered(CONCURRENT_REQUESTS);
 
     while let Some(deletion) = deletions.next().await {
         match deletion {
-            Ok(size) => deleted.add(size.unwrap_or(0)),
+            Ok(size) => deleted.add_file(size.unwrap_or(0)),
             Err(problem) => *failure.borrow_mut() = Some(problem),
         }
         (context.progress)(Coverage {
@@ -247,10 +251,10 @@ async fn delete_objects(
     if let Some(problem) = failure.take() {
         let remedy = format!(
             "Deleted {}. The table is unharmed, and it is safe to try again. {}",
-            deleted.text("file"),
+            deleted.describe("file"),
             problem.remedy
         );
-        return Err(problem.remedy(remedy));
+        return Err(problem.with_remedy(remedy));
     }
     Ok(deleted)
 }

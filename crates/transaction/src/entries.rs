@@ -20,9 +20,9 @@ pub(crate) fn position_delete_count(
     contents: &SnapshotContents,
     data_files: &[EntryId],
 ) -> Result<u64> {
-    let deletes = contents.deletes_of(data_files)?;
+    let deletes = contents.deletes_for_data_files(data_files)?;
     let position_deletes = deletes
         .iter()
         .filter(|delete| contents.file(**delete).content == FileContent::PositionDeletes);
-    Ok(contents.rows(position_deletes))
+    Ok(contents.record_count(position_deletes))
 }

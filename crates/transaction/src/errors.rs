@@ -1,13 +1,13 @@
 //! The errors that several parts of the crate give.
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Cause, Problem};
 
 /// The catalog has no table of this name.
 pub(crate) fn no_such_table(name: &[String]) -> Problem {
-    let detail = format!("the catalog has no table {}", dotted(name));
+    let detail = format!("the catalog has no table {}", dotted_name(name));
     Problem::new(Cause::NotFound, detail)
-        .remedy("Check the name. It may have been renamed or dropped.")
+        .with_remedy("Check the name. It may have been renamed or dropped.")
 }
 
 /// The table was opened without a catalog that takes commits.
@@ -34,7 +34,7 @@ pub(crate) fn file_format_error(location: &str, error: icesonde_spec::Error) -> 
 
 /// The table needs something that this crate cannot write, and another engine may.
 pub(crate) fn needs_engine(detail: impl Into<String>) -> Problem {
-    Problem::new(Cause::Unsupported, detail).remedy("Make this change with an engine.")
+    Problem::new(Cause::Unsupported, detail).with_remedy("Make this change with an engine.")
 }
 
 /// A library has refused some rows, though they had been checked.
@@ -48,7 +48,7 @@ pub(crate) fn unwritable(error: impl ToString) -> Problem {
 /// A task has read its files back, and they do not hold what they should.
 pub(crate) fn verification_failed(detail: String) -> Problem {
     Problem::new(Cause::Refused, detail)
-        .remedy("Nothing was committed. Make this change with an engine.")
+        .with_remedy("Nothing was committed. Make this change with an engine.")
 }
 
 /// The rows to be written are not those that were previewed.

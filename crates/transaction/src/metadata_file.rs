@@ -58,7 +58,7 @@ pub(crate) async fn write(
         TableMetadata::read(&file).map_err(|error| file_format_error("the new metadata", error))?;
     if !are_applied(updates, &metadata) {
         let detail = "the change does not show in the new metadata";
-        return Err(Problem::new(Cause::Unsupported, detail).remedy("Make it with an engine."));
+        return Err(Problem::new(Cause::Unsupported, detail).with_remedy("Make it with an engine."));
     }
 
     let is_gzip = metadata

@@ -29,13 +29,13 @@ pub enum CommitWork {
     /// There is nothing to commit.
     Nothing,
     /// It changes the table's metadata alone.
-    Update(Vec<MetadataUpdate>),
+    UpdateMetadata(Vec<MetadataUpdate>),
     /// It adds a snapshot without some whole files. These are all the manifests of its parent.
     RemoveFiles(Vec<FilteredManifest>),
     /// It changes the catalog's names, one after another.
-    Steps(Vec<CatalogUpdate>),
+    UpdateCatalog(Vec<CatalogUpdate>),
     /// It adds the snapshot that a task gives, once the task has written its files.
-    Task(WriteTask),
+    RunTask(WriteTask),
 }
 
 /// A part of an effect that another writer may change without the user being asked again.
@@ -108,12 +108,12 @@ impl<Effect> Planned<Effect> {
 
     /// A plan that changes the table's metadata alone.
     pub(crate) fn updating(effect: Effect, updates: Vec<MetadataUpdate>) -> Self {
-        Self::new(effect, CommitWork::Update(updates))
+        Self::new(effect, CommitWork::UpdateMetadata(updates))
     }
 
     /// A plan that makes one change to the catalog's names.
     pub(crate) fn updating_catalog(effect: Effect, update: CatalogUpdate) -> Self {
-        Self::new(effect, CommitWork::Steps(vec![update]))
+        Self::new(effect, CommitWork::UpdateCatalog(vec![update]))
     }
 
     /// A plan whose task writes files for a table that exists.
@@ -122,7 +122,7 @@ impl<Effect> Planned<Effect> {
             runner: Rc::new(task),
             new_table: None,
         };
-        Self::new(effect, CommitWork::Task(task))
+        Self::new(effect, CommitWork::RunTask(task))
     }
 
     /// Wraps the effect in a wider one, and keeps the rest of the plan.
@@ -137,12 +137,12 @@ impl<Effect> Planned<Effect> {
     }
 
     /// Whether there is nothing to commit.
-    pub fn is_empty(&self) -> bool {
+    pub fn has_nothing_to_commit(&self) -> bool {
         matches!(self.work, CommitWork::Nothing)
     }
 
     /// Whether a task must run before the plan can be committed.
     pub fn writes_files(&self) -> bool {
-        matches!(self.work, CommitWork::Task(_))
+        matches!(self.work, CommitWork::RunTask(_))
     }
 }

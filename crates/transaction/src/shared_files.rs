@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_client::listing::{AT_ONCE, all_tables};
+use icesonde_client::listing::{CONCURRENT_REQUESTS, all_tables};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Cause, ListedFile, Problem, Result};
 use icesonde_maintenance::remove_orphans::StorageInventory;
 use icesonde_maintenance::safeguards::FOLDER_PROPERTIES;
@@ -34,7 +34,7 @@ pub(crate) async fn check_no_other_table_needs(
 
     let mut checks = stream::iter(&other_tables)
         .map(|name| check_other_table(context, catalog, name, inventory, &to_delete))
-        .buffered(AT_ONCE);
+        .buffered(CONCURRENT_REQUESTS);
     let mut checked = Coverage {
         manifests: Some(other_tables.len() as u32),
         read: 0,
@@ -59,12 +59,15 @@ async fn check_other_table(
         _ => return Ok(()),
     };
     if shares_folder(inventory.root(), &pointer.location) {
-        let detail = format!("the table {} resolves to this location too", dotted(name));
+        let detail = format!(
+            "the table {} resolves to this location too",
+            dotted_name(name)
+        );
         let remedy = "Drop that name first, or move that table.";
         return Err(Problem::refused(detail, remedy).in_file(&pointer.location));
     }
 
-    let other = match BaseVersion::load(context.lake, pointer, &context.target.paths, None).await {
+    let other = match BaseVersion::load(context.env, pointer, &context.target.paths, None).await {
         Ok(other) => other,
         // No engine can read it, so it has nothing to lose.
         Err(problem) if problem.cause == Cause::NotFound => return Ok(()),
@@ -78,7 +81,7 @@ async fn check_other_table(
     for object in inventory.objects_at(&files) {
         if to_delete.contains(&*object.name) {
             return Err(Problem::refused(
-                format!("the table {} uses a file on the list", dotted(name)),
+                format!("the table {} uses a file on the list", dotted_name(name)),
                 "Rewrite that table's files and expire its snapshots first, or drop it.",
             )
             .in_file(&format!("{}/{}", inventory.root(), object.name)));
@@ -96,7 +99,7 @@ fn check_writes_elsewhere(name: &[String], metadata: &TableMetadata, root: &str)
     if let Some(folder) = folders.find(|folder| folder_contains(root, folder)) {
         let detail = format!(
             "the table {} writes its files under this one's location",
-            dotted(name)
+            dotted_name(name)
         );
         let remedy = "Move that table's files to a folder of its own first.";
         return Err(Problem::refused(detail, remedy).in_file(folder));
@@ -124,7 +127,7 @@ async fn files_in_use(table: &BaseVersion) -> Result<Vec<String>> {
 fn unreadable_table(name: &[String], problem: Problem) -> Problem {
     let detail = format!(
         "the table {} may use these files, and cannot be read: {}",
-        dotted(name),
+        dotted_name(name),
         problem.detail
     );
     let remedy = "Use keys that can read that table, or mend or drop it.";

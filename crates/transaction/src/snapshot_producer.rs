@@ -12,8 +12,8 @@ use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema_json::spec_json;
 use icesonde_spec::writing::{
-    ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns, complete,
-    without_entries, write_manifest_list,
+    ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns,
+    complete_manifest_file, filter_manifest, write_manifest_list,
 };
 use icesonde_table::live_files::EntryId;
 use uuid::Uuid;
@@ -48,7 +48,8 @@ pub(crate) async fn produce_delete_snapshot(
 ) -> Result<Vec<MetadataUpdate>> {
     let mut changed_partitions = HashSet::new();
     for filtered in manifests {
-        for (partition, is_removed) in filtered.manifest.partition.iter().zip(&filtered.goes) {
+        for (partition, is_removed) in filtered.manifest.partition.iter().zip(&filtered.is_removed)
+        {
             if *is_removed {
                 changed_partitions.insert(partition);
             }
@@ -70,7 +71,7 @@ pub(crate) async fn produce_snapshot(
     update: &SnapshotUpdate,
     written: &UncommittedFiles,
 ) -> Result<Vec<MetadataUpdate>> {
-    let parent = base.version.contents(&|_| ()).await?;
+    let parent = base.version.read_contents(&|_| ()).await?;
     let removed = update.validate_no_conflicts(base, &parent).await?;
     let manifests = filter_manifests(&parent, &removed);
 
@@ -100,9 +101,9 @@ fn filter_manifests(
             })
         };
         filtered.push(FilteredManifest {
-            listed: listed.clone(),
+            manifest_file: listed.clone(),
             manifest: manifest.clone(),
-            goes: (0..manifest.len() as u32).map(is_removed).collect(),
+            is_removed: (0..manifest.len() as u32).map(is_removed).collect(),
         });
     }
     filtered
@@ -132,7 +133,7 @@ async fn write_snapshot(
         .map(|manifest| &manifest.manifest_path)
         .collect();
     for filtered in parent_manifests {
-        if replaced_paths.contains(&filtered.listed.manifest_path) {
+        if replaced_paths.contains(&filtered.manifest_file.manifest_path) {
             continue;
         }
         if let Some(manifest) = carry_over_manifest(env, base, filtered, &snapshot, written).await?
@@ -180,16 +181,21 @@ async fn carry_over_manifest(
     snapshot: &NewSnapshot,
     written: &UncommittedFiles,
 ) -> Result<Option<ManifestFile>> {
-    let listed = complete(&filtered.listed, &filtered.manifest);
-    if !filtered.goes.contains(&true) {
+    let listed = complete_manifest_file(&filtered.manifest_file, &filtered.manifest);
+    if !filtered.is_removed.contains(&true) {
         return Ok(has_live_entry(&filtered.manifest).then_some(listed));
     }
 
     let location = new_manifest_location(base);
     let old_file = env.storage.read(&listed.manifest_path).await?;
-    let (new_file, rewritten) =
-        without_entries(&old_file, &listed, &filtered.goes, snapshot, &location)
-            .map_err(|error| file_format_error(&listed.manifest_path, error))?;
+    let (new_file, rewritten) = filter_manifest(
+        &old_file,
+        &listed,
+        &filtered.is_removed,
+        snapshot,
+        &location,
+    )
+    .map_err(|error| file_format_error(&listed.manifest_path, error))?;
     env.put_new(&location, new_file, written).await?;
     Ok(Some(rewritten))
 }
@@ -251,7 +257,7 @@ fn group_by_manifest<'a>(
         let key = NewManifestKey {
             has_deletes: file.content != FileContent::Data,
             spec_id: file.spec_id,
-            uuid_signs: signs.map(|signs| signs.of(&file.partition)),
+            uuid_signs: signs.map(|signs| signs.for_partition(&file.partition)),
         };
         groups.entry(key).or_default().push(file);
     }

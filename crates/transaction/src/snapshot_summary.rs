@@ -95,7 +95,7 @@ pub(crate) fn snapshot_summary(
     for filtered in parent_manifests {
         let manifest = &filtered.manifest;
         for entry in live_entries(manifest) {
-            let section = if filtered.goes[entry] {
+            let section = if filtered.is_removed[entry] {
                 SummarySection::Removed
             } else {
                 SummarySection::Total

@@ -117,12 +117,12 @@ pub(crate) fn obsolete_deletes(
     dangling: &[EntryId],
 ) -> Result<HashSet<EntryId>> {
     let unchanged = contents
-        .data()
+        .data_files()
         .iter()
         .filter(|file| !changed.contains(file));
-    let still_needed = contents.deletes_of(unchanged)?;
+    let still_needed = contents.deletes_for_data_files(unchanged)?;
     Ok(contents
-        .deletes_of(changed)?
+        .deletes_for_data_files(changed)?
         .into_iter()
         .chain(dangling.iter().copied())
         .filter(|delete| !still_needed.contains(delete))

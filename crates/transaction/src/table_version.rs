@@ -21,7 +21,7 @@ use icesonde_table::live_files::EntryFilter;
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::properties::target_size;
 use icesonde_table::pruning::Pruner;
-use icesonde_table::reachability::{Reachability, lacks_files};
+use icesonde_table::reachability::{Reachability, is_list_truncated};
 use icesonde_table::table::{ManifestSupply, Table};
 
 /// One version of a table. It keeps what it has read of its history.
@@ -40,9 +40,15 @@ impl TableVersion {
         file: Bytes,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let table = Table::new(storage, ManifestSupply::Own(decoder), location, paths, file)?;
+        let table = Table::new(
+            storage,
+            ManifestSupply::Decoder(decoder),
+            location,
+            paths,
+            file,
+        )?;
         Ok(Self {
-            table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))),
+            table: Arc::new(table.reuse_caches(earlier.map(|earlier| &*earlier.table))),
             collector: Collector::default(),
         })
     }
@@ -54,12 +60,12 @@ impl TableVersion {
 
     /// The location of this version's metadata file.
     pub fn location(&self) -> &str {
-        &self.table.location
+        &self.table.metadata_location
     }
 
     /// The bytes of the metadata file, which may be compressed.
     pub(crate) fn file(&self) -> &[u8] {
-        &self.table.file
+        &self.table.metadata_bytes
     }
 
     /// Whether the table is read elsewhere than at its recorded location, or through a prefix map.
@@ -82,7 +88,7 @@ impl TableVersion {
     }
 
     /// Every live file of the current snapshot. It is an error if any cannot be listed.
-    pub async fn contents(&self, progress: Progress<'_>) -> Result<SnapshotContents> {
+    pub async fn read_contents(&self, progress: Progress<'_>) -> Result<SnapshotContents> {
         self.load_current_snapshot(progress).await?;
         SnapshotContents::read(&self.table, self.metadata().current_snapshot_id).await
     }
@@ -98,12 +104,12 @@ impl TableVersion {
         }
 
         let snapshot = self.table.snapshot(id)?;
-        if lacks_files(snapshot, &self.table.manifest_list(id).await?) {
+        if is_list_truncated(snapshot, &self.table.manifest_list(id).await?) {
             return Err(Problem::new(
                 Cause::Truncated,
                 "it has fewer files than its commit counts, and a new snapshot would lose the rest",
             )
-            .in_file(snapshot.anchor().unwrap_or_default()));
+            .in_file(snapshot.relocation_anchor().unwrap_or_default()));
         }
         Ok(())
     }
@@ -117,11 +123,11 @@ impl TableVersion {
     ///
     /// Only its delete manifests are read. If they cannot be, a summary that counts none will do.
     pub(crate) async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
-        let pruner = Pruner::of_everything(&self.table);
+        let pruner = Pruner::unfiltered(&self.table);
         let count_in_summary = snapshot
             .and_then(|id| self.metadata().snapshot(id))
             .and_then(|snapshot| snapshot.summary_count("total-equality-deletes"));
-        let reading = self.table.read_whole(snapshot, &pruner, |manifest| {
+        let reading = self.table.read_manifests(snapshot, &pruner, |manifest| {
             manifest.content == ManifestContent::Deletes
         });
         let delete_files = match reading.await {
@@ -154,23 +160,29 @@ impl TableVersion {
 
     /// The older specs whose rows must stay in their partitions, where a job's deletes reach them.
     pub(crate) fn specs_to_keep(&self, contents: &SnapshotContents) -> Vec<i32> {
-        other_writers::specs_to_keep(self.metadata(), contents.spec_of_last_equality_delete())
+        other_writers::specs_reached_by_deletes(
+            self.metadata(),
+            contents.spec_of_last_equality_delete(),
+        )
     }
 
     /// Every file that any snapshot needs. It is an error if part of the history cannot be read.
     pub(crate) async fn reachable_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
         let reachable = Reachability::read(&self.table, progress).await?;
-        reachable.whole()?;
+        reachable.check_complete()?;
         Ok(reachable.objects.into_keys().map(String::from).collect())
     }
 
     /// The paths of the data and delete files of the current snapshot.
     pub(crate) async fn live_files(&self) -> Result<Vec<String>> {
-        let pruner = Pruner::of_everything(&self.table);
+        let pruner = Pruner::unfiltered(&self.table);
         let snapshot = self.metadata().current_snapshot_id;
-        let (_, live) = self.table.read_whole(snapshot, &pruner, |_| true).await?;
+        let (_, live) = self
+            .table
+            .read_manifests(snapshot, &pruner, |_| true)
+            .await?;
         Ok(live
-            .places(&EntryFilter::default())
+            .entry_ids(&EntryFilter::default())
             .into_iter()
             .map(|entry| live.path(entry).to_owned())
             .collect())
@@ -178,7 +190,7 @@ impl TableVersion {
 
     /// Binds a SQL condition to the current schema. An error has the same remedy as in the page's
     /// filter.
-    pub fn filter(&self, purpose: FilterPurpose, condition: &str) -> Result<BoundFilter> {
+    pub fn bind_filter(&self, purpose: FilterPurpose, condition: &str) -> Result<BoundFilter> {
         let schema = self.table.schema(self.metadata().current_schema_id)?;
         parse_filter_for(purpose, condition, schema).map_err(Problem::from)
     }
@@ -194,7 +206,7 @@ impl TableVersion {
     }
 
     /// The current snapshot, with all that has been read so far, for a maintenance planner.
-    pub fn context(&self, identity: &TableIdentity) -> Result<SnapshotContext<'_>> {
-        SnapshotContext::of_current(&self.table, identity, self.collector.surveys())
+    pub fn snapshot_context(&self, identity: &TableIdentity) -> Result<SnapshotContext<'_>> {
+        SnapshotContext::for_current_snapshot(&self.table, identity, self.collector.collected())
     }
 }

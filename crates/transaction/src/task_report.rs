@@ -68,8 +68,8 @@ impl TableFiles {
     /// Counts the files of a snapshot.
     pub(crate) fn count(contents: &SnapshotContents) -> Self {
         Self {
-            data: contents.amount(contents.data()),
-            delete_files: contents.deletes().len() as u64,
+            data: contents.amount(contents.data_files()),
+            delete_files: contents.delete_files().len() as u64,
         }
     }
 }

@@ -108,19 +108,19 @@ impl Transaction {
         action: Action,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let catalog = open_catalog(env, &target.venue);
+        let catalog = open_catalog(env, &target.catalog_kind);
         let base = if action.needs_table() {
             Some(load_target(env, catalog.as_deref(), &target, None).await?)
         } else {
             None
         };
-        target.subject.now_ms = base
+        target.identity.now_ms = base
             .as_ref()
             .map_or(env.catalog_io.now_ms(), |base| base.now_ms(env));
 
         let seed = Uuid::new_v4();
         let context = ActionContext {
-            lake: env,
+            env: env,
             target: &target,
             catalog: catalog.as_deref(),
             seed,
@@ -159,7 +159,7 @@ impl Transaction {
     }
 
     /// Gives [`Self::base`] where the action is known to need a table. Having none is an error.
-    pub fn table(&self) -> Result<&BaseVersion> {
+    pub fn require_base(&self) -> Result<&BaseVersion> {
         self.base().ok_or_else(table_required)
     }
 
@@ -179,9 +179,9 @@ impl Transaction {
     }
 
     /// The context in which the action is planned, with this callback for progress.
-    pub fn setting<'a>(&'a self, progress: Progress<'a>) -> ActionContext<'a> {
+    pub fn context<'a>(&'a self, progress: Progress<'a>) -> ActionContext<'a> {
         ActionContext {
-            lake: &self.env,
+            env: &self.env,
             target: &self.target,
             catalog: self.catalog.as_deref(),
             seed: self.seed,
@@ -191,7 +191,7 @@ impl Transaction {
 
     /// Why the change is left to another engine, or `None` if it can be committed here.
     pub fn refusal(&self) -> Option<Problem> {
-        if let CatalogKind::Outside { reason, .. } = &self.target.venue {
+        if let CatalogKind::Outside { reason, .. } = &self.target.catalog_kind {
             return Some(reason.clone());
         }
         let moved = self.base.as_ref().and_then(BaseVersion::refusal_if_moved);
@@ -199,7 +199,7 @@ impl Transaction {
     }
 
     /// The files that the change frees, if there are any and it has not gone wrong.
-    pub fn leftovers(&self) -> Option<&FilesToDelete> {
+    pub fn files_to_delete(&self) -> Option<&FilesToDelete> {
         let has_gone_wrong = matches!(
             self.status,
             TransactionStatus::Unknown | TransactionStatus::Failed
@@ -212,7 +212,7 @@ impl Transaction {
     }
 
     /// Whether all that must come before deleting the freed files has certainly happened.
-    pub fn may_delete(&self) -> bool {
+    pub fn may_delete_files(&self) -> bool {
         matches!(
             self.status,
             TransactionStatus::Committed | TransactionStatus::NothingToCommit
@@ -239,14 +239,14 @@ impl Transaction {
     /// Deletes what a cancelled [`Self::write_files`] has stored, and ends the transaction.
     pub async fn abandon(&mut self) -> Result<StepOutcome> {
         self.check_waiting()?;
-        let problem = Problem::cancelled().remedy("The table is as it was.");
+        let problem = Problem::cancelled().with_remedy("The table is as it was.");
         Ok(self.fail(problem).await)
     }
 
     /// Looks in the catalog again for a commit whose outcome is unknown.
-    pub async fn look_again(&mut self) -> Result<StepOutcome> {
+    pub async fn recheck_commit_status(&mut self) -> Result<StepOutcome> {
         let none_in_doubt =
-            || Problem::bad_input("no commit is in doubt").remedy("Preview a change.");
+            || Problem::bad_input("no commit is in doubt").with_remedy("Preview a change.");
         if self.status != TransactionStatus::Unknown {
             return Err(none_in_doubt());
         }
@@ -269,7 +269,7 @@ impl Transaction {
                 let detail = "another table has taken its name";
                 let remedy = "If the new table had landed first, it has been renamed or dropped. \
                               Its files are kept.";
-                let problem = Problem::new(Cause::Conflict, detail).remedy(remedy);
+                let problem = Problem::new(Cause::Conflict, detail).with_remedy(remedy);
                 self.fail(problem).await
             }
             Ok(CommitVisibility::Superseded) => {
@@ -297,15 +297,15 @@ impl Transaction {
                 "Commit the change first.",
             )
         };
-        if !self.may_delete() {
+        if !self.may_delete_files() {
             return Err(not_committed());
         }
-        let unneeded = self.leftovers().ok_or_else(|| {
-            Problem::bad_input("there is no file to delete").remedy("The list is empty.")
+        let unneeded = self.files_to_delete().ok_or_else(|| {
+            Problem::bad_input("there is no file to delete").with_remedy("The list is empty.")
         })?;
         let base = self.base.as_ref().ok_or_else(not_committed)?;
 
-        let deleted = check_and_delete(self.setting(progress), base, unneeded, typed_name).await;
+        let deleted = check_and_delete(self.context(progress), base, unneeded, typed_name).await;
         if deleted.is_ok() {
             self.status = TransactionStatus::FilesDeleted;
         }
@@ -316,7 +316,7 @@ impl Transaction {
     pub(crate) fn status_of_plan(&self) -> TransactionStatus {
         if self.refusal().is_some() {
             TransactionStatus::Refused
-        } else if self.plan.is_empty() {
+        } else if self.plan.has_nothing_to_commit() {
             TransactionStatus::NothingToCommit
         } else {
             TransactionStatus::Planned
@@ -327,7 +327,7 @@ impl Transaction {
     pub(crate) fn check_waiting(&self) -> Result<()> {
         if self.status != TransactionStatus::Planned {
             return Err(Problem::bad_input("no change is waiting to be committed")
-                .remedy("Preview one first."));
+                .with_remedy("Preview one first."));
         }
         Ok(())
     }
@@ -350,7 +350,7 @@ impl Transaction {
             self.is_store_checked = true;
         }
 
-        let CommitWork::Task(task) = &self.plan.work else {
+        let CommitWork::RunTask(task) = &self.plan.work else {
             return Ok(());
         };
         if self.snapshot_update.is_some() {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_client::write_request::{MultipartStep, WriteRequest, WriteStatus};
 use icesonde_core::{Result, file_name, parent};
 
@@ -64,7 +64,7 @@ impl WriteEnv {
         let newest_first = written.0.take().into_iter().rev();
         let deletions = stream::iter(newest_first)
             .map(|file| self.delete_uncommitted(file))
-            .buffered(AT_ONCE);
+            .buffered(CONCURRENT_REQUESTS);
         let _ = deletions.try_collect::<()>().await;
     }
 

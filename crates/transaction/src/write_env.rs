@@ -31,26 +31,26 @@ pub struct WriteEnv {
     /// Runs the queries that give or choose rows.
     pub queries: Arc<dyn QueryRunner>,
     /// Bounds the memory that writing files takes.
-    pub bounds: MemoryLimits,
+    pub memory_limits: MemoryLimits,
 }
 
 /// How many bytes are held in memory at a time.
 #[derive(Clone, Copy)]
 pub struct MemoryLimits {
     /// A larger file is uploaded in parts of this size.
-    pub part_bytes: usize,
+    pub upload_part_bytes: usize,
     /// The most that all partitions together hold of rows and files that are not yet uploaded.
-    pub waiting_bytes: usize,
+    pub write_buffer_bytes: usize,
     /// The most that a sort holds before it spills rows to the store.
-    pub sorted_bytes: usize,
+    pub sort_buffer_bytes: usize,
 }
 
 impl Default for MemoryLimits {
     fn default() -> Self {
         Self {
-            part_bytes: 16 << 20,
-            waiting_bytes: 96 << 20,
-            sorted_bytes: 192 << 20,
+            upload_part_bytes: 16 << 20,
+            write_buffer_bytes: 96 << 20,
+            sort_buffer_bytes: 192 << 20,
         }
     }
 }

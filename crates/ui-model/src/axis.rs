@@ -31,7 +31,7 @@ pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
         if unit == AxisUnit::Bytes && value > 0 {
             units::bytes(value)
         } else {
-            units::compact(value)
+            units::compact_count(value)
         }
     };
     (0..=most.div_ceil(step).max(1))
@@ -72,7 +72,7 @@ fn number_label(value: f64, power: i32) -> String {
         _ if value == 0.0 => "0".to_owned(),
         0..=14 => {
             let sign = if value < 0.0 { "-" } else { "" };
-            format!("{sign}{}", units::compact(value.abs().round() as u64))
+            format!("{sign}{}", units::compact_count(value.abs().round() as u64))
         }
         -6..0 => format!("{value:.0$}", power.unsigned_abs() as usize),
         _ => format!("{value:.1e}"),

@@ -2,15 +2,15 @@
 
 use icesonde_client::bundle::BundleTerms;
 use icesonde_core::SnapshotId;
-use icesonde_core::commits::usual_gap;
+use icesonde_core::commits::median_gap_ms;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_protocol::report::{
-    History, Measure, SizeReport, SkewReport, SnapshotFigures, measured,
+    History, Measure, SizeReport, SkewReport, SnapshotFigures, format_measure,
 };
 
-use crate::units::{bytes, compact, count, counted, percent, ratio, span, time_as};
+use crate::units::{bytes, compact_count, count, counted, duration_text, percent, ratio, time_as};
 use crate::zone::DisplayZone;
 
 /// One headline figure, in words.
@@ -86,7 +86,7 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
         stated.delete_files,
         delete_note,
     );
-    if selects_sizes && coverage.is_whole() && *is_all_read {
+    if selects_sizes && coverage.is_complete() && *is_all_read {
         delete_files.note = format!("of {} have this size", count(all.delete_files));
     }
 
@@ -117,7 +117,7 @@ fn rows_tile(figures: &SnapshotFigures, shown: &SnapshotTotals) -> Tile {
         figures.stated.record_count,
         exact,
     );
-    if figures.coverage.is_whole() && shown.files_without_record_count > 0 {
+    if figures.coverage.is_complete() && shown.files_without_record_count > 0 {
         let files = counted(shown.files_without_record_count, "file");
         rows.value = format!("≥ {}", rows.value);
         rows.note = format!("{files} with no count");
@@ -151,7 +151,7 @@ fn tile(
         None
     };
 
-    let (value, note) = if coverage.is_whole() {
+    let (value, note) = if coverage.is_complete() {
         let note = if !is_all_read {
             "selected".to_owned()
         } else if selected.is_some() {
@@ -176,7 +176,7 @@ fn tile(
         label,
         value,
         note,
-        is_unsure: !coverage.is_whole(),
+        is_unsure: !coverage.is_complete(),
     }
 }
 
@@ -193,16 +193,16 @@ const ROUNDED_FROM: u64 = 10_000_000;
 
 fn short_count(value: u64) -> String {
     if value >= ROUNDED_FROM {
-        compact(value)
+        compact_count(value)
     } else {
         count(value)
     }
 }
 
 /// Says how many manifests an answer rests on, or gives `None` if it rests on all.
-pub fn partial(coverage: Coverage) -> Option<String> {
+pub fn partial_coverage(coverage: Coverage) -> Option<String> {
     match coverage.manifests {
-        _ if coverage.is_whole() => None,
+        _ if coverage.is_complete() => None,
         Some(all) => Some(format!(
             "partial: {} of {}",
             count(coverage.read.into()),
@@ -213,7 +213,7 @@ pub fn partial(coverage: Coverage) -> Option<String> {
 }
 
 /// Captions the timeline, or gives `None` for a table with no commits.
-pub fn history(history: &History, zone: DisplayZone) -> Option<String> {
+pub fn timeline(history: &History, zone: DisplayZone) -> Option<String> {
     let times = || history.commits.iter().map(|commit| commit.time_ms);
     let [first, last] =
         [times().min()?, times().max()?].map(|ms| time_as(zone.on_clock(ms), "%-d %b %Y"));
@@ -264,7 +264,10 @@ pub fn median(report: &SkewReport) -> String {
     } else {
         ""
     };
-    format!("{}{half}", measured(report.measure, report.median as u64))
+    format!(
+        "{}{half}",
+        format_measure(report.measure, report.median as u64)
+    )
 }
 
 /// Sums up the skew in a phrase, which is empty if there is nothing to compare.
@@ -283,7 +286,7 @@ fn seconds(ms: i64) -> String {
 }
 
 /// Says what a running scan has read, against the most that it may.
-pub fn reading(read: ReadTotals, planned: ReadTotals, took_ms: i64) -> String {
+pub fn scan_progress(read: ReadTotals, planned: ReadTotals, took_ms: i64) -> String {
     let files = counted(planned.files, "file");
     let most = bytes(planned.bytes);
     format!(
@@ -295,7 +298,7 @@ pub fn reading(read: ReadTotals, planned: ReadTotals, took_ms: i64) -> String {
 }
 
 /// Says what a finished scan has read, and how long it took.
-pub fn read(read: ReadTotals, took_ms: i64) -> String {
+pub fn scan_summary(read: ReadTotals, took_ms: i64) -> String {
     match read.files {
         0 => format!("{} · no data file read", seconds(took_ms)),
         files => format!(
@@ -330,7 +333,7 @@ pub fn bundle_extent(terms: &BundleTerms) -> String {
 }
 
 /// Sums up row changes, from their counts by `_change_type`.
-pub fn changes(counts: &[(String, u64)]) -> String {
+pub fn describe_changes(counts: &[(String, u64)]) -> String {
     let rows_of = |kind: &str| {
         counts
             .iter()
@@ -384,14 +387,14 @@ pub fn sampled(read: usize, planned: usize, commits: usize) -> String {
 }
 
 /// Says how often a followed table is committed to, as last checked.
-pub fn pace(history: &History, checked_ms: i64) -> String {
+pub fn commit_pace(history: &History, checked_ms: i64) -> String {
     let times = Vec::from_iter(history.commits.iter().map(|commit| commit.time_ms));
     let mut parts = vec![format!("Checked {} UTC", time_as(checked_ms, "%H:%M:%S"))];
-    if let Some(gap) = usual_gap(&times) {
-        parts.push(format!("a commit every {}", span(gap)));
+    if let Some(gap) = median_gap_ms(&times) {
+        parts.push(format!("a commit every {}", duration_text(gap)));
     }
     if let Some(last) = times.last() {
-        let age = span(checked_ms.saturating_sub(*last));
+        let age = duration_text(checked_ms.saturating_sub(*last));
         parts.push(format!("the last {age} before"));
     }
     parts.join(" · ")

@@ -94,7 +94,7 @@ pub const SHORTCUTS: [(&str, &str); 7] = [
 
 /// Gives the indexes of the names that hold every typed word. Those that start with the text come
 /// first, and then those with a word that does.
-pub fn matching<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Vec<usize> {
+pub fn matching_indexes<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Vec<usize> {
     let typed = typed.trim().to_lowercase();
     let mut found = Vec::new();
     for (index, name) in names.into_iter().enumerate() {

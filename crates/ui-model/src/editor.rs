@@ -3,7 +3,7 @@
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::sql_text::TextSpan;
-use icesonde_protocol::scan::ColumnName;
+use icesonde_protocol::scan::ColumnDescription;
 
 const KEYWORDS: &str = "\
     ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS CURRENT DATE DELETE DESC DESCRIBE \
@@ -172,7 +172,7 @@ pub fn line_and_column(text: &str, span: TextSpan) -> (usize, usize) {
 }
 
 /// Gives a name as it must be written in a query.
-pub fn quoted(name: &str) -> String {
+pub fn quoted_if_needed(name: &str) -> String {
     let is_plain = name.chars().all(is_word_character)
         && name.starts_with(|first: char| !first.is_numeric())
         && !is_keyword(name);
@@ -196,7 +196,7 @@ pub struct Completion {
 /// is offered for an empty word or a whole one.
 pub fn complete(
     before: &str,
-    columns: &[ColumnName],
+    columns: &[ColumnDescription],
     tables: &[String],
     is_asked: bool,
 ) -> Option<Completion> {
@@ -222,7 +222,7 @@ pub fn complete(
 fn candidates(
     earlier: &[SqlToken],
     typed: &str,
-    columns: &[ColumnName],
+    columns: &[ColumnDescription],
     tables: &[String],
 ) -> Vec<(String, String)> {
     let mut backwards = earlier
@@ -268,13 +268,19 @@ fn introduces_table(word: &str) -> bool {
 }
 
 /// Lists the fields of the struct `parent` with their types, or with `None` the top-level columns.
-fn fields_under(columns: &[ColumnName], parent: Option<&str>) -> Vec<(String, String)> {
+fn fields_under(columns: &[ColumnDescription], parent: Option<&str>) -> Vec<(String, String)> {
     let parent = parent.map(str::to_lowercase);
-    let parent_of = |column: &ColumnName| Some(column.path.iter().rev().nth(1)?.to_lowercase());
+    let parent_of =
+        |column: &ColumnDescription| Some(column.path.iter().rev().nth(1)?.to_lowercase());
     columns
         .iter()
         .filter(|column| parent_of(column) == parent)
-        .filter_map(|column| Some((quoted(column.path.last()?), column.type_name.clone())))
+        .filter_map(|column| {
+            Some((
+                quoted_if_needed(column.path.last()?),
+                column.type_name.clone(),
+            ))
+        })
         .collect()
 }
 

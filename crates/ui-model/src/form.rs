@@ -1,7 +1,7 @@
 //! The opening form, as typed.
 
 use icesonde_client::settings::paste::PastedCatalog;
-use icesonde_client::settings::{ENDPOINT, HEADER, SIGNER, URI, WAREHOUSE};
+use icesonde_client::settings::{ENDPOINT, HEADER_PREFIX, SIGNER, URI, WAREHOUSE};
 use icesonde_client::{Address, AddressScheme, ConnectionSettings, OpenRequest};
 use icesonde_core::{Cause, Problem, Result};
 
@@ -26,7 +26,7 @@ pub struct OpenForm {
 
 impl OpenForm {
     /// Fills in a form with a request's location and settings.
-    pub fn of(request: &OpenRequest) -> Self {
+    pub fn from_request(request: &OpenRequest) -> Self {
         let mut form = Self::default();
         form.fill_from(&request.location, &request.settings);
         form
@@ -64,7 +64,7 @@ impl OpenForm {
     }
 
     fn fill_from(&mut self, location: &str, settings: &ConnectionSettings) {
-        let mut given = settings.only(|name| !name.starts_with(HEADER));
+        let mut given = settings.only(|name| !name.starts_with(HEADER_PREFIX));
         if settings.has(URI) {
             self.is_rest = true;
             location.clone_into(&mut self.table);
@@ -92,7 +92,7 @@ impl OpenForm {
     }
 
     /// Makes the request that the form stands for. An error says which field to correct.
-    pub fn entrance(&self) -> Result<OpenRequest> {
+    pub fn to_request(&self) -> Result<OpenRequest> {
         if !self.is_rest {
             let is_within = format!("{}/", self.location.trim())
                 .starts_with(&format!("{}/", self.root.trim_end_matches('/')));
@@ -105,7 +105,7 @@ impl OpenForm {
 
         if !self.settings.has(URI) {
             return Err(Problem::new(Cause::BadInput, "no catalog URI was given")
-                .remedy("Type the address that ends just before /v1."));
+                .with_remedy("Type the address that ends just before /v1."));
         }
 
         let mut settings = self.settings.clone().with(SIGNER, "");
@@ -118,10 +118,10 @@ impl OpenForm {
                     Cause::BadInput,
                     format!("line {number} of the headers has no value"),
                 )
-                .remedy("Write it as Name: value.")
+                .with_remedy("Write it as Name: value.")
             })?;
-            let name = name.trim().trim_start_matches(HEADER);
-            settings.set(&format!("{HEADER}{name}"), value.trim());
+            let name = name.trim().trim_start_matches(HEADER_PREFIX);
+            settings.set(&format!("{HEADER_PREFIX}{name}"), value.trim());
         }
         Ok(OpenRequest::new(&self.table, settings))
     }

@@ -8,7 +8,7 @@ use crate::sources::QuerySource;
 
 /// Lists names from the open table's catalog. With no catalog, they are those of the tables and
 /// files that the tab has opened.
-pub async fn list(
+pub async fn list_names(
     open: &QuerySource,
     others: &[QuerySource],
     request: NamesRequest,
@@ -110,7 +110,7 @@ async fn resolve_namespace(catalog: &CatalogClient, written: &[String]) -> Resul
             None => {
                 let detail = format!("there is no namespace {}", written.join("."));
                 return Err(
-                    Problem::new(Cause::NotFound, detail).remedy("SHOW SCHEMAS lists them.")
+                    Problem::new(Cause::NotFound, detail).with_remedy("SHOW SCHEMAS lists them.")
                 );
             }
         }

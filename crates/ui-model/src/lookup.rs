@@ -12,13 +12,13 @@ use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 
 use crate::names;
-use crate::names::{KnownSource, NameReading, OPEN, SplitName};
+use crate::names::{KnownSource, NameReading, OPEN_TABLE_ALIAS, SplitName};
 use crate::sources::{QuerySource, table_folder};
 
 /// Finds what `name` means, with the metadata table that it asks for. The open table is `None`, and
 /// any other is opened by `start`. `catalog` is what the page's statements call the open table's
 /// catalog.
-pub async fn find<S>(
+pub async fn resolve_name<S>(
     open: &QuerySource,
     others: &[QuerySource],
     catalog: &str,
@@ -86,14 +86,14 @@ impl<'a> NameCandidate<'a> {
         match &self.origin {
             CandidateOrigin::Open | CandidateOrigin::InCatalog(_) => true,
             CandidateOrigin::At(located) => {
-                matches!(located.target, LocationContent::Metadata { .. })
+                matches!(located.content, LocationContent::Metadata { .. })
             }
             CandidateOrigin::Opened(source) => source.is_table,
         }
     }
 
     fn at(located: Located) -> Self {
-        let known = match located.target {
+        let known = match located.content {
             LocationContent::Metadata { .. } => {
                 let folder = table_folder(&located);
                 KnownSource::table(
@@ -104,7 +104,7 @@ impl<'a> NameCandidate<'a> {
                     folder,
                 )
             }
-            _ => KnownSource::files(located.target.location()),
+            _ => KnownSource::files(located.content.location()),
         };
         Self::new(CandidateOrigin::At(located), known)
     }
@@ -223,7 +223,7 @@ impl<'a> NameLookup<'a> {
             .open
             .catalog
             .as_ref()
-            .is_some_and(|catalog| catalog.origin_of(&candidate.known.name).is_some());
+            .is_some_and(|catalog| catalog.locator_of(&candidate.known.name).is_some());
         candidate.known.location == source.known.location
             || is_in_catalog
                 && address(source) == address(self.open)
@@ -239,9 +239,9 @@ impl<'a> NameLookup<'a> {
         has_meaning: bool,
     ) -> Result<Vec<NameCandidate<'a>>> {
         let full_name = names::with_namespace(name, &self.open.known);
-        let is_file = matches!(name, [only] if FileType::of(only).is_some());
+        let is_file = matches!(name, [only] if FileType::from_location(only).is_some());
         let catalog = self.open.catalog.as_ref();
-        let Some(origin) = catalog.and_then(|catalog| catalog.origin_of(&full_name)) else {
+        let Some(origin) = catalog.and_then(|catalog| catalog.locator_of(&full_name)) else {
             return match self.neighbours(name).await {
                 Err(_) if has_meaning => Ok(Vec::new()),
                 found => found,
@@ -281,12 +281,15 @@ impl<'a> NameLookup<'a> {
         let mut locations = names::neighbour_locations(name, &self.open.known.location);
         let mut failure = None;
         for location in &locations.clone() {
-            if FileType::of(location).is_some() {
+            if FileType::from_location(location).is_some() {
                 continue;
             }
             let folder = parent(location);
             let table_name = file_name(location).to_lowercase();
-            match connection.folders(folder, &format!("{table_name}-")).await {
+            match connection
+                .list_folders(folder, &format!("{table_name}-"))
+                .await
+            {
                 Ok(listed) => {
                     for child in &listed {
                         if names::without_trino_id(child) == Some(&table_name) {
@@ -340,9 +343,9 @@ impl<'a> NameLookup<'a> {
         let located = match origin.locate_for_query().await {
             // A file of no known type may be given to read_csv.
             Err(problem) if problem.cause == Cause::Unsupported => Located {
-                origin,
+                locator: origin,
                 connection,
-                target: files,
+                content: files,
                 name: None,
             },
             located => located?,
@@ -377,7 +380,7 @@ impl<'a> NameLookup<'a> {
             Cause::BadInput,
             format!("{} could mean {}", name.join("."), meanings.join(" or ")),
         )
-        .remedy(format!("Write {}.", Vec::from_iter(choices).join(", or ")))
+        .with_remedy(format!("Write {}.", Vec::from_iter(choices).join(", or ")))
     }
 
     /// Gives a name for `candidate` that no other of `candidates` has, unlike the one that was
@@ -398,27 +401,29 @@ impl<'a> NameLookup<'a> {
         };
         let file = [file_name(location).to_owned()];
         match candidate.origin {
-            CandidateOrigin::Open => OPEN.to_owned(),
-            _ if FileType::of(location).is_some() && is_unique(&file) => {
-                Engine::Trino.string(&file[0])
+            CandidateOrigin::Open => OPEN_TABLE_ALIAS.to_owned(),
+            _ if FileType::from_location(location).is_some() && is_unique(&file) => {
+                Engine::Trino.string_literal(&file[0])
             }
             _ if name.len() > typed.len() && is_unique(name) => names::dotted(name),
             CandidateOrigin::InCatalog(_) => {
                 names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat())
             }
-            _ => Engine::Trino.string(location),
+            _ => Engine::Trino.string_literal(location),
         }
     }
 }
 
 fn is_open_alias(name: &[String]) -> bool {
-    matches!(name, [only] if only.eq_ignore_ascii_case(OPEN))
+    matches!(name, [only] if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS))
 }
 
 /// Whether it is a table, a file, or a folder that holds a file.
 async fn exists(located: &Located) -> bool {
     let Located {
-        connection, target, ..
+        connection,
+        content: target,
+        ..
     } = located;
     matches!(target, LocationContent::Metadata { .. })
         || connection.size(target.location()).await.is_ok()
@@ -436,7 +441,7 @@ async fn connection_for(
 ) -> Result<Rc<Connection>> {
     if !matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) {
         return Connection::new(
-            open.connection.tab(),
+            open.connection.platform(),
             address,
             &ConnectionSettings::default(),
         )
@@ -459,6 +464,6 @@ async fn connection_for(
                 "no connection to an S3 store is open in this tab",
             )
             .in_file(&address.location)
-            .remedy("Open it, or any table on its store, with Open… first.")
+            .with_remedy("Open it, or any table on its store, with Open… first.")
         })
 }

@@ -5,12 +5,12 @@ use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, file_name, parent};
 
-use crate::editor::quoted;
+use crate::editor::quoted_if_needed;
 
 /// The name that means the open table or file, whatever its own name.
-pub const OPEN: &str = "t";
+pub const OPEN_TABLE_ALIAS: &str = "t";
 /// The catalog's name in the page's statements, unless the user gives another.
-pub const USUAL_CATALOG: &str = "iceberg";
+pub const DEFAULT_CATALOG: &str = "iceberg";
 /// What Athena calls the catalog of every account.
 const ATHENA_CATALOG: &str = "awsdatacatalog";
 
@@ -43,7 +43,7 @@ impl KnownSource {
 
     /// Names a table of a catalog's tree, where a folder that a metastore wrote is listed under the
     /// folder's name.
-    pub fn of_entry(
+    pub fn from_entry(
         CatalogEntry {
             name,
             kind,
@@ -60,7 +60,7 @@ impl KnownSource {
     pub fn files(location: &str) -> Self {
         let file = file_name(location);
         let stem = match file.split_once('.') {
-            Some((stem, _)) if FileType::of(file).is_some() => stem.to_lowercase(),
+            Some((stem, _)) if FileType::from_location(file).is_some() => stem.to_lowercase(),
             _ => file.to_lowercase(),
         };
         let name = stem
@@ -68,7 +68,7 @@ impl KnownSource {
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join("_");
-        let is_free = name.starts_with(char::is_alphabetic) && name != OPEN;
+        let is_free = name.starts_with(char::is_alphabetic) && name != OPEN_TABLE_ALIAS;
         let name = if is_free {
             name
         } else {
@@ -118,7 +118,7 @@ pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading
         is_qualified: false,
     };
     let names_catalog = |first: &String| {
-        [catalog, USUAL_CATALOG, ATHENA_CATALOG]
+        [catalog, DEFAULT_CATALOG, ATHENA_CATALOG]
             .iter()
             .any(|known| known.eq_ignore_ascii_case(first))
     };
@@ -133,7 +133,7 @@ pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading
     };
     match split_metadata_table(rest).table.len() {
         2.. => vec![qualified, unqualified],
-        _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![unqualified],
+        _ if rest.len() == 1 && MetadataTable::from_name(&rest[0]).is_some() => vec![unqualified],
         _ => vec![unqualified, qualified],
     }
 }
@@ -173,12 +173,12 @@ pub(crate) fn split_metadata_table(name: &[String]) -> SplitName {
         }
         None => last.as_str(),
     };
-    let part = MetadataTable::named(suffix);
+    let part = MetadataTable::from_name(suffix);
     if part.is_none() {
         return unsplit();
     }
     if table.is_empty() {
-        table.push(OPEN.to_owned());
+        table.push(OPEN_TABLE_ALIAS.to_owned());
     }
     SplitName { table, part }
 }
@@ -197,7 +197,7 @@ pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
     if let [namespace, table] = name {
         candidates.push((root, format!("{namespace}.db/{table}")));
     }
-    if name.len() > 1 && FileType::of(&joined).is_some() {
+    if name.len() > 1 && FileType::from_location(&joined).is_some() {
         candidates.push((parent(open), joined));
     }
 
@@ -212,12 +212,12 @@ pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
 
 /// Joins a name's parts with dots, and quotes those that need it.
 pub(crate) fn dotted(name: &[String]) -> String {
-    Vec::from_iter(name.iter().map(|part| quoted(part))).join(".")
+    Vec::from_iter(name.iter().map(|part| quoted_if_needed(part))).join(".")
 }
 
 /// Gives what to write in FROM for each of `others`, with its location. A file whose short name
 /// also means something else is given by its whole name.
-pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
+pub fn from_clause_names(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
     let mut entries = Vec::<(String, String)>::new();
     for source in others {
         let is_rival = |other: &KnownSource| {
@@ -228,9 +228,11 @@ pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String
             || split_metadata_table(&source.name).part.is_some();
         let file = file_name(&source.location);
         let name = match source.name.len() {
-            1 if is_taken && FileType::of(file).is_some() => Engine::Trino.string(file),
+            1 if is_taken && FileType::from_location(file).is_some() => {
+                Engine::Trino.string_literal(file)
+            }
             1 if is_taken && source.location.contains("://") => {
-                Engine::Trino.string(&source.location)
+                Engine::Trino.string_literal(&source.location)
             }
             _ => dotted(&source.name),
         };
@@ -253,7 +255,7 @@ pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource
         .collect();
     let remedy = match name {
         [.., schema, _] if schema.eq_ignore_ascii_case("information_schema") => {
-            format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN}.")
+            format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN_TABLE_ALIAS}.")
         }
         [first, rest @ ..]
             if split_metadata_table(rest).table.len() > 1 && readings(name, catalog).len() == 1 =>
@@ -264,7 +266,7 @@ pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource
             )
         }
         _ => format!(
-            "Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in \
+            "Write {OPEN_TABLE_ALIAS}{names}, a metadata table such as {OPEN_TABLE_ALIAS}.files, or a location in \
              single quotes."
         ),
     };
@@ -272,5 +274,5 @@ pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource
         Cause::NotFound,
         format!("there is no table {}", name.join(".")),
     )
-    .remedy(remedy)
+    .with_remedy(remedy)
 }

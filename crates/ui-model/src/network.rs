@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::units::time_as;
 
 /// How many requests the log keeps. Older ones are dropped.
-pub const KEPT: usize = 5000;
+pub const MAX_LOGGED_REQUESTS: usize = 5000;
 
 /// How a request ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub struct LoggedRequest {
 
 impl LoggedRequest {
     /// Formats the time of day at which it started, in UTC.
-    pub fn time(&self) -> String {
+    pub fn start_time_text(&self) -> String {
         time_as(self.started_ms, "%H:%M:%S%.3f")
     }
 
@@ -57,7 +57,7 @@ impl LoggedRequest {
     }
 
     /// Gives the outcome as a status code or a few words.
-    pub fn result(&self) -> String {
+    pub fn outcome_text(&self) -> String {
         match &self.outcome {
             RequestOutcome::Status(0) => "hidden reply".to_owned(),
             RequestOutcome::Status(status) => status.to_string(),
@@ -77,7 +77,7 @@ impl LoggedRequest {
     }
 }
 
-/// The last [`KEPT`] requests.
+/// The last [`MAX_LOGGED_REQUESTS`] requests.
 #[derive(Debug, Default)]
 pub struct NetworkLog {
     /// The requests, in the order in which they ended.
@@ -89,7 +89,7 @@ pub struct NetworkLog {
 impl NetworkLog {
     /// Logs a request, and drops the oldest if the log is full.
     pub fn add(&mut self, request: LoggedRequest) {
-        if self.requests.len() == KEPT {
+        if self.requests.len() == MAX_LOGGED_REQUESTS {
             self.requests.pop_front();
         }
         self.requests.push_back(request);
@@ -119,10 +119,10 @@ impl NetworkLog {
             let url = request.url.replace(char::is_control, " ");
             text += &format!(
                 "{}\t{}\t{url}\t{}\t{}\t{}\t{}\n",
-                request.time(),
+                request.start_time_text(),
                 request.method,
                 request.range_text(),
-                request.result(),
+                request.outcome_text(),
                 request.bytes,
                 request.took_ms
             );

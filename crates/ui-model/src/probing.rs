@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use icesonde_core::units::history_gone;
+use icesonde_core::units::expired_history_clause;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_protocol::report::{CommitPoint, History};
 
@@ -44,10 +44,11 @@ impl Ancestry {
 
         let oldest = commits.first().ok_or_else(|| {
             Problem::new(Cause::NotFound, "nothing has been committed to this table")
-                .remedy("There is no history to read.")
+                .with_remedy("There is no history to read.")
         })?;
         let expired = parent_in_range(oldest);
-        let gap = expired.map(|parent| history_gone(oldest.snapshot, oldest.time_ms, parent));
+        let gap =
+            expired.map(|parent| expired_history_clause(oldest.snapshot, oldest.time_ms, parent));
         match first.filter(|first| *first != oldest.snapshot) {
             None => Ok(Self { commits, gap }),
             Some(first) => {
@@ -57,7 +58,7 @@ impl Ancestry {
                     None => detail,
                 };
                 Err(Problem::new(Cause::BadInput, detail)
-                    .remedy("Start from an earlier commit on its line."))
+                    .with_remedy("Start from an earlier commit on its line."))
             }
         }
     }
@@ -82,14 +83,14 @@ pub enum Bisection {
     /// The check must be run at one more commit.
     Try {
         /// The commit at which to run the check.
-        place: usize,
+        index: usize,
         /// The first and the last commit that the change may lie between.
         between: (usize, usize),
     },
     /// The check's value changed at one commit.
     TurnedAt {
         /// The first commit with the new value.
-        place: usize,
+        index: usize,
         /// The check's value there. It has the other just before.
         value: bool,
     },
@@ -100,11 +101,11 @@ pub enum Bisection {
 impl Bisection {
     /// Decides the next step. `verdicts` has each index that was asked for with its value, in
     /// order.
-    pub fn after(commits: usize, verdicts: &[(usize, bool)]) -> Self {
+    pub fn next_step(commits: usize, verdicts: &[(usize, bool)]) -> Self {
         let last = commits.saturating_sub(1);
         let Some(&(_, value)) = verdicts.first() else {
             return Self::Try {
-                place: last,
+                index: last,
                 between: (0, last),
             };
         };
@@ -119,15 +120,15 @@ impl Bisection {
         match indexes_with(!value).max() {
             None if after == 0 => Self::Unchanged(value),
             None => Self::Try {
-                place: 0,
+                index: 0,
                 between: (0, after),
             },
             Some(before) if before + 1 == after => Self::TurnedAt {
-                place: after,
+                index: after,
                 value,
             },
             Some(before) => Self::Try {
-                place: before.midpoint(after),
+                index: before.midpoint(after),
                 between: (before, after),
             },
         }
@@ -140,13 +141,13 @@ impl Bisection {
 }
 
 /// Reads a check's one value. Anything but true or false is an error.
-pub fn verdict(value: Option<&str>) -> Result<bool> {
+pub fn parse_verdict(value: Option<&str>) -> Result<bool> {
     value.and_then(|text| text.parse().ok()).ok_or_else(|| {
         let detail = format!(
             "the check gave {}, and not true or false",
             quoted_value(value)
         );
-        Problem::new(Cause::BadInput, detail).remedy(
+        Problem::new(Cause::BadInput, detail).with_remedy(
             "Compare the value, as in SELECT count(*) = 0 FROM t WHERE amount < 0. \
              coalesce(…, true) covers a null.",
         )
@@ -154,13 +155,13 @@ pub fn verdict(value: Option<&str>) -> Result<bool> {
 }
 
 /// Reads a charted query's one value. A null, NaN or an infinity has no point.
-pub fn number(value: Option<&str>) -> Result<Option<f64>> {
+pub fn parse_point(value: Option<&str>) -> Result<Option<f64>> {
     let parsed = value.map(str::parse::<f64>).transpose().map_err(|_| {
         Problem::new(
             Cause::BadInput,
             format!("the query gave {}, and not a number", quoted_value(value)),
         )
-        .remedy("Select one number, such as count(*) or sum(amount).")
+        .with_remedy("Select one number, such as count(*) or sum(amount).")
     })?;
     Ok(parsed.filter(|number| number.is_finite()))
 }

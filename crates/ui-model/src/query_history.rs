@@ -33,7 +33,7 @@ pub fn parse(stored: &str) -> Vec<String> {
 }
 
 /// Gives the text to store once `sql` has been run.
-pub fn with(stored: &str, sql: &str) -> String {
+pub fn with_query(stored: &str, sql: &str) -> String {
     let earlier = parse(stored);
     let sql = sql.trim();
     let queries = may_be_kept(sql).then_some(sql).into_iter().chain(

@@ -15,20 +15,20 @@ pub struct RankedTable {
     /// The table's name, with dots between its parts.
     pub name: String,
     /// What to open to see the table.
-    pub place: OpenTarget,
+    pub target: OpenTarget,
     /// Whether its current metadata version was a guess.
     pub is_guessed: bool,
     /// Why some of its checks could not be made.
     pub unread: Option<Problem>,
     /// Its findings, or why it could not be examined.
-    pub checkup: Result<HealthReport>,
+    pub health: Result<HealthReport>,
 }
 
 impl RankedTable {
     /// Sums its findings' effects, which come largest first. Of those that one statement mends, the
     /// first counts.
     pub fn effect(&self) -> u64 {
-        let Ok(HealthReport { findings, .. }) = &self.checkup else {
+        let Ok(HealthReport { findings, .. }) = &self.health else {
             return 0;
         };
         let mut sum = 0;
@@ -48,12 +48,12 @@ impl RankedTable {
     /// Gives the sort key. Tables that do not open come first, then broken ones, and then the rest
     /// by what their fixes would save.
     fn rank(&self) -> impl Ord {
-        let findings = self.checkup.iter().flat_map(|report| &report.findings);
+        let findings = self.health.iter().flat_map(|report| &report.findings);
         let is_broken = findings
             .clone()
             .any(|finding| finding.harm == Severity::Broken);
         let need = (
-            self.checkup.is_err(),
+            self.health.is_err(),
             is_broken,
             self.effect(),
             findings.count(),
@@ -78,14 +78,14 @@ fn comment(text: &str) -> String {
 
 /// Writes the routine statements of every table as one script. What needs a decision is left out
 /// with a comment, as is all upkeep of a broken table.
-pub fn script(tables: &[RankedTable], engine: Engine, now_ms: i64) -> String {
+pub fn maintenance_script(tables: &[RankedTable], engine: Engine, now_ms: i64) -> String {
     let mut script = comment(&format!(
         "Upkeep for {}, as Icesonde found it due at {} UTC.",
         engine.name(),
         units::time(now_ms)
     ));
     for table in tables {
-        let body = match &table.checkup {
+        let body = match &table.health {
             Ok(report) if report.findings.is_empty() => continue,
             Ok(report) => table_script(table, report, engine),
             Err(problem) => comment(&format!(
@@ -118,7 +118,7 @@ fn table_script(table: &RankedTable, report: &HealthReport, engine: Engine) -> S
         let advice = finding
             .statements
             .as_ref()
-            .map(|statements| statements.of(engine))
+            .map(|statements| statements.for_engine(engine))
             .filter(|advice| !advice.sql.is_empty());
         script += &match advice {
             _ if !finding.is_routine => {

@@ -10,8 +10,7 @@ use icesonde_core::quoting::Engine;
 use icesonde_core::selection::{FileKind, FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::Measure;
-
-pub use state::{ACTION, OpenTarget, Route, StatementTarget, View, ViewParameters, toggle};
+pub use state::{ACTION_OPTION, OpenTarget, Route, StatementTarget, View, ViewParameters, toggle};
 
 const VIEWS: [(&str, View); 24] = [
     ("history", View::History),
@@ -68,8 +67,8 @@ impl Route {
             terms: given.terms(),
         });
         Self {
-            place: given.open_target(),
-            later: given.text("later"),
+            target: given.open_target(),
+            later_version: given.text("later"),
             view: given.choice("view", &VIEWS),
             at: given.text("at"),
             filter: given.text("filter"),
@@ -77,12 +76,12 @@ impl Route {
             follows: given.choice("follow", &FOLLOWS),
             selection: FileSelection { size, partition },
             measure: given.choice("measure", &MEASURES),
-            handing: StatementTarget {
+            statement_target: StatementTarget {
                 engine: given.choice("engine", &ENGINES),
                 catalog: given.text("sql-catalog"),
                 table: given.text("sql-table"),
             },
-            local: given.view_parameters(),
+            parameters: given.view_parameters(),
         }
     }
 
@@ -94,10 +93,10 @@ impl Route {
                 pairs.append_pair(name, &value);
             }
         };
-        if let Some(target) = &self.place {
+        if let Some(target) = &self.target {
             add_open_target(&mut add, target);
         }
-        add("later", self.later.clone());
+        add("later", self.later_version.clone());
         add("view", name_of(&VIEWS, self.view));
         add("at", self.at.clone());
         add("filter", self.filter.clone());
@@ -105,7 +104,7 @@ impl Route {
         add("follow", name_of(&FOLLOWS, self.follows));
         add_selection(&mut add, &self.selection);
 
-        let local = &self.local;
+        let local = &self.parameters;
         add("measure", name_of(&MEASURES, self.measure));
         add("kind", name_of(&KINDS, local.kind));
         add("spec", local.spec.map(|id| id.to_string()));
@@ -119,9 +118,9 @@ impl Route {
         add("column", local.column.map(|index| index.to_string()));
         add("tab", local.tab.clone());
         add("sql", local.sql.clone());
-        add("engine", name_of(&ENGINES, self.handing.engine));
-        add("sql-catalog", self.handing.catalog.clone());
-        add("sql-table", self.handing.table.clone());
+        add("engine", name_of(&ENGINES, self.statement_target.engine));
+        add("sql-catalog", self.statement_target.catalog.clone());
+        add("sql-table", self.statement_target.table.clone());
         for (name, value) in &local.options {
             add(&format!("set.{name}"), Some(value.clone()));
         }

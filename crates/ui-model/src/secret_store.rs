@@ -115,7 +115,7 @@ impl SecretStore {
             _ => {
                 let target = OpenTarget {
                     location,
-                    auth: AuthKind::of(&settings),
+                    auth: AuthKind::from_settings(&settings),
                     settings: settings.public(),
                 };
                 let id = self
@@ -155,7 +155,7 @@ impl SecretStore {
 
     /// Keeps a saved connection under this id. Secrets that were typed for it stay, unless it has
     /// changed.
-    pub fn keep(&mut self, id: &str, saved: &SavedConnection) {
+    pub fn keep_saved(&mut self, id: &str, saved: &SavedConnection) {
         let is_same = |kept: &&mut KeptSecrets| {
             saved.settings.secrets().is_empty()
                 && audience(&kept.settings) == audience(&saved.settings)
@@ -170,7 +170,7 @@ impl SecretStore {
     }
 
     /// Gives the id of the connection in use, for the browser's history to keep.
-    pub fn current(&self) -> Option<&str> {
+    pub fn current_id(&self) -> Option<&str> {
         self.current.as_deref()
     }
 
@@ -214,7 +214,7 @@ impl SecretStore {
     }
 
     /// Gives the target with whatever secrets there are for it.
-    pub fn filled(&self, target: &OpenTarget) -> OpenRequest {
+    pub fn with_known_secrets(&self, target: &OpenTarget) -> OpenRequest {
         let current = self
             .current
             .as_ref()
@@ -232,14 +232,14 @@ impl SecretStore {
 
     /// Makes the request that opens a link, or says what the user must give first. `later` is the
     /// version whose metadata log led to the target.
-    pub fn entrance(
+    pub fn open_request(
         &self,
         target: &OpenTarget,
         later: Option<&str>,
     ) -> std::result::Result<OpenRequest, MissingInput> {
         let mut request = OpenRequest {
-            later: later.map(str::to_owned),
-            ..self.filled(target)
+            later_version: later.map(str::to_owned),
+            ..self.with_known_secrets(target)
         };
         match target.auth {
             AuthKind::Presigned => {
@@ -248,7 +248,7 @@ impl SecretStore {
                 };
                 let later_url = later.and_then(|later| self.presigned.get(later));
                 match later_url.filter(is_bundle) {
-                    Some(bundle) => request.later = Some(bundle.clone()),
+                    Some(bundle) => request.later_version = Some(bundle.clone()),
                     None => {
                         let url = self
                             .presigned
@@ -277,7 +277,7 @@ impl SecretStore {
     }
 
     /// Gives `stale` with the secrets that have been entered since, if any have.
-    pub fn newer(&self, stale: &ConnectionSettings) -> Option<ConnectionSettings> {
+    pub fn renewed(&self, stale: &ConnectionSettings) -> Option<ConnectionSettings> {
         self.renewals.get(stale).cloned()
     }
 

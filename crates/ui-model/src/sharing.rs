@@ -1,6 +1,6 @@
 //! Which tables of a catalog have files in another's folders.
 
-use icesonde_client::dotted;
+use icesonde_client::dotted_name;
 use icesonde_core::catalog::{FolderSharing, TableFolders};
 
 /// Finds another table that uses the `folders` of the table `name`, and one that borrows files from
@@ -15,7 +15,7 @@ pub fn sharing(
         tables
             .iter()
             .find(|(other, theirs)| other != name && used(theirs).iter().any(is_inside))
-            .map(|(other, _)| dotted(other))
+            .map(|(other, _)| dotted_name(other))
     };
 
     if let Some(borrower) = first_user(|theirs| &theirs.borrowed) {

@@ -7,7 +7,7 @@ use icesonde_core::relation::{MetadataTable, TableVersionRef};
 use icesonde_core::{Cause, Problem, Result, parent};
 use icesonde_protocol::sql;
 
-pub use crate::lookup::find;
+pub use crate::lookup::resolve_name;
 use crate::names::KnownSource;
 
 /// A table or some files, and how they are reached.
@@ -16,7 +16,7 @@ pub struct QuerySource {
     /// Its name and location.
     pub known: KnownSource,
     /// What finds it again.
-    pub origin: Locator,
+    pub locator: Locator,
     /// The connection through which it is read.
     pub connection: Rc<Connection>,
     /// The catalog that it was opened through, if any.
@@ -27,10 +27,10 @@ pub struct QuerySource {
 
 impl QuerySource {
     /// Makes the source of a file, or of a folder of files.
-    pub fn of_files(located: &Located, catalog: Option<Rc<CatalogClient>>) -> Self {
+    pub fn from_files(located: &Located, catalog: Option<Rc<CatalogClient>>) -> Self {
         Self {
-            known: KnownSource::files(located.target.location()),
-            origin: located.origin.clone(),
+            known: KnownSource::files(located.content.location()),
+            locator: located.locator.clone(),
             connection: located.connection.clone(),
             catalog,
             is_table: false,
@@ -39,7 +39,7 @@ impl QuerySource {
 
     /// Makes the source of a table. `folders` are those that lead to it, which name it if no
     /// catalog does.
-    pub fn of_table(
+    pub fn from_table(
         located: &Located,
         catalog: Option<Rc<CatalogClient>>,
         folders: &[String],
@@ -55,13 +55,13 @@ impl QuerySource {
         Self {
             known,
             is_table: true,
-            ..Self::of_files(located, catalog)
+            ..Self::from_files(located, catalog)
         }
     }
 
     /// Makes a source that stands for the open table in a query where there is none, so that names
     /// are those of `catalog`.
-    pub fn of_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
+    pub fn from_catalog(catalog: Rc<CatalogClient>, connection: Rc<Connection>) -> Result<Self> {
         let known = KnownSource {
             name: Vec::new(),
             location: catalog.root().unwrap_or("s3://bucket").to_owned(),
@@ -69,7 +69,7 @@ impl QuerySource {
         let origin = Locator::at(connection.clone(), Address::parse(&known.location)?);
         Ok(Self {
             known,
-            origin,
+            locator: origin,
             connection,
             catalog: Some(catalog),
             is_table: false,
@@ -79,21 +79,21 @@ impl QuerySource {
     /// Finds it on its store. A table is found at the version that is current now.
     pub async fn locate(&self) -> Result<Located> {
         if self.is_table {
-            return self.origin.locate().await;
+            return self.locator.locate().await;
         }
         let target = LocationContent::Files {
             location: self.known.location.clone(),
         };
         Ok(Located {
-            origin: self.origin.clone(),
+            locator: self.locator.clone(),
             connection: self.connection.clone(),
-            target,
+            content: target,
             name: None,
         })
     }
 
     /// Says what the SQL worker is to scan for it. A metadata table of plain files is an error.
-    pub fn target(
+    pub fn scan_target(
         &self,
         version: TableVersionRef,
         part: Option<MetadataTable>,
@@ -111,7 +111,7 @@ impl QuerySource {
             Err(
                 Problem::new(Cause::BadInput, "only an Iceberg table has metadata tables")
                     .in_file(&location)
-                    .remedy("Name the file alone."),
+                    .with_remedy("Name the file alone."),
             )
         }
     }
@@ -119,17 +119,17 @@ impl QuerySource {
 
 /// Gives the table's folder: that of its metadata file, less `/metadata`.
 pub(crate) fn table_folder(located: &Located) -> &str {
-    parent(located.target.location()).trim_end_matches("/metadata")
+    parent(located.content.location()).trim_end_matches("/metadata")
 }
 
 /// Finds the catalog's table of this name. It is found by its pointer if the catalog has not been
 /// listed since it was made.
-pub async fn in_catalog(
+pub async fn locate_in_catalog(
     catalog: &Rc<CatalogClient>,
     connection: &Rc<Connection>,
     name: &[String],
 ) -> Result<Located> {
-    let origin = match catalog.origin_of(name) {
+    let origin = match catalog.locator_of(name) {
         Some(origin) => origin,
         None => Locator::at(
             connection.clone(),

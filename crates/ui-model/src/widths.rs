@@ -59,7 +59,7 @@ pub fn column_widths(page: &GridPage, earlier: &[ColumnWidth]) -> Vec<ColumnWidt
         for cell in page.rows.iter().filter_map(|row| row.get(index)) {
             let full = cell_width(cell) + PADDING;
             let limit = match cell {
-                Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
+                Cell::Link(_, link) if is_file_link(link) => NAME_WIDTH,
                 _ if index + 1 == page.columns.len() => full,
                 Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
                 _ if column.is_numeric => full,
@@ -92,7 +92,7 @@ pub fn columns_in_sight(widths: &[ColumnWidth], left: f64, room: f64) -> Range<u
 }
 
 /// Whether the link's text is a path, of which the file's name is shown.
-pub fn is_file(link: &CellLink) -> bool {
+pub fn is_file_link(link: &CellLink) -> bool {
     matches!(
         link,
         CellLink::File(_) | CellLink::Manifest(_) | CellLink::ManifestList | CellLink::Metadata(_)
@@ -121,7 +121,9 @@ fn cell_width(cell: &Cell) -> f64 {
         Cell::Number(number) => plain(&number.to_string()),
         Cell::Count(count) => plain(&units::count(*count)),
         Cell::Expired(_) | Cell::Link(_, CellLink::Snapshot(_)) => 9.0 * CODE_CHARACTER,
-        Cell::Link(path, link) if is_file(link) => code(path.rsplit('/').next().unwrap_or(path)),
+        Cell::Link(path, link) if is_file_link(link) => {
+            code(path.rsplit('/').next().unwrap_or(path))
+        }
         Cell::Text(text) | Cell::Link(text, _) => plain(text),
         Cell::Code(text) => code(text),
         Cell::Changed(cell) => cell_width(cell) + 6.0,

@@ -78,7 +78,11 @@ impl DisplayZone {
     }
 
     /// Rewrites the times among these cells, and if there are any, the title that says UTC.
-    pub fn convert<'a>(self, title: &mut String, cells: impl IntoIterator<Item = &'a mut Cell>) {
+    pub fn localize_cells<'a>(
+        self,
+        title: &mut String,
+        cells: impl IntoIterator<Item = &'a mut Cell>,
+    ) {
         if let Self::Utc = self {
             return;
         }

@@ -18,7 +18,7 @@ fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
 }
 
 fn target_of(fragment: &str) -> OpenTarget {
-    Route::parse(fragment).place.unwrap()
+    Route::parse(fragment).target.unwrap()
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_secret_is_given_back_only_for_the_addresses_that_it_was_entered_for() {
     assert_eq!(link, "#open=db.t&uri=https://c.example&auth=token");
     let token = |link: &str| {
         store
-            .entrance(&target_of(link), None)
+            .open_request(&target_of(link), None)
             .map(|found| found.settings.get("token").to_owned())
     };
     assert_eq!(
@@ -89,7 +89,7 @@ fn a_secret_is_given_back_only_for_the_addresses_that_it_was_entered_for() {
 
 #[test]
 fn pasting_adds_to_the_form_but_keys_do_not_follow_to_another_store() {
-    let mut form = OpenForm::of(&OpenRequest::new(
+    let mut form = OpenForm::from_request(&OpenRequest::new(
         "s3://b/t",
         settings(&[("s3.endpoint", "a.example")]),
     ));
@@ -130,7 +130,7 @@ fn key_of(
 ) -> Option<String> {
     store.choose(target, remembered);
     store
-        .entrance(target, None)
+        .open_request(target, None)
         .ok()
         .map(|found| found.settings.get("s3.access-key-id").to_owned())
 }
@@ -147,7 +147,7 @@ fn connections_to_one_store_keep_their_own_keys() {
     };
     let mut store = SecretStore::default();
     for (name, keeps_secrets) in [("RO", true), ("Admin", true), ("Asks", false)] {
-        store.keep(name, &saved(name, keeps_secrets));
+        store.keep_saved(name, &saved(name, keeps_secrets));
     }
     let link = OpenTarget {
         settings: saved("RO", false).settings,
@@ -194,7 +194,7 @@ fn a_link_to_another_bucket_on_amazon_is_not_signed() {
 
 #[test]
 fn pasted_settings_leave_the_location_and_a_warehouse_holds_only_what_is_below_it() {
-    let mut form = OpenForm::of(&OpenRequest::new(
+    let mut form = OpenForm::from_request(&OpenRequest::new(
         "s3://b/wh/db/t",
         settings(&[("warehouse", "s3://b/wh")]),
     ));
@@ -207,11 +207,11 @@ fn pasted_settings_leave_the_location_and_a_warehouse_holds_only_what_is_below_i
         ("s3://b/wh/db/t", "id")
     );
     assert_eq!(
-        form.entrance().unwrap().settings.get("warehouse"),
+        form.to_request().unwrap().settings.get("warehouse"),
         "s3://b/wh"
     );
     form.location = "s3://b/wh2".into();
-    assert_eq!(form.entrance().unwrap().settings.get("warehouse"), "");
+    assert_eq!(form.to_request().unwrap().settings.get("warehouse"), "");
 
     let texts = [
         "export AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b",

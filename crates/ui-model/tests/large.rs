@@ -25,7 +25,7 @@ fn the_cache_lets_the_least_recently_used_go() {
     cache.put('e', (), 11);
     assert_eq!(kept(&mut cache), "acd");
 
-    cache.forget(|key| *key == 'd');
+    cache.remove_where(|key| *key == 'd');
     cache.put('b', (), 4);
     assert_eq!(kept(&mut cache), "abc");
     cache.put('a', (), 11);

@@ -41,13 +41,13 @@ fn a_frozen_link_keeps_its_meaning() {
     let route = Route {
         allows_sample: false,
         follows: false,
-        handing: Default::default(),
-        place: Some(OpenTarget {
+        statement_target: Default::default(),
+        target: Some(OpenTarget {
             location: "s3://w/db/a b+%25".into(),
             settings,
             auth: AuthKind::Keys,
         }),
-        later: some("s3://w/db"),
+        later_version: some("s3://w/db"),
         view: View::File,
         at: some("2026-03-01 10:00"),
         filter: some("a > 1"),
@@ -56,7 +56,7 @@ fn a_frozen_link_keeps_its_meaning() {
             partition: Some(PartitionSelection { spec_id: 1, terms }),
         },
         measure: Measure::Deletes,
-        local: ViewParameters {
+        parameters: ViewParameters {
             tab: some("pages"),
             kind: FileKind::Data,
             spec: Some(2),
@@ -91,7 +91,7 @@ fn numbers_round_without_misleading() {
         ["999", "1,000", "1,234,567"]
     );
     assert_eq!(
-        [100, 999_999, 48_240_000].map(units::compact),
+        [100, 999_999, 48_240_000].map(units::compact_count),
         ["100", "1M", "48.2M"]
     );
     assert_eq!(
@@ -99,7 +99,7 @@ fn numbers_round_without_misleading() {
         ["0%", "<0.1%", "10%", "71.4%", ">99.9%", "100%"]
     );
     assert_eq!(
-        [30_000, 240_000, -7_200_000, 1085 * 86_400_000].map(|now| units::ago(0, now)),
+        [30_000, 240_000, -7_200_000, 1085 * 86_400_000].map(|now| units::relative_time(0, now)),
         ["just now", "4 min ago", "in 2 hours", "3 years ago"]
     );
     assert_eq!(units::shorten("日本語のとても長い名前", 5), "日本…名前");
@@ -164,7 +164,7 @@ fn a_figure_that_is_not_a_whole_count_says_so() {
             &SnapshotFigures {
                 coverage,
                 all,
-                is_all_read: coverage.is_whole(),
+                is_all_read: coverage.is_complete(),
                 selected: None,
                 stated,
                 committed_ms: None,

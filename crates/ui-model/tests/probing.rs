@@ -1,11 +1,11 @@
 //! Bisection, charts over history, and when their results are out of date.
 
-use icesonde_core::commits::{Operation, usual_gap};
+use icesonde_core::commits::{Operation, median_gap_ms};
 use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::number_ticks;
-use icesonde_ui_model::probing::{Ancestry, Bisection, number, verdict};
+use icesonde_ui_model::probing::{Ancestry, Bisection, parse_point, parse_verdict};
 use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::staleness::ProbeInputs;
 
@@ -31,18 +31,19 @@ fn bisection_finds_every_turn_within_its_stated_number_of_queries() {
     for commits in 1..70 {
         for (turn, first) in (0..=commits).flat_map(|turn| [(turn, true), (turn, false)]) {
             let mut verdicts = Vec::new();
-            while let Bisection::Try { place, .. } = Bisection::after(commits, &verdicts) {
+            while let Bisection::Try { index: place, .. } = Bisection::next_step(commits, &verdicts)
+            {
                 verdicts.push((place, (place < turn) == first));
             }
             let expected = match turn {
                 0 => Bisection::Unchanged(!first),
                 _ if turn == commits => Bisection::Unchanged(first),
                 _ => Bisection::TurnedAt {
-                    place: turn,
+                    index: turn,
                     value: !first,
                 },
             };
-            assert_eq!(Bisection::after(commits, &verdicts), expected);
+            assert_eq!(Bisection::next_step(commits, &verdicts), expected);
             assert!(verdicts.len() as u32 <= Bisection::most_queries(commits));
         }
     }
@@ -87,10 +88,14 @@ fn a_sample_is_even_and_has_both_ends() {
 
 #[test]
 fn only_a_boolean_is_a_verdict_and_only_a_finite_number_a_point() {
-    assert_eq!(verdict(Some("false")), Ok(false));
-    assert!(verdict(None).is_err() && verdict(Some("0")).is_err() && number(Some("true")).is_err());
+    assert_eq!(parse_verdict(Some("false")), Ok(false));
+    assert!(
+        parse_verdict(None).is_err()
+            && parse_verdict(Some("0")).is_err()
+            && parse_point(Some("true")).is_err()
+    );
     assert_eq!(
-        [Some("-1.50"), Some("NaN"), None].map(|text| number(text).unwrap()),
+        [Some("-1.50"), Some("NaN"), None].map(|text| parse_point(text).unwrap()),
         [Some(-1.5), None, None]
     );
 }
@@ -113,7 +118,7 @@ fn ticks_enclose_any_numbers() {
 #[test]
 fn the_usual_gap_is_the_median() {
     assert_eq!(
-        [&[5][..], &[0, 10, 30], &[0, 10, 20, 900]].map(usual_gap),
+        [&[5][..], &[0, 10, 30], &[0, 10, 20, 900]].map(median_gap_ms),
         [None, Some(15), Some(10)]
     );
 }
@@ -121,11 +126,11 @@ fn the_usual_gap_is_the_median() {
 #[test]
 fn a_range_stays_in_a_view_that_uses_one() {
     let mut route = Route::parse("#view=files&follow=on");
-    route.span(1, 2);
+    route.select_range(1, 2);
     assert_eq!(route.view, View::Diagnosis(Topic::Comparison));
     assert_eq!(route.fragment(), "#view=compare&at=2&follow=on&set.from=1");
     route.show(View::Bisect);
-    route.span(3, 4);
+    route.select_range(3, 4);
     assert_eq!(route.fragment(), "#view=bisect&at=4&follow=on&set.from=3");
 }
 

@@ -3,9 +3,9 @@
 #![cfg(test)]
 
 use icesonde_core::sql_text::TextSpan;
-use icesonde_protocol::scan::ColumnName;
+use icesonde_protocol::scan::ColumnDescription;
 use icesonde_ui_model::editor::{TokenKind, complete, highlight};
-use icesonde_ui_model::names::{KnownSource, listed};
+use icesonde_ui_model::names::{KnownSource, from_clause_names};
 use icesonde_ui_model::query_history;
 use icesonde_ui_model::route::{Route, View};
 
@@ -21,21 +21,21 @@ fn a_frozen_history_and_query_link_keep_their_meaning() {
         ["SELECT 'a&b'\nFROM t", "SELECT 1"]
     );
     assert_eq!(
-        query_history::parse(&query_history::with(version_1, " SELECT 1\n")),
+        query_history::parse(&query_history::with_query(version_1, " SELECT 1\n")),
         ["SELECT 1", "SELECT 'a&b'\nFROM t"]
     );
 
     let route = Route::parse("#open=demo://sales/orders&view=query&sql=SELECT+1%2B1");
     assert_eq!(
-        (route.view, route.local.sql.as_deref()),
+        (route.view, route.parameters.sql.as_deref()),
         (View::Query, Some("SELECT 1+1"))
     );
     let route = Route::parse("#open=demo://sales/orders&view=data&file=s3://b/f&tab=10000");
     assert_eq!(
         (
             route.view,
-            route.local.file.as_deref(),
-            route.local.tab.as_deref()
+            route.parameters.file.as_deref(),
+            route.parameters.tab.as_deref()
         ),
         (View::Data, Some("s3://b/f"), Some("10000"))
     );
@@ -44,7 +44,7 @@ fn a_frozen_history_and_query_link_keep_their_meaning() {
 #[test]
 fn a_signed_url_is_not_kept() {
     assert_eq!(
-        query_history::with("", "SELECT * FROM 'https://h/a.csv?X-Amz-Signature=1'"),
+        query_history::with_query("", "SELECT * FROM 'https://h/a.csv?X-Amz-Signature=1'"),
         "version=1"
     );
     assert!(query_history::may_be_kept(
@@ -64,7 +64,11 @@ fn each_listed_name_means_one_table() {
         .map(|name| KnownSource::files(&format!("local://files/{name}")))
         .to_vec();
     others.push(KnownSource::table(&parts("x a items"), "s3://x/a/items"));
-    let names = Vec::from_iter(listed(&open, &others).into_iter().map(|(name, _)| name));
+    let names = Vec::from_iter(
+        from_clause_names(&open, &others)
+            .into_iter()
+            .map(|(name, _)| name),
+    );
     assert_eq!(
         names,
         [
@@ -104,7 +108,7 @@ fn highlighting_keeps_the_text_and_marks_the_error() {
 
 #[test]
 fn completion_offers_what_fits_the_place() {
-    let column = |path: &[&str]| ColumnName {
+    let column = |path: &[&str]| ColumnDescription {
         is_required: false,
         doc: None,
         path: path.iter().map(|name| (*name).to_owned()).collect(),

@@ -42,6 +42,6 @@ impl<K: Hash + Eq + Clone, V: Clone> AnswerCache<K, V> {
 
     /// Drops every answer whose key is outdated.
     pub(crate) fn forget(&self, is_outdated: impl Fn(&K) -> bool) {
-        lock(&self.0).forget(is_outdated);
+        lock(&self.0).remove_where(is_outdated);
     }
 }

@@ -21,7 +21,7 @@ impl TableCells for Table {
         let Some(recorded_id) = id else {
             return Cell::Missing;
         };
-        let id = self.unwrapped(recorded_id);
+        let id = self.unsigned_snapshot_id(recorded_id);
         match self.metadata.snapshot(id) {
             Some(_) => Cell::Link(id.to_string(), CellLink::Snapshot(id)),
             None => Cell::Expired(id),

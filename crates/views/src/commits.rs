@@ -8,7 +8,8 @@ use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow};
 use icesonde_protocol::report::CommitReport;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 use icesonde_table::history::{
-    has_expired_parent, main_line, operation, rollbacks, rolled_back, writer,
+    engine_name, has_expired_parent, main_snapshot_ids, operation, rollbacks,
+    rolled_back_snapshot_ids,
 };
 use icesonde_table::table::Table;
 
@@ -32,7 +33,7 @@ fn snapshot_badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
         add(reference.snapshot_id, kind, name);
     }
 
-    for id in rolled_back(metadata) {
+    for id in rolled_back_snapshot_ids(metadata) {
         add(id, BadgeKind::Warning, "rolled back");
     }
     let restored: HashSet<_> = rollbacks(metadata)
@@ -49,7 +50,7 @@ fn snapshot_badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
         }
     }
 
-    let main = main_line(metadata);
+    let main = main_snapshot_ids(metadata);
     for snapshot in metadata.snapshots() {
         if snapshot.summary.get("wap.id").is_some() && !main.contains(&snapshot.snapshot_id) {
             add(snapshot.snapshot_id, BadgeKind::Plain, "staged");
@@ -109,7 +110,7 @@ pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
             Cell::Badges(badges.cloned().unwrap_or_default())
         })
         .text("Writer", |context, row| {
-            Cell::or_missing(writer(context.snapshot(row)), Cell::Text)
+            Cell::or_missing(engine_name(context.snapshot(row)), Cell::Text)
         })
         .number("+ Files", |context, row| {
             context.summary_count(row, "added-data-files")
@@ -179,7 +180,7 @@ struct SnapshotLogRow {
 
 /// Lists every move of `main` that the snapshot log records, newest first.
 pub(crate) fn snapshot_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
-    let main = main_line(&table.metadata);
+    let main = main_snapshot_ids(&table.metadata);
     let backward_moves: HashSet<_> = rollbacks(&table.metadata)
         .iter()
         .map(|rollback| (rollback.time_ms, rollback.to))
@@ -232,7 +233,7 @@ pub(crate) fn commit_report(table: &Table, id: SnapshotId) -> Result<CommitRepor
         .map(|(key, text)| (key, summary_cell(key, text)));
 
     let refs = Cell::or_missing(snapshot_badges(table).remove(&id), Cell::Badges);
-    let writer_name = writer(snapshot).unwrap_or_else(|| "not recorded".to_owned());
+    let writer_name = engine_name(snapshot).unwrap_or_else(|| "not recorded".to_owned());
     let first_row_id = Cell::or_missing(snapshot.first_row_id, Cell::Number);
     let schema = Cell::or_missing(snapshot.schema_id, |id| {
         Cell::Link(id.to_string(), CellLink::Schema(id))

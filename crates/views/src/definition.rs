@@ -5,7 +5,7 @@ use icesonde_core::Result;
 use icesonde_core::quoting::Engine;
 use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_protocol::ipc;
-use icesonde_protocol::scan::{ColumnName, RelationDescription, TableDescription};
+use icesonde_protocol::scan::{ColumnDescription, RelationDescription, TableDescription};
 use icesonde_reader::arrays::arrow_schema;
 use icesonde_scan::run::OpenRelation;
 use icesonde_spec::metadata::TableMetadata;
@@ -20,7 +20,7 @@ pub(crate) fn describe_relation(relation: OpenRelation) -> Result<RelationDescri
     Ok(RelationDescription {
         relation: relation.id,
         schema: ipc::encode(&RecordBatch::new_empty(arrow_schema(fields)))?,
-        hidden: relation.hidden as u32,
+        hidden: relation.hidden_columns as u32,
         definition: relation.table.map(|table| describe_table(&table.metadata)),
         columns: column_names(fields, &[]),
         snapshot: relation.snapshot,
@@ -48,9 +48,9 @@ fn describe_table(metadata: &TableMetadata) -> TableDescription {
         .map_or("parquet", String::as_str);
 
     let properties = [
-        ("format", Some(TRINO.string(&format.to_uppercase()))),
+        ("format", Some(TRINO.string_literal(&format.to_uppercase()))),
         ("format_version", Some(metadata.format_version.to_string())),
-        ("location", Some(TRINO.string(&metadata.location))),
+        ("location", Some(TRINO.string_literal(&metadata.location))),
         ("partitioning", array_literal(partitioning)),
         ("sorted_by", array_literal(sorted_by)),
     ];
@@ -65,7 +65,7 @@ fn describe_table(metadata: &TableMetadata) -> TableDescription {
 
 /// Writes a term as Trino does. One whose transform is unknown or whose column is gone goes by ids.
 fn term_text(metadata: &TableMetadata, term: &Term) -> String {
-    TRINO.term(metadata, term).unwrap_or_else(|| {
+    TRINO.partition_term(metadata, term).unwrap_or_else(|| {
         let ids: Vec<_> = term
             .source_ids
             .iter()
@@ -83,12 +83,12 @@ fn sort_field_text(metadata: &TableMetadata, field: &SortField) -> String {
 
 /// Writes an array of strings, or returns `None` if there are none.
 fn array_literal(texts: impl Iterator<Item = String>) -> Option<String> {
-    let quoted: Vec<_> = texts.map(|text| TRINO.string(&text)).collect();
+    let quoted: Vec<_> = texts.map(|text| TRINO.string_literal(&text)).collect();
     (!quoted.is_empty()).then(|| format!("ARRAY[{}]", quoted.join(",")))
 }
 
 /// Lists the fields, with each struct followed by the fields inside it.
-fn column_names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
+fn column_names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnDescription> {
     let mut names = Vec::new();
     for field in fields {
         let path = [parent, std::slice::from_ref(&field.name)].concat();
@@ -96,7 +96,7 @@ fn column_names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
             Type::Struct(children) => column_names(children, &path),
             _ => Vec::new(),
         };
-        names.push(ColumnName {
+        names.push(ColumnDescription {
             path,
             type_name: field.field_type.to_string(),
             is_required: field.required,

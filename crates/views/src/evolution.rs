@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::report::{ChangeKind, EvolutionChange, EvolutionVersion, SchemaReport};
+use icesonde_protocol::report::{
+    EvolutionChange, EvolutionKind, EvolutionReport, EvolutionVersion,
+};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, SortOrder, Transform};
-use icesonde_spec::schema::{NestedField, PlacedField, Schema};
+use icesonde_spec::schema::{FlattenedField, NestedField, Schema};
 use icesonde_table::columns::KnownColumns;
 use icesonde_table::table::Table;
 
@@ -15,7 +17,7 @@ use crate::cells::TableCells;
 const CHANGES_LISTED: usize = 50;
 
 /// Lists every schema, spec and sort order, newest first, each with what it changed.
-pub(crate) fn schema_report(table: &Table) -> SchemaReport {
+pub(crate) fn schema_report(table: &Table) -> EvolutionReport {
     let metadata = &table.metadata;
     let columns = &table.columns;
 
@@ -54,7 +56,7 @@ pub(crate) fn schema_report(table: &Table) -> SchemaReport {
         |order| sort_label(columns, order),
         |old, new| sort_changes(&sort_terms(columns, old), &sort_terms(columns, new)),
     );
-    SchemaReport {
+    EvolutionReport {
         schemas,
         specs,
         sort_orders,
@@ -95,21 +97,21 @@ fn versions<'a, T: 'a>(
 
 fn added(text: String) -> EvolutionChange {
     EvolutionChange {
-        kind: ChangeKind::Added,
+        kind: EvolutionKind::Added,
         text,
     }
 }
 
 fn dropped(text: String) -> EvolutionChange {
     EvolutionChange {
-        kind: ChangeKind::Dropped,
+        kind: EvolutionKind::Dropped,
         text,
     }
 }
 
 fn changed(text: String) -> EvolutionChange {
     EvolutionChange {
-        kind: ChangeKind::Changed,
+        kind: EvolutionKind::Changed,
         text,
     }
 }
@@ -175,12 +177,12 @@ fn identifier_ids(schema: &Schema) -> HashSet<i32> {
     schema.identifier_field_ids.iter().copied().collect()
 }
 
-fn field_label(placed: &PlacedField) -> String {
+fn field_label(placed: &FlattenedField) -> String {
     let field = placed.field;
     format!("{} ({}, id {})", placed.path, field.field_type, field.id)
 }
 
-fn field_changes(before: &PlacedField, after: &PlacedField) -> Vec<EvolutionChange> {
+fn field_changes(before: &FlattenedField, after: &FlattenedField) -> Vec<EvolutionChange> {
     let old = before.field;
     let new = after.field;
     let path = &after.path;

@@ -48,7 +48,7 @@ pub(crate) fn file_rows(
     kind: FileKind,
 ) -> Result<Box<dyn SheetRows>> {
     let live = LiveFiles::in_scope(table, scope)?;
-    let rows = live.places(&live.filter(&scope.selection, kind)?);
+    let rows = live.entry_ids(&live.entry_filter(&scope.selection, kind)?);
     let sheet = Sheet::new(FilesContext::new(table, live), rows);
     Ok(with_file_columns(sheet, "Added by")
         .number("Entry", |context, id| entry_link(&context.live, *id))

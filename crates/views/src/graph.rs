@@ -3,7 +3,7 @@
 use icesonde_core::SnapshotId;
 use icesonde_protocol::cell::GraphRow;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_table::history::main_line;
+use icesonde_table::history::main_snapshot_ids;
 
 /// With more lines open at once, the rest are drawn as lone dots in the next lane.
 const LANES: usize = 7;
@@ -13,7 +13,7 @@ type Lanes = [Option<SnapshotId>; LANES];
 
 /// Draws one row for each snapshot, newest first. Lane 0 belongs to `main`.
 pub(crate) fn graph_rows(metadata: &TableMetadata) -> Vec<GraphRow> {
-    let main = main_line(metadata);
+    let main = main_snapshot_ids(metadata);
     let mut lanes: Lanes = [None; LANES];
     let mut rows = Vec::with_capacity(metadata.snapshots().len());
     for (position, snapshot) in metadata.snapshots().iter().enumerate().rev() {

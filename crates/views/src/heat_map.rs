@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_core::amount::add_to;
+use icesonde_core::amount::saturating_add_to;
 use icesonde_core::selection::PartitionCondition;
-use icesonde_protocol::question::Skew;
+use icesonde_protocol::question::GetSkewReport;
 use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap};
 use icesonde_spec::datum::Datum;
 use icesonde_table::partitions::{LayoutField, Partitions};
@@ -20,7 +20,7 @@ pub(crate) fn heat_map(
     partitions: &Partitions,
     spec_id: i32,
     members: &[(u32, u64)],
-    question: &Skew,
+    question: &GetSkewReport,
     is_selected: &dyn Fn(u32) -> bool,
 ) -> Option<HeatMap> {
     let fields = partitions.fields(spec_id);
@@ -63,7 +63,7 @@ pub(crate) fn heat_map(
             row,
             ..HeatCell::default()
         });
-        add_to(&mut cell.value, *amount);
+        saturating_add_to(&mut cell.value, *amount);
         cell.partitions += 1;
         cell.is_selected |= is_selected(*id);
     }
@@ -98,7 +98,7 @@ impl<'a> BinnedAxis<'a> {
                 [first, .., last] => {
                     PartitionCondition::Between(field.kind.text(first), field.kind.text(last))
                 }
-                single => field.term(single.first().copied()),
+                single => field.condition(single.first().copied()),
             });
         }
 

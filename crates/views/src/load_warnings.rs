@@ -3,7 +3,7 @@
 use icesonde_core::{SnapshotId, file_name};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::history::stated;
+use icesonde_table::history::summary_totals;
 use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 
@@ -31,7 +31,7 @@ pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String
         ));
     }
     let live = LiveFiles::from_list(table, &list);
-    if live.coverage.is_whole() {
+    if live.coverage.is_complete() {
         warnings.extend(summary_warning(snapshot, &live));
     }
     warnings
@@ -39,7 +39,10 @@ pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String
 
 /// Tells whether a manifest that has been read has another number of entries than its list says.
 fn is_miscounted(table: &Table, file: &ManifestFile) -> bool {
-    match (table.store.peek(&file.manifest_path), file.entry_count()) {
+    match (
+        table.manifest_cache.peek(&file.manifest_path),
+        file.entry_count(),
+    ) {
         (Some(Ok(manifest)), Some(listed)) => manifest.len() as u64 != listed,
         _ => false,
     }
@@ -48,7 +51,7 @@ fn is_miscounted(table: &Table, file: &ManifestFile) -> bool {
 /// Says where a commit's summary differs from its manifests, or returns `None` if it does not.
 fn summary_warning(snapshot: &Snapshot, live: &LiveFiles) -> Option<String> {
     let actual = live.totals();
-    let summary = stated(snapshot);
+    let summary = summary_totals(snapshot);
 
     let mut differences = Vec::new();
     let mut compare = |what: &str, actual: u64, stated: Option<u64>| {

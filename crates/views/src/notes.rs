@@ -32,7 +32,7 @@ pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
 
 /// Explains that a streaming job's checkpoint holds an expiry back, if one does.
 pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
-    let job = expiry.held_by.as_ref()?;
+    let job = expiry.retaining_job.as_ref()?;
     Some(Block::Aside(format!(
         "The snapshots since the last checkpoint of {job} stay, whatever their age. If the job \
          restarts and does not find that checkpoint, it commits the same rows again."
@@ -55,16 +55,16 @@ pub(crate) fn cut_text(cut: NaiveDateTime) -> String {
 /// Says where dropping old partitions removes less than was asked.
 pub(crate) fn notes_on_dropping(old_partitions: &OldPartitions) -> Vec<Block> {
     let mut notes = Vec::new();
-    if old_partitions.cut != old_partitions.asked {
+    if old_partitions.cutoff != old_partitions.requested {
         notes.push(Block::Aside(format!(
             "A partition reaches across that date, so the cut is at its start: {}.",
-            old_partitions.cut
+            old_partitions.cutoff
         )));
     }
-    if old_partitions.undated > 0 {
+    if old_partitions.undated_files > 0 {
         notes.push(Block::Warning(format!(
             "This leaves out {} with no partition by a date in this column.",
-            counted(old_partitions.undated, "file")
+            counted(old_partitions.undated_files, "file")
         )));
     }
     notes
@@ -79,7 +79,7 @@ pub(crate) fn retention_reasons(table: &Table, retention: &SnapshotRetention) ->
     if let Some((name, reason)) = &retention.by_ref {
         reasons.push(ref_reason(table, name, *reason));
     }
-    if retention.is_young_stray {
+    if retention.is_young_and_unreferenced {
         reasons.push("on no branch, by the age".to_owned());
     }
     if retention.by_checkpoint {

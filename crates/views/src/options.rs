@@ -46,7 +46,7 @@ impl<'a> Options<'a> {
         };
         let Some(value) = parse(text) else {
             let detail = format!("{name} cannot be \"{}\"", units::shorten(text, 40));
-            return Err(Problem::new(Cause::BadInput, detail).remedy(remedy));
+            return Err(Problem::new(Cause::BadInput, detail).with_remedy(remedy));
         };
         Ok(Some(value))
     }
@@ -138,12 +138,12 @@ impl<'a> Options<'a> {
     /// Reads the options of Iceberg's bin-pack planner, under its own names.
     pub(crate) fn bin_pack(self) -> Result<BinPackOptions> {
         Ok(BinPackOptions {
-            target: self.size(bin_pack::TARGET)?,
+            target_size: self.size(bin_pack::TARGET_SIZE)?,
             min_size: self.size(bin_pack::MIN_SIZE)?,
             max_size: self.size(bin_pack::MAX_SIZE)?,
             min_input_files: self.count(bin_pack::MIN_INPUT_FILES)?,
-            delete_files: self.count(bin_pack::DELETE_FILES)?,
-            delete_ratio: self.ratio(bin_pack::DELETE_RATIO)?,
+            delete_file_threshold: self.count(bin_pack::DELETE_FILE_THRESHOLD)?,
+            delete_ratio_threshold: self.ratio(bin_pack::DELETE_RATIO_THRESHOLD)?,
             max_group_size: self.size(bin_pack::MAX_GROUP_SIZE)?,
             rewrites_all: self.flag(bin_pack::REWRITE_ALL)?.unwrap_or(false),
         })

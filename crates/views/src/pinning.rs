@@ -2,7 +2,7 @@
 
 use icesonde_core::Result;
 use icesonde_core::selection::FilterText;
-use icesonde_protocol::report::Pinned;
+use icesonde_protocol::report::PinReport;
 use icesonde_table::pin::{PinnedSnapshot, pin};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -14,25 +14,25 @@ pub(crate) fn pin_with_filter(
     table: &Table,
     at: Option<&str>,
     filter: Option<String>,
-) -> Result<Pinned> {
+) -> Result<PinReport> {
     let PinnedSnapshot {
         snapshot,
         ref_name,
         schema_id,
         is_current,
-        moves,
+        follows_branch: moves,
     } = pin(table, at)?;
-    let mut pinned = Pinned {
+    let mut pinned = PinReport {
         snapshot,
         ref_name,
         schema_id,
         is_current,
-        moves,
+        follows_branch: moves,
         filter: filter.map(|sql| FilterText { sql, schema_id }),
         filter_problem: None,
         unused_in_filter: Vec::new(),
     };
-    match Pruner::of(table, pinned.filter.as_ref()) {
+    match Pruner::for_optional_filter(table, pinned.filter.as_ref()) {
         Ok(Some(pruner)) => pinned.unused_in_filter = pruner.filter.unused,
         Ok(None) => {}
         Err(problem) => {

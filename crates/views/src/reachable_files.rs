@@ -83,5 +83,5 @@ fn check_limit(files: usize, limit: usize) -> Result<()> {
         return Ok(());
     }
     let detail = format!("a bundle holds at most {limit} files");
-    Err(Problem::new(Cause::TooLarge, detail).remedy("Choose one snapshot, or metadata only."))
+    Err(Problem::new(Cause::TooLarge, detail).with_remedy("Choose one snapshot, or metadata only."))
 }

@@ -23,5 +23,5 @@ pub(crate) fn unsupported_format() -> Problem {
         Cause::Unsupported,
         "only a table's rows are saved in that format",
     )
-    .remedy("Save it as CSV.")
+    .with_remedy("Save it as CSV.")
 }

@@ -11,8 +11,10 @@ use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::{BadgeKind, Cell, CellLink};
 use icesonde_protocol::grid::GridColumn;
-use icesonde_reader::text::{text, typed, write_joined, write_json_string, write_member};
-use icesonde_scan::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK, broken};
+use icesonde_reader::text::{
+    typed_datum, value_text, write_joined, write_json_member, write_json_string,
+};
+use icesonde_scan::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK, gather_problem};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
@@ -36,7 +38,7 @@ impl QueryResult {
             return Ok(());
         }
         let detail = "the rows are still coming, so the export would look whole but not be";
-        Err(Problem::new(Cause::Truncated, detail).remedy("Export when they are all here."))
+        Err(Problem::new(Cause::Truncated, detail).with_remedy("Export when they are all here."))
     }
 
     fn names(&self) -> Vec<String> {
@@ -72,7 +74,7 @@ impl QueryResult {
         for row in rows {
             write_joined(['{', '}'], names.len(), &mut out, &|column, out| {
                 let (array, row) = self.buffer.value(*row as usize, column);
-                write_member(&names[column], array, row, out);
+                write_json_member(&names[column], array, row, out);
             });
             out.push('\n');
             check_export_size(out.len())?;
@@ -90,13 +92,13 @@ impl QueryResult {
             write_json_string(&names[column], out)
         });
         out.push_str(",\"rows\":[");
-        for row in 0..self.buffer.rows() {
+        for row in 0..self.buffer.row_count() {
             if row > 0 {
                 out.push(',');
             }
             write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
                 let (array, row) = self.buffer.value(row, column);
-                match text(array, row) {
+                match value_text(array, row) {
                     Some(text) => write_json_string(&text, out),
                     None => out.push_str("null"),
                 }
@@ -109,7 +111,7 @@ impl QueryResult {
     /// Returns the only value as text, or `None` if it is null. Any other shape is an error.
     pub(crate) fn only_value(&self) -> Result<Option<String>> {
         self.check_done()?;
-        let rows = self.buffer.rows();
+        let rows = self.buffer.row_count();
         let columns = self.names().len();
         if rows != 1 || columns != 1 {
             let detail = format!(
@@ -118,10 +120,10 @@ impl QueryResult {
                 counted(columns as u64, "column")
             );
             return Err(Problem::new(Cause::BadInput, detail)
-                .remedy("Select one value, from an aggregate such as count(*)."));
+                .with_remedy("Select one value, from an aggregate such as count(*)."));
         }
         let (array, row) = self.buffer.value(0, 0);
-        Ok(text(array, row))
+        Ok(value_text(array, row))
     }
 
     /// Counts the rows so far by their `_change_type`.
@@ -146,13 +148,13 @@ impl QueryResult {
     /// Gathers the rows with these indexes into one batch, whose columns have distinct names.
     pub(crate) fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
         self.check_done()?;
-        let batch = self.buffer.gathered(rows)?;
+        let batch = self.buffer.gather(rows)?;
         let nullable_columns = self
             .distinct_names()
             .into_iter()
             .zip(batch.columns())
             .map(|(name, column)| (name, column.clone(), true));
-        RecordBatch::try_from_iter_with_nullable(nullable_columns).map_err(broken)
+        RecordBatch::try_from_iter_with_nullable(nullable_columns).map_err(gather_problem)
     }
 }
 
@@ -218,14 +220,14 @@ impl SheetRows for QueryResult {
     }
 
     fn len(&self) -> usize {
-        self.buffer.rows()
+        self.buffer.row_count()
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
-        let (batch_index, row) = self.buffer.place(row);
+        let (batch_index, row) = self.buffer.locate(row);
         let batch = &self.buffer.batches()[batch_index];
         let field = batch.schema_ref().field(column);
-        let cell = match text(batch.column(column), row) {
+        let cell = match value_text(batch.column(column), row) {
             Some(text) => value_cell(field, text),
             None => Cell::Null,
         };
@@ -240,18 +242,20 @@ impl SheetRows for QueryResult {
         let field = self.buffer.batches()[0].schema_ref().field(column);
         let is_interval = field.metadata().contains_key(INTERVAL_KEY);
         let (array, row) = self.buffer.value(row, column);
-        let Some(text) = text(array, row) else {
+        let Some(text) = value_text(array, row) else {
             return CellSortKey::Missing;
         };
 
-        match typed(array, row) {
+        match typed_datum(array, row) {
             Some((_, Datum::Long(number))) => return CellSortKey::Number(number.into()),
             Some((_, Datum::Decimal(number))) => return CellSortKey::Number(number),
-            Some((_, Datum::Double(number))) => return CellSortKey::Number(number.rank().into()),
+            Some((_, Datum::Double(number))) => {
+                return CellSortKey::Number(number.sort_key().into());
+            }
             _ => {}
         }
         if is_interval && let Some(interval) = Interval::parse(&text) {
-            return CellSortKey::Number(interval.length());
+            return CellSortKey::Number(interval.comparable_nanos());
         }
 
         // The texts of a zone's times are out of order in the hour that comes twice.
@@ -282,9 +286,9 @@ impl SheetRows for QueryResult {
     }
 
     fn contains(&self, row: usize, needle: &str) -> bool {
-        let (batch, row) = self.buffer.place(row);
+        let (batch, row) = self.buffer.locate(row);
         self.buffer.batches()[batch].columns().iter().any(|column| {
-            text(column, row).is_some_and(|text| text.to_lowercase().contains(needle))
+            value_text(column, row).is_some_and(|text| text.to_lowercase().contains(needle))
         })
     }
 }

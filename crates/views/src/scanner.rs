@@ -12,9 +12,9 @@ use icesonde_protocol::grid::{ResultQuery, TextFormat};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::{FindRowCondition, PreviewSorted, ScannerRequest};
 use icesonde_protocol::scan::{Ipc, ResultProgress};
-use icesonde_scan::planned_scan::lost;
-use icesonde_scan::row_buffer::EXPORT_STEP;
-use icesonde_scan::row_condition::condition;
+use icesonde_scan::planned_scan::rows_lost_problem;
+use icesonde_scan::row_buffer::OUTPUT_BATCH_ROWS;
+use icesonde_scan::row_condition::condition_for_row;
 use icesonde_scan::run::{ScanRequest, ScanRun};
 use icesonde_table::pin;
 use icesonde_table::table::Table;
@@ -72,7 +72,7 @@ impl ScannerSession {
             ScannerRequest::Describe(question) => {
                 reply(question, async |question| {
                     let run = self.run(question.run);
-                    describe_relation(run.describe(self.table(), question.relation).await?)
+                    describe_relation(run.open(self.table(), question.relation).await?)
                 })
                 .await
             }
@@ -81,7 +81,7 @@ impl ScannerSession {
                     let scan = ScanRequest {
                         relation: question.relation,
                         columns: question.columns,
-                        narrowing: question.narrowing,
+                        filter: question.filter,
                         limit: question.limit,
                     };
                     self.run(question.run).plan(scan).await
@@ -92,7 +92,7 @@ impl ScannerSession {
                 reply(question, async |question| {
                     let run = self.run(question.run);
                     if let Some(condition) = &question.cutoff {
-                        run.cut_off(question.plan, condition);
+                        run.set_cutoff(question.plan, condition);
                     }
                     let batch = run.next_batch(question.plan, question.pass).await?;
                     let encoded = batch.as_ref().map(ipc::encode).transpose()?;
@@ -189,10 +189,10 @@ impl ScannerSession {
         let grid = self.grid(question.query)?;
         let position = question.row as usize;
         let rows = grid.arranged.rows(position..position + 1);
-        let row = rows.first().copied().ok_or_else(lost)?;
+        let row = rows.first().copied().ok_or_else(rows_lost_problem)?;
 
-        let schema = table.schema(pin::version(&table, &question.version)?.schema_id)?;
-        condition(schema, &grid.result.buffer.gathered(&[row])?)
+        let schema = table.schema(pin::pin_version(&table, &question.version)?.schema_id)?;
+        condition_for_row(schema, &grid.result.buffer.gather(&[row])?)
     }
 
     /// Returns the run with this id, and starts it if there is none.
@@ -214,7 +214,7 @@ impl ScannerSession {
         let run = self.run(run_id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
-        let batch = batch.unwrap_or(run.no_rows(plan)?);
+        let batch = batch.unwrap_or(run.empty_batch(plan)?);
         Ok(ResultProgress {
             rows: self.append(run_id, batch, ResultState::done_if(is_done))?,
             reads: run.reads(),
@@ -235,11 +235,15 @@ impl ScannerSession {
         let run = self.run(run_id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
-        let batch = batch.unwrap_or(run.no_rows(plan)?);
+        let batch = batch.unwrap_or(run.empty_batch(plan)?);
         let mut rows = self.append(run_id, batch, ResultState::Growing)?;
 
         if is_done || rows > limit.saturating_mul(2) {
-            let result = self.results.borrow_mut().remove(&run_id).ok_or_else(lost)?;
+            let result = self
+                .results
+                .borrow_mut()
+                .remove(&run_id)
+                .ok_or_else(rows_lost_problem)?;
             let query = ResultQuery {
                 source: run_id,
                 sort: Some(sort),
@@ -247,7 +251,7 @@ impl ScannerSession {
             };
             let first_rows = ArrangedRows::new(Arc::new(result.clone()), &query, None)
                 .rows(0..limit.min(rows) as usize);
-            let kept = result.buffer.gathered(&first_rows)?;
+            let kept = result.buffer.gather(&first_rows)?;
             rows = self.append(run_id, kept, ResultState::done_if(is_done))?;
         }
         Ok(ResultProgress {
@@ -263,18 +267,22 @@ impl ScannerSession {
         let result = results.entry(run).or_default();
         result.buffer.append(batch)?;
         result.is_done = matches!(state, ResultState::Done);
-        Ok(result.buffer.rows() as u64)
+        Ok(result.buffer.row_count() as u64)
     }
 
     fn result(&self, run: u32) -> Result<QueryResult> {
-        self.results.borrow().get(&run).cloned().ok_or_else(lost)
+        self.results
+            .borrow()
+            .get(&run)
+            .cloned()
+            .ok_or_else(rows_lost_problem)
     }
 
     fn grid(&self, query: ResultQuery) -> Result<ResultGrid> {
         let result = self.result(query.source)?;
         let key = ResultGridKey {
             query,
-            rows: result.buffer.rows(),
+            rows: result.buffer.row_count(),
         };
         let arranged = self.grids.get(&key).unwrap_or_else(|| {
             let arranged = ArrangedRows::new(Arc::new(result.clone()), &key.query, None);
@@ -294,7 +302,7 @@ impl ScannerSession {
 
     fn result_batch(&self, query: ResultQuery, offset: usize) -> Result<Ipc> {
         let ResultGrid { result, arranged } = self.grid(query)?;
-        let rows = arranged.rows(offset..offset.saturating_add(EXPORT_STEP));
+        let rows = arranged.rows(offset..offset.saturating_add(OUTPUT_BATCH_ROWS));
         ipc::encode(&result.batch(&rows)?)
     }
 }

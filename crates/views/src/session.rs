@@ -15,7 +15,7 @@ use icesonde_table::history;
 use icesonde_table::live_files::LiveFiles;
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::pruning::Pruner;
-use icesonde_table::table::{ManifestSupply, PAST_LIMIT, Table};
+use icesonde_table::table::{METADATA_TOO_LARGE_REMEDY, ManifestSupply, Table};
 
 use crate::answer_cache::AnswerCache;
 use crate::diagnosis::analyzer::Analyzer;
@@ -88,13 +88,13 @@ impl EngineSession {
         let storage = earlier.storage.clone();
         let file = match storage.read(location).await {
             Err(problem) if problem.cause == Cause::TooLarge => {
-                return Err(problem.remedy(PAST_LIMIT));
+                return Err(problem.with_remedy(METADATA_TOO_LARGE_REMEDY));
             }
             read => read?,
         };
-        let supply = ManifestSupply::Own(self.decoder.clone());
+        let supply = ManifestSupply::Decoder(self.decoder.clone());
         let table = Table::new(storage.clone(), supply, location, paths, file)?;
-        let table = Arc::new(table.after(earlier.table.as_deref()));
+        let table = Arc::new(table.reuse_caches(earlier.table.as_deref()));
 
         let analyzer = earlier.analyzer.for_next_version();
         *lock(&self.current) = OpenVersion::new(storage, Some(table.clone()), analyzer);
@@ -150,7 +150,9 @@ impl OpenVersion {
             EngineRequest::PlanFiles(question) => {
                 reply(question, async |question| {
                     let pruner = Pruner::new(table()?, &question.filter)?;
-                    table()?.plan(question.snapshot, &pruner).await
+                    table()?
+                        .matching_data_totals(question.snapshot, &pruner)
+                        .await
                 })
                 .await
             }
@@ -160,28 +162,28 @@ impl OpenVersion {
                 })
                 .await
             }
-            EngineRequest::Folders(question) => {
+            EngineRequest::GetTableFolders(question) => {
                 reply(question, async |_| {
-                    Ok(table_folders::footprint(table()?).await)
+                    Ok(table_folders::find_table_folders(table()?).await)
                 })
                 .await
             }
-            EngineRequest::Headline(question) => {
+            EngineRequest::GetSnapshotFigures(question) => {
                 reply(question, async |question| self.headline(&question.scope)).await
             }
-            EngineRequest::Sizes(question) => {
+            EngineRequest::GetSizeReport(question) => {
                 reply(question, async |question| {
                     sizes::size_report(table()?, &question.scope, question.kind)
                 })
                 .await
             }
-            EngineRequest::Skew(question) => {
+            EngineRequest::GetSkewReport(question) => {
                 reply(question, async |question| {
                     skew::skew_report(table()?, &question)
                 })
                 .await
             }
-            EngineRequest::Timeline(question) => {
+            EngineRequest::GetHistory(question) => {
                 reply(question, async |_| {
                     Ok(timeline::history(&table()?.metadata))
                 })
@@ -193,7 +195,7 @@ impl OpenVersion {
                 })
                 .await
             }
-            EngineRequest::Evolution(question) => {
+            EngineRequest::GetSchemaReport(question) => {
                 reply(question, async |_| Ok(evolution::schema_report(table()?))).await
             }
             EngineRequest::ManifestFacts(question) => {
@@ -221,7 +223,7 @@ impl OpenVersion {
             }
             EngineRequest::Analyze(question) => {
                 reply(question, async |question| {
-                    let report = analyzer.topic_report(table()?, question.inquiry);
+                    let report = analyzer.topic_report(table()?, question.request);
                     Ok(report.sections.clone())
                 })
                 .await
@@ -229,14 +231,14 @@ impl OpenVersion {
             EngineRequest::Collect(question) => {
                 reply(question, async |question| {
                     analyzer
-                        .collect(table()?, &question.inquiry, question.work, progress)
+                        .collect(table()?, &question.request, question.collection, progress)
                         .await
                 })
                 .await
             }
             EngineRequest::CheckHealth(question) => {
                 reply(question, async |question| {
-                    analyzer.check_health(table()?, &question.inquiry)
+                    analyzer.check_health(table()?, &question.request)
                 })
                 .await
             }
@@ -278,7 +280,7 @@ impl OpenVersion {
 
     fn table(&self) -> Result<&Arc<Table>> {
         self.table.as_ref().ok_or_else(|| {
-            Problem::new(Cause::BadInput, "no table is open").remedy("Open the table again.")
+            Problem::new(Cause::BadInput, "no table is open").with_remedy("Open the table again.")
         })
     }
 
@@ -289,7 +291,7 @@ impl OpenVersion {
     ) -> Result<LoadReport> {
         let table = self.table()?;
         let snapshot = question.snapshot;
-        let pruner = Pruner::of(table, question.filter.as_ref())?;
+        let pruner = Pruner::for_optional_filter(table, question.filter.as_ref())?;
         let report = table
             .load(snapshot, pruner.as_ref(), question.allows_sample, progress)
             .await;
@@ -314,9 +316,9 @@ impl OpenVersion {
         }
 
         let live = LiveFiles::new(table, snapshot);
-        if !live.coverage.is_whole() {
+        if !live.coverage.is_complete() {
             let problem = Problem::new(Cause::TooLarge, "too many snapshots were read at once");
-            return Err(problem.remedy("Ask for one at a time."));
+            return Err(problem.with_remedy("Ask for one at a time."));
         }
         Ok((live.totals(), load_warnings(table, snapshot)))
     }
@@ -325,16 +327,16 @@ impl OpenVersion {
         let table = self.table()?;
         let snapshot = scope.snapshot.map(|id| table.snapshot(id)).transpose()?;
         let live = LiveFiles::in_scope(table, scope)?;
-        let filter = live.filter(&scope.selection, FileKind::All)?;
+        let filter = live.entry_filter(&scope.selection, FileKind::All)?;
         let is_narrowed = !scope.selection.is_empty() || scope.filter.is_some();
         Ok(SnapshotFigures {
             coverage: live.coverage,
             all: live.totals(),
             is_all_read: live.is_all_read,
-            selected: is_narrowed.then(|| live.totals_of(&filter)),
-            stated: snapshot.map(history::stated).unwrap_or_default(),
+            selected: is_narrowed.then(|| live.filtered_totals(&filter)),
+            stated: snapshot.map(history::summary_totals).unwrap_or_default(),
             committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),
-            writer: snapshot.and_then(history::writer),
+            writer: snapshot.and_then(history::engine_name),
         })
     }
 
@@ -380,7 +382,7 @@ impl OpenVersion {
         let coverage = match &query.source {
             TableGrid::Files { scope, .. } | TableGrid::Partitions { scope } => {
                 let table = self.table()?;
-                let pruner = Pruner::of(table, scope.filter.as_ref())?;
+                let pruner = Pruner::for_optional_filter(table, scope.filter.as_ref())?;
                 Some(table.coverage(scope.snapshot, pruner.as_ref()))
             }
             _ => None,

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use icesonde_core::{PathResolution, Result, SnapshotId, Storage};
 use icesonde_protocol::message::{Decodable, decode, encode};
 use icesonde_protocol::question::{Question, ShareMetadata};
-use icesonde_scan::planned_scan::lost;
+use icesonde_scan::planned_scan::rows_lost_problem;
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_table::table::{ManifestSupply, MetadataSource, Table};
@@ -53,16 +53,16 @@ pub(crate) async fn answer_metadata_request(
 ) -> Result<Vec<u8>> {
     match decode(&question.wanted)? {
         MetadataRequest::Table(known_location) => {
-            let is_outdated = known_location.as_ref() != Some(&table.location);
+            let is_outdated = known_location.as_ref() != Some(&table.metadata_location);
             let file = is_outdated.then(|| MetadataFile {
-                location: table.location.clone(),
+                location: table.metadata_location.clone(),
                 paths: table.paths.clone(),
-                content: table.file.to_vec(),
+                content: table.metadata_bytes.to_vec(),
             });
             Ok(encode(&file))
         }
         MetadataRequest::List(snapshot) => {
-            table.store.trim(&[]);
+            table.manifest_cache.trim(&[]);
             Ok(encode(&table.manifest_list(snapshot).await?.to_vec()))
         }
         MetadataRequest::Manifest {
@@ -70,12 +70,14 @@ pub(crate) async fn answer_metadata_request(
             file,
             metrics_for,
         } => {
-            let cached = table.manifest_with(snapshot, &file, &metrics_for).await?;
+            let cached = table
+                .manifest_with_metrics(snapshot, &file, &metrics_for)
+                .await?;
             let mut manifest = Manifest::clone(&cached);
             manifest
                 .metrics
                 .retain(|column| metrics_for.contains(&column.field_id));
-            table.store.partitions().release(&mut manifest);
+            table.manifest_cache.partitions().unregister(&mut manifest);
             Ok(encode(&manifest))
         }
     }
@@ -99,16 +101,16 @@ impl EngineMetadataSource {
         storage: Arc<dyn Storage>,
         known: Option<Arc<Table>>,
     ) -> Result<Arc<Table>> {
-        let known_location = known.as_ref().map(|table| table.location.clone());
+        let known_location = known.as_ref().map(|table| table.metadata_location.clone());
         let newer: Option<MetadataFile> = self.ask(MetadataRequest::Table(known_location)).await?;
         let Some(file) = newer else {
-            return known.ok_or_else(lost);
+            return known.ok_or_else(rows_lost_problem);
         };
 
-        let supply = ManifestSupply::Borrowed(Arc::new(self.clone()));
+        let supply = ManifestSupply::Shared(Arc::new(self.clone()));
         let content = Bytes::from(file.content);
         let table = Table::new(storage, supply, &file.location, file.paths, content)?;
-        Ok(Arc::new(table.after(known.as_deref())))
+        Ok(Arc::new(table.reuse_caches(known.as_deref())))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Works out how file sizes are spread.
 
 use icesonde_core::Result;
-use icesonde_core::amount::{percentile, total};
+use icesonde_core::amount::{percentile, saturating_sum};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_protocol::report::{SizeBucket, SizeReport};
@@ -35,7 +35,7 @@ pub(crate) fn size_report(table: &Table, scope: &FileScope, kind: FileKind) -> R
     let live = LiveFiles::in_scope(table, scope)?;
     let filter = EntryFilter {
         size: None,
-        ..live.filter(&scope.selection, kind)?
+        ..live.entry_filter(&scope.selection, kind)?
     };
 
     let mut sizes = Vec::new();
@@ -94,7 +94,7 @@ fn buckets(sorted: &[u64], span: &[u64], target: u64) -> Vec<SizeBucket> {
         SizeBucket {
             sizes,
             files: inside.len() as u64,
-            bytes: total(inside.iter().copied()),
+            bytes: saturating_sum(inside.iter().copied()),
         }
     };
     (first_power * parts..end_power * parts)

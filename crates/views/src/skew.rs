@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{percentile, total};
+use icesonde_core::amount::{percentile, saturating_sum};
 use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::question::Skew;
+use icesonde_protocol::question::GetSkewReport;
 use icesonde_protocol::report::{Measure, RankedPartition, SkewReport, SpecUse};
 use icesonde_table::live_files::{EntryFilter, LiveFiles};
 use icesonde_table::partitions::Partitions;
@@ -24,17 +24,17 @@ const RANKED: usize = 20;
 /// Compares the partitions of one spec by the measure that is asked for.
 ///
 /// A selected partition is marked, and does not narrow its own chart.
-pub(crate) fn skew_report(table: &Table, question: &Skew) -> Result<SkewReport> {
-    let Skew { scope, measure, .. } = question;
+pub(crate) fn skew_report(table: &Table, question: &GetSkewReport) -> Result<SkewReport> {
+    let GetSkewReport { scope, measure, .. } = question;
     let live = LiveFiles::in_scope(table, scope)?;
     let partitions = &live.partitions;
-    let selected = live.matching(scope.selection.partition.as_ref())?;
+    let selected = live.selected_partitions(scope.selection.partition.as_ref())?;
     let is_selected = |id: u32| {
         selected
             .as_ref()
             .is_some_and(|selected| selected[id as usize])
     };
-    let totals = live.by_partition(&EntryFilter {
+    let totals = live.totals_by_partition(&EntryFilter {
         might_match: true,
         size: scope.selection.size.clone(),
         ..EntryFilter::default()
@@ -47,7 +47,7 @@ pub(crate) fn skew_report(table: &Table, question: &Skew) -> Result<SkewReport> 
             let members = members_by_spec
                 .entry(partitions.get(id).spec_id)
                 .or_default();
-            members.push((id, measure.of(totals)));
+            members.push((id, measure.value_in(totals)));
         }
     }
     let specs: Vec<_> = members_by_spec
@@ -82,10 +82,10 @@ pub(crate) fn skew_report(table: &Table, question: &Skew) -> Result<SkewReport> 
             .iter()
             .map(|(id, _)| totals[*id as usize].files_without_record_count)
             .sum(),
-        total: total(ascending.iter().copied()),
+        total: saturating_sum(ascending.iter().copied()),
         median: percentile(&ascending, 50).unwrap_or(0.0),
         top_count: top_count as u64,
-        top_total: total(members[..top_count].iter().map(|(_, value)| *value)),
+        top_total: saturating_sum(members[..top_count].iter().map(|(_, value)| *value)),
         ranked: ranked.collect(),
         heat_map: heat_map(partitions, spec_id, &members, question, &is_selected),
     })
@@ -108,13 +108,17 @@ fn spec_use(
         spec_id,
         label: label.unwrap_or_default(),
         partitions: members.len() as u64,
-        data_bytes: total(sizes),
+        data_bytes: saturating_sum(sizes),
     }
 }
 
 /// Chooses among the specs in use: the one that is asked for, or that of the selected partition,
 /// or else the one that holds the most data, with the partitioned ones first.
-fn choose_spec(partitions: &Partitions, specs: &[SpecUse], question: &Skew) -> Option<i32> {
+fn choose_spec(
+    partitions: &Partitions,
+    specs: &[SpecUse],
+    question: &GetSkewReport,
+) -> Option<i32> {
     let selected = question.scope.selection.partition.as_ref();
     let preferred = [
         question.spec_id,
@@ -143,7 +147,7 @@ struct SkewContext {
 /// Lists every partition with a live file in the scope, under every spec, largest first.
 pub(crate) fn partition_rows(table: &Table, scope: &FileScope) -> Result<Box<dyn SheetRows>> {
     let live = LiveFiles::in_scope(table, scope)?;
-    let totals = live.by_partition(&live.filter(&scope.selection, FileKind::All)?);
+    let totals = live.totals_by_partition(&live.entry_filter(&scope.selection, FileKind::All)?);
     let context = SkewContext {
         all_bytes: live.is_all_read.then(|| live.totals().data_bytes),
         ranks: live.partitions.ranks(),

@@ -7,19 +7,19 @@ use icesonde_protocol::report::{CommitPoint, History, RefInfo};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 use icesonde_table::history::{
-    ancestors, has_expired_parent, main_line, operation, rollbacks, stated,
+    current_ancestors, has_expired_parent, main_snapshot_ids, operation, rollbacks, summary_totals,
 };
 
 /// Lists the commits, refs and rollbacks. All of it comes from the metadata file alone.
 pub(crate) fn history(metadata: &TableMetadata) -> History {
-    let main = main_line(metadata);
+    let main = main_snapshot_ids(metadata);
     let commits = metadata.snapshots().iter().map(|snapshot| CommitPoint {
         snapshot: snapshot.snapshot_id,
         parent: snapshot.parent_snapshot_id,
         time_ms: snapshot.timestamp_ms,
         operation: operation(snapshot),
         on_main: main.contains(&snapshot.snapshot_id),
-        stated: stated(snapshot),
+        stated: summary_totals(snapshot),
     });
     let refs = metadata.refs.iter().map(|(name, reference)| RefInfo {
         name: name.clone(),
@@ -50,7 +50,7 @@ fn main_moves(metadata: &TableMetadata) -> Vec<MainMove<'_>> {
     let logged: HashSet<_> = log.iter().map(|entry| entry.snapshot_id).collect();
     let log_start_ms = log.first().map_or(i64::MAX, |entry| entry.timestamp_ms);
 
-    let mut moves: Vec<_> = ancestors(metadata)
+    let mut moves: Vec<_> = current_ancestors(metadata)
         .filter(|snapshot| {
             snapshot.timestamp_ms < log_start_ms && !logged.contains(&snapshot.snapshot_id)
         })
@@ -79,7 +79,7 @@ fn main_over_time(metadata: &TableMetadata) -> Vec<(i64, SummaryTotals)> {
         if follows_gap && let Some(&(previous_ms, _)) = steps.last() {
             steps.push((previous_ms, SummaryTotals::default()));
         }
-        steps.push((time_ms, snapshot.map(stated).unwrap_or_default()));
+        steps.push((time_ms, snapshot.map(summary_totals).unwrap_or_default()));
     }
     steps
 }

@@ -130,7 +130,7 @@ impl ManifestDecoder for RemoteStorage {
 impl EngineClient for RemoteStorage {
     async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
         let request = encode::<EngineRequest>(&question.into());
-        let reply = self.fetch("", Fetch::Relayed { request }).await?;
+        let reply = self.fetch("", Fetch::Engine { request }).await?;
         decode(&reply.payload)?
     }
 }

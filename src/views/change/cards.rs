@@ -51,14 +51,14 @@ pub fn ChangeView() -> impl IntoView {
 
 /// Says why the page cannot commit to the open table, if it cannot.
 fn write_refusal(session: &Session, metadata: &OpenMetadata) -> Option<Problem> {
-    if let Some(refusal) = session.source.origin.commit_refusal(&metadata.choice) {
+    if let Some(refusal) = session.source.locator.commit_refusal(&metadata.choice) {
         return Some(refusal);
     }
     if let Some(recorded) = &metadata.info.moved_from {
         let detail = format!("the table is read as moved from {recorded}");
         return Some(
             Problem::new(Cause::Refused, detail)
-                .remedy("Change it where it was written, with an engine."),
+                .with_remedy("Change it where it was written, with an engine."),
         );
     }
     session.source.catalog.as_ref()?.writing_refusal()
@@ -68,10 +68,15 @@ fn write_refusal(session: &Session, metadata: &OpenMetadata) -> Option<Problem> 
 #[component]
 fn ReopenInWarehouse() -> impl IntoView {
     let router = Router::get();
-    let origin = QueryState::get().session.read_value().source.origin.clone();
+    let origin = QueryState::get()
+        .session
+        .read_value()
+        .source
+        .locator
+        .clone();
     let failure = RwSignal::new(None);
     TaskSlot::new().start(async move {
-        match origin.warehouse().await {
+        match origin.find_warehouse_root().await {
             Ok(root) => router.replace(|route| set_warehouse(route, &root.unwrap_or_default())),
             Err(problem) => failure.set(Some(problem)),
         }
@@ -84,7 +89,7 @@ fn ReopenInWarehouse() -> impl IntoView {
 
 /// Has the route open its target as a part of this warehouse.
 pub fn set_warehouse(route: &mut Route, warehouse: &str) {
-    if let Some(target) = &mut route.place {
+    if let Some(target) = &mut route.target {
         target.settings.set(WAREHOUSE, warehouse);
     }
 }

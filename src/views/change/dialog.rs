@@ -94,15 +94,15 @@ fn StagePane(stage: ChangeStage) -> impl IntoView {
     let writing = App::get().writing;
     let badge = StageBadge::new(&stage);
     let next_button = if stage.state == ChangeState::Unknown {
-        Some(view! { <StepButton text="Look again" step=ChangeStep::LookAgain /> })
-    } else if stage.state.asks()
+        Some(view! { <StepButton text="Look again" step=ChangeStep::Recheck /> })
+    } else if stage.state.awaits_confirmation()
         && let Some(client) = writing.client()
     {
         Some(view! { <StepButton text="Commit" step=client.commit_step() /> })
     } else {
         None
     };
-    let close_text = if stage.state.asks() {
+    let close_text = if stage.state.awaits_confirmation() {
         "Cancel"
     } else {
         "Close"
@@ -189,7 +189,7 @@ fn UnneededFilesSection(files: UnneededFiles) -> impl IntoView {
     view! {
         <section class="unneeded">
             <div>
-                <Paragraph text=files.amount.text("file") />
+                <Paragraph text=files.amount.describe("file") />
                 <button on:click=download>"Download the list"</button>
             </div>
             {files.table.map(|table_name| view! { <DeleteFilesForm table_name file_count /> })}

@@ -3,8 +3,8 @@
 use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_protocol::change::{ActionForm, Draft};
-use icesonde_ui_model::names::USUAL_CATALOG;
-use icesonde_ui_model::route::ACTION;
+use icesonde_ui_model::names::DEFAULT_CATALOG;
+use icesonde_ui_model::route::ACTION_OPTION;
 use leptos::html::Div;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
@@ -39,7 +39,7 @@ pub fn ActionForms(object: SendWrapper<ChangeObject>) -> impl IntoView {
         task.start(async move { forms.set(Some(read.await)) });
     });
 
-    let action_in_url = router.select(|route| route.option(ACTION));
+    let action_in_url = router.select(|route| route.option(ACTION_OPTION));
     let chosen = Memo::new(move |_| {
         let forms = forms.get()?.ok()?;
         let named = forms
@@ -68,11 +68,11 @@ fn identity(query: Option<QueryState>, router: Router) -> TableIdentity {
     match query {
         Some(query) => table_identity(
             &query.session.read_value(),
-            &router.route.read_untracked().handing,
+            &router.route.read_untracked().statement_target,
             0,
         ),
         None => TableIdentity {
-            catalog: USUAL_CATALOG.to_owned(),
+            catalog: DEFAULT_CATALOG.to_owned(),
             ..TableIdentity::default()
         },
     }
@@ -114,8 +114,8 @@ fn ActionLink(action: String, title: String, chosen: Memo<Option<ActionForm>>) -
         }
     };
     let href = move || match writing.unfinished_draft.get() {
-        Some(draft) if draft.action == action => router.href(|route| route.fill(&draft)),
-        _ => router.href(|route| route.begin(&action)),
+        Some(draft) if draft.action == action => router.href(|route| route.fill_form(&draft)),
+        _ => router.href(|route| route.begin_action(&action)),
     };
     view! { <a href=href aria-current=aria_current>{title}</a> }
 }
@@ -132,7 +132,7 @@ fn ActionFields(form: ActionForm, object: StoredValue<SendWrapper<ChangeObject>>
         title,
         hint,
         controls,
-        is_of_main: commits_to_main,
+        commits_to_main: commits_to_main,
         ..
     } = form;
     let names = Vec::from_iter(controls.iter().map(|control| control.name.clone()));

@@ -23,7 +23,7 @@ use crate::widgets::{Card, Switch};
 pub fn ConnectCard() -> impl IntoView {
     let app = App::get();
     let form = RwSignal::new(OpenForm::default());
-    let target_in_url = app.router.select(Route::entry);
+    let target_in_url = app.router.select(Route::opened_target);
 
     // What the form itself has just sent stays as it was typed.
     let was_just_sent = StoredValue::new(false);
@@ -38,8 +38,8 @@ pub fn ConnectCard() -> impl IntoView {
             && !target.location.starts_with("demo:")
             && !is_from_form(&target)
         {
-            let request = with_secret_store(|secrets| secrets.filled(&target));
-            form.set(OpenForm::of(&request));
+            let request = with_secret_store(|secrets| secrets.with_known_secrets(&target));
+            form.set(OpenForm::from_request(&request));
         }
         was_just_sent.set_value(false);
     });
@@ -50,7 +50,7 @@ pub fn ConnectCard() -> impl IntoView {
         event.prevent_default();
         check.clear();
         let target_before = target_in_url.get_untracked();
-        match form.with_untracked(OpenForm::entrance) {
+        match form.with_untracked(OpenForm::to_request) {
             Ok(request) => app.open(&request),
             Err(problem) => app.fail(problem),
         }

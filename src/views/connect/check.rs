@@ -1,6 +1,6 @@
 //! Checks the connection that the form describes, and lists the results.
 
-use icesonde_client::connection_check::{CheckResult, CheckStatus, check};
+use icesonde_client::connection_check::{CheckResult, CheckStatus, check_connection};
 use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
 
@@ -38,11 +38,13 @@ impl ConnectionCheck {
     pub fn start(self) {
         self.results.set(Some(Vec::new()));
         self.task.start(async move {
-            let results = match self.form.with_untracked(OpenForm::entrance) {
-                Ok(request) => check(BrowserPlatform::unattended(Vec::new()), &request).await,
+            let results = match self.form.with_untracked(OpenForm::to_request) {
+                Ok(request) => {
+                    check_connection(BrowserPlatform::unattended(Vec::new()), &request).await
+                }
                 Err(problem) => vec![CheckResult {
                     subject: "Settings",
-                    verdict: CheckStatus::Bad(problem),
+                    status: CheckStatus::Bad(problem),
                 }],
             };
             self.results.set(Some(results));
@@ -77,7 +79,7 @@ pub fn CheckResults(results: Vec<CheckResult>) -> impl IntoView {
 /// One thing that was checked, with a mark for how it went.
 #[component]
 fn CheckResultItem(result: CheckResult) -> impl IntoView {
-    let (class, mark, detail) = match result.verdict {
+    let (class, mark, detail) = match result.status {
         CheckStatus::Good(text) => ("good", "✓", text.into_any()),
         CheckStatus::Doubtful(problem) => {
             ("doubtful", "!", view! { <Caution problem /> }.into_any())

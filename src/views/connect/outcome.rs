@@ -72,7 +72,7 @@ impl OpenOutcome {
 }
 
 fn token_warning(route: &Route) -> String {
-    let target = route.place.as_ref();
+    let target = route.target.as_ref();
     match target.and_then(|target| target.settings.foreign_token_server()) {
         Some(server) => format!(
             "The link would send a client credential to {server}, which is not the catalog's \
@@ -84,7 +84,7 @@ fn token_warning(route: &Route) -> String {
 
 fn store_warning(route: &Route) -> String {
     let store = route
-        .place
+        .target
         .as_ref()
         .map(|target| target.settings.get(ENDPOINT))
         .filter(|endpoint| !endpoint.is_empty())
@@ -94,7 +94,7 @@ fn store_warning(route: &Route) -> String {
 
 /// Returns a link that opens the target as a warehouse, if it is an S3 folder that was not found.
 fn empty_catalog_href(app: App, problem: &Problem) -> Option<String> {
-    let target = app.router.route.with(Route::entry)?;
+    let target = app.router.route.with(Route::opened_target)?;
     if target.settings.has(URI) || target.settings.has(WAREHOUSE) {
         return None;
     }
@@ -105,7 +105,7 @@ fn empty_catalog_href(app: App, problem: &Problem) -> Option<String> {
 
     let folder = address.location;
     let other_extensions = [".json", ".gz", ".table", ".avro", ".orc"];
-    let is_file = FileType::of(&folder).is_some()
+    let is_file = FileType::from_location(&folder).is_some()
         || other_extensions
             .iter()
             .any(|extension| folder.ends_with(extension));

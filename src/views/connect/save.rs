@@ -41,13 +41,15 @@ pub fn SaveSection(form: RwSignal<OpenForm>) -> impl IntoView {
     });
 
     let save = move || {
-        let connection = form.with_untracked(OpenForm::entrance).and_then(|request| {
-            SavedConnection::new(
-                &name.get_untracked(),
-                &request,
-                keeps_secrets.get_untracked(),
-            )
-        });
+        let connection = form
+            .with_untracked(OpenForm::to_request)
+            .and_then(|request| {
+                SavedConnection::new(
+                    &name.get_untracked(),
+                    &request,
+                    keeps_secrets.get_untracked(),
+                )
+            });
         outcome.set(Some(match connection {
             Ok(connection) if Connections::would_replace(&connection) => {
                 SaveOutcome::WouldReplace(connection)

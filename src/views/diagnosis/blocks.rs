@@ -106,8 +106,8 @@ fn BarList(bars: Vec<Bar>) -> impl IntoView {
 #[component]
 fn CollectionNotice(diagnosis: DiagnosisState, offer: CollectionOffer) -> impl IntoView {
     let CollectionOffer {
-        work: collection,
-        action,
+        collection: collection,
+        label: action,
         cost,
         ..
     } = offer;

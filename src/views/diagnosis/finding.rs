@@ -31,7 +31,7 @@ fn TopicLink(
     let href = move || {
         router.href(|route| {
             route.show(View::Diagnosis(topic));
-            route.local.options.clone_from(&options);
+            route.parameters.options.clone_from(&options);
         })
     };
     view! { <a href=href>{text}</a> }
@@ -76,7 +76,7 @@ pub fn TopFindings() -> impl IntoView {
     let request = use_analysis_request(Topic::Health);
     let report = use_answer(Refresh::AfterLoad, move || {
         Some(CheckHealth {
-            inquiry: request.get()?,
+            request: request.get()?,
         })
     });
 
@@ -122,7 +122,7 @@ fn closing_remark(report: &HealthReport, table: TableState) -> String {
     let unlisted = report.findings.len().saturating_sub(FINDINGS_ON_OVERVIEW);
     if unlisted > 0 {
         format!("and {unlisted} more")
-    } else if !table.coverage.get_untracked().is_whole() {
+    } else if !table.coverage.get_untracked().is_complete() {
         "Its files are not checked, as not every manifest has been read.".to_owned()
     } else if !report.findings.is_empty() {
         String::new()

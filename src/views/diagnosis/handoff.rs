@@ -1,11 +1,11 @@
 //! What leaves the page: statements for other engines, and the health report.
 
-use icesonde_client::{dotted, levels};
+use icesonde_client::{dotted_name, parse_table_name};
 use icesonde_core::Problem;
 use icesonde_core::quoting::Engine;
 use icesonde_protocol::diagnosis::{AnalysisRequest, ReportFormat, Statements};
 use icesonde_protocol::question::ExportHealthReport;
-use icesonde_ui_model::names::USUAL_CATALOG;
+use icesonde_ui_model::names::DEFAULT_CATALOG;
 use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
@@ -17,14 +17,14 @@ use crate::workers::ask;
 
 /// Returns the engine that statements are written for.
 pub fn use_engine() -> Memo<Engine> {
-    Router::get().select(|route| route.handing.engine)
+    Router::get().select(|route| route.statement_target.engine)
 }
 
 /// The links that choose the engine that statements are written for.
 #[component]
 pub fn EngineChoices(current: Memo<Engine>) -> impl IntoView {
     let options = Engine::ALL.map(|engine| (engine.name(), engine)).to_vec();
-    let choose = |route: &mut Route, engine: Engine| route.handing.engine = engine;
+    let choose = |route: &mut Route, engine: Engine| route.statement_target.engine = engine;
     view! { <Choices label="Engine" options current choose /> }
 }
 
@@ -36,7 +36,7 @@ pub fn EngineStatements(statements: Statements) -> impl IntoView {
     } = App::get();
     let engine = use_engine();
     let statements = StoredValue::new(statements);
-    let statement = move || statements.read_value().of(engine.get()).clone();
+    let statement = move || statements.read_value().for_engine(engine.get()).clone();
 
     let form_link = move || {
         let draft = statements.read_value().draft.clone()?;
@@ -45,7 +45,7 @@ pub fn EngineStatements(statements: Statements) -> impl IntoView {
         }
         let href = router.href(|route| {
             route.show(View::Change);
-            route.fill(&draft);
+            route.fill_form(&draft);
         });
         Some(view! { <a href=href>"Do it from this page…"</a> })
     };
@@ -86,9 +86,9 @@ pub fn CatalogNameInput() -> impl IntoView {
     view! {
         <RouteInput
             label="Catalog in statements"
-            placeholder=USUAL_CATALOG
-            get=|route| route.handing.catalog.clone()
-            set=|route, text| route.handing.catalog = non_empty(text)
+            placeholder=DEFAULT_CATALOG
+            get=|route| route.statement_target.catalog.clone()
+            set=|route, text| route.statement_target.catalog = non_empty(text)
         />
     }
 }
@@ -101,9 +101,9 @@ pub fn StatementNamesBar(
     health_request: Option<Memo<Option<AnalysisRequest>>>,
 ) -> impl IntoView {
     let session = QueryState::get().session.get_value();
-    let default_name = dotted(&session.source.known.name);
+    let default_name = dotted_name(&session.source.known.name);
     let is_opened_by_path = session.source.catalog.is_none();
-    let typed_name = Router::get().select(|route| route.handing.table.clone());
+    let typed_name = Router::get().select(|route| route.statement_target.table.clone());
     let export_failure = RwSignal::new(None);
 
     let guess_hint = move || {
@@ -113,7 +113,9 @@ pub fn StatementNamesBar(
     let report_buttons =
         health_request.map(|request| view! { <ReportButtons request failure=export_failure /> });
     let problem_notice = move || {
-        let name_problem = typed_name.get().and_then(|text| levels(&text).err());
+        let name_problem = typed_name
+            .get()
+            .and_then(|text| parse_table_name(&text).err());
         let problem = name_problem.or(export_failure.get())?;
         Some(view! { <ProblemNotice problem /> })
     };
@@ -123,8 +125,8 @@ pub fn StatementNamesBar(
             <RouteInput
                 label="Table"
                 placeholder=default_name
-                get=|route| route.handing.table.clone()
-                set=|route, text| route.handing.table = non_empty(text)
+                get=|route| route.statement_target.table.clone()
+                set=|route, text| route.statement_target.table = non_empty(text)
             />
             {guess_hint}
             {report_buttons}
@@ -148,7 +150,7 @@ fn ReportButtons(
         };
         task.start(async move {
             let question = ExportHealthReport {
-                inquiry: request,
+                request: request,
                 format,
                 is_redacted: is_redacted.get_untracked(),
             };

@@ -2,7 +2,7 @@
 
 use icesonde_core::Result;
 use icesonde_protocol::diagnosis::{HealthReport, Topic};
-use icesonde_ui_model::ranking::{RankedTable, script};
+use icesonde_ui_model::ranking::{RankedTable, maintenance_script};
 use icesonde_ui_model::route::{Route, StatementTarget, View};
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
@@ -42,7 +42,7 @@ impl RankingState {
 fn for_any_table(route: &Route) -> StatementTarget {
     StatementTarget {
         table: None,
-        ..route.handing.clone()
+        ..route.statement_target.clone()
     }
 }
 
@@ -75,7 +75,7 @@ pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
         });
     };
     // The statements hold the catalog's name, so a new name starts the ranking again.
-    let catalog_name = router.select(|route| route.handing.catalog.clone());
+    let catalog_name = router.select(|route| route.statement_target.catalog.clone());
     Effect::watch(
         move || catalog_name.get(),
         move |_, _, _| state.read_untracked().is_some().then(start),
@@ -176,7 +176,7 @@ fn UpkeepScriptBar(tables: Vec<RankedTable>) -> impl IntoView {
     let failure = RwSignal::new(None);
     let save = move |_| {
         let engine = engine.get_untracked();
-        let text = script(&tables, engine, now_ms());
+        let text = maintenance_script(&tables, engine, now_ms());
         let file_name = format!("upkeep-{}.sql", engine.name().to_lowercase());
         failure.set(save_file(text.as_bytes(), &file_name).err());
     };
@@ -197,7 +197,7 @@ fn RankedRow(table: RankedTable) -> impl IntoView {
         0 => "–".to_owned(),
         effect => bytes(effect),
     };
-    let score = match table.checkup.as_ref().map(|report| report.amoro_score) {
+    let score = match table.health.as_ref().map(|report| report.amoro_score) {
         Ok(Some(score)) => score.to_string(),
         _ => "–".to_owned(),
     };
@@ -206,11 +206,11 @@ fn RankedRow(table: RankedTable) -> impl IntoView {
         view! { <Paragraph class="failed" text /> }
     });
 
-    let target = table.place;
+    let target = table.target;
     let href = move || {
         let mut route = Route::opening(target.clone());
         route.view = View::Diagnosis(Topic::Health);
-        route.handing = router.route.with(for_any_table);
+        route.statement_target = router.route.with(for_any_table);
         route.fragment()
     };
     view! {
@@ -221,7 +221,7 @@ fn RankedRow(table: RankedTable) -> impl IntoView {
                 {table.is_guessed.then(|| view! { <span class="badge warning">"guess"</span> })}
             </td>
             <td>
-                <FindingTitles report=table.checkup />
+                <FindingTitles report=table.health />
                 {partly_read}
             </td>
             <td class="numeric">{effect}</td>

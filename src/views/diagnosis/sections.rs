@@ -43,7 +43,7 @@ pub fn DiagnosisSections(request: Memo<Option<AnalysisRequest>>) -> impl IntoVie
         let key = |(index, section): (usize, &Section)| SectionKey {
             index,
             title: section.title.clone(),
-            is_half: section.is_half,
+            is_half: section.is_half_width,
         };
         Vec::from_iter(sections.iter().enumerate().map(key))
     });

@@ -31,7 +31,7 @@ pub fn BisectView() -> impl IntoView {
     let table = TableState::get();
     let start = use_range_start();
     let bisection = Memo::new(move |_| {
-        Bisection::after(probe.ancestry.read().commits.len(), &probe.verdicts())
+        Bisection::next_step(probe.ancestry.read().commits.len(), &probe.verdicts())
     });
 
     StripMarks::provide(move || {
@@ -55,7 +55,7 @@ pub fn BisectView() -> impl IntoView {
         Memo::new(move |_| (probe.scan.stage.get() == ScanStage::Done).then(|| bisection.get()));
     let verdict = move |outcome| match outcome {
         Some(Bisection::TurnedAt {
-            place: index,
+            index: index,
             value,
         }) => probe
             .commit(index)
@@ -127,7 +127,11 @@ fn TurningCommit(probe: ProbeState, commit: CommitPoint, value: bool) -> impl In
                 ..FileScope::default()
             },
             options: Vec::new(),
-            subject: table_identity(&session.read_value(), &route.handing, commit.time_ms),
+            subject: table_identity(
+                &session.read_value(),
+                &route.statement_target,
+                commit.time_ms,
+            ),
         })
     });
 
@@ -136,7 +140,7 @@ fn TurningCommit(probe: ProbeState, commit: CommitPoint, value: bool) -> impl In
             route.show(View::Diagnosis(Topic::Comparison));
             route.filter = None;
             route.at = Some(snapshot.to_string());
-            route.local.tab = Some("rows".to_owned());
+            route.parameters.tab = Some("rows".to_owned());
         })
     };
     let detail = format!(

@@ -45,7 +45,7 @@ pub fn CompareView() -> impl IntoView {
 
     let swap_link = move || {
         let SnapshotSpan { from, to } = span.get()?;
-        let href = router.href(|route| route.span(to, from));
+        let href = router.href(|route| route.select_range(to, from));
         Some(view! { <a class="button" href=href>"Swap"</a> })
     };
     let tabs = use_tabs(&[("Files", "files"), ("Rows", "rows")]);
@@ -80,9 +80,9 @@ fn find_commit(table: TableState, snapshot: SnapshotId) -> Option<CommitPoint> {
 
 fn row_changes_request(route: &Route) -> PreviewRequest {
     let relation = Relation::Changes {
-        from: ChangesSince::typed(route.option("from").as_deref()),
+        from: ChangesSince::from_input(route.option("from").as_deref()),
         to: TableVersionRef::Pinned(route.at.clone()),
-        pairing: UpdateKey::typed(route.option("key").as_deref()),
+        update_key: UpdateKey::from_input(route.option("key").as_deref()),
     };
     PreviewRequest {
         leading_column: Some(CHANGE_TYPE),
@@ -110,7 +110,10 @@ fn RowChanges() -> impl IntoView {
         let has_filter = router.route.read().filter.is_some();
         let qualifier = if has_filter { ", under the filter" } else { "" };
         let counts = finished_run.get().and(counts.ok())?;
-        Some(format!("{}{qualifier} · ", captions::changes(&counts)))
+        Some(format!(
+            "{}{qualifier} · ",
+            captions::describe_changes(&counts)
+        ))
     };
     let caption = move || {
         view! {
@@ -149,7 +152,7 @@ fn ChangesQueryLink(preview: PreviewState) -> impl IntoView {
     move || {
         let to = table.snapshot()?;
         let parent = find_commit(table, to)?.parent;
-        let key = match UpdateKey::typed(router.route.read().option("key").as_deref()) {
+        let key = match UpdateKey::from_input(router.route.read().option("key").as_deref()) {
             UpdateKey::Named(columns) => columns,
             _ => preview.key.get()?,
         };
@@ -157,7 +160,7 @@ fn ChangesQueryLink(preview: PreviewState) -> impl IntoView {
             let from = route.option("from").or(parent.map(|id| id.to_string()));
             let sql = captions::changes_query(from, to, &key, route.filter.as_deref());
             route.show(View::Query);
-            route.local.sql = Some(sql);
+            route.parameters.sql = Some(sql);
         });
         Some(view! { <a href=href>"Open in Query"</a> })
     }

@@ -27,7 +27,7 @@ pub fn TraceView() -> impl IntoView {
         let relation = Relation::Trace {
             version: TableVersionRef::Pinned(route.at.clone()),
             commits: tabs.current.get().parse().ok()?,
-            pairing: UpdateKey::typed(route.option("key").as_deref()),
+            update_key: UpdateKey::from_input(route.option("key").as_deref()),
         };
         let condition = route.option("where")?;
         Some(PreviewRequest::all_rows(relation, Some(condition)))

@@ -121,7 +121,7 @@ async fn export(
             save_file(text.as_bytes(), &format!("{file_stem}.jsonl"))
         }
         ExportTarget::Parquet => {
-            let query = query.of_result().ok_or_else(Problem::cancelled)?;
+            let query = query.into_result_query().ok_or_else(Problem::cancelled)?;
             let file: Ipc = run_sql_job(SqlJob::WriteParquet { session, query }, None)
                 .await
                 .map_err(|error| error.problem)?;

@@ -238,7 +238,11 @@ fn GridPlaceholder(
             None => "Reading…",
             Some(Err(problem)) => return Some(view! { <ProblemNotice problem /> }.into_any()),
             Some(Ok(page)) if page.total > 0 => return None,
-            Some(Ok(page)) if page.coverage.is_some_and(|coverage| !coverage.is_whole()) => {
+            Some(Ok(page))
+                if page
+                    .coverage
+                    .is_some_and(|coverage| !coverage.is_complete()) =>
+            {
                 "None are in the manifests that have been read."
             }
             Some(Ok(_)) if !search.read_untracked().trim().is_empty() => "No row holds that text.",
@@ -270,7 +274,7 @@ fn in_display_zone(page: &GridPage) -> Arc<GridPage> {
     let mut page = page.clone();
     for (index, column) in page.columns.iter_mut().enumerate() {
         let values = page.rows.iter_mut().filter_map(|row| row.get_mut(index));
-        zone().convert(&mut column.title, values);
+        zone().localize_cells(&mut column.title, values);
     }
     Arc::new(page)
 }

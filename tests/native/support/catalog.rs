@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_client::{CatalogClient, OpenRequest, Opened, enter};
+use icesonde_client::{CatalogClient, OpenRequest, Opened, open_location};
 use icesonde_core::Problem;
 use icesonde_protocol::change::{ChangeStage, ChangeState};
 use serde::{Deserialize, Serialize};
@@ -86,7 +86,8 @@ impl TestCatalog {
         let folder = TempDir::with_prefix("icesonde-").unwrap();
         let platform = TestPlatform::new(folder.path());
         let request = OpenRequest::new(WAREHOUSE, store_settings().with("warehouse", WAREHOUSE));
-        let Opened::Catalog(client, _) = block_on(enter(platform.clone(), &request, None)).unwrap()
+        let Opened::Catalog(client, _) =
+            block_on(open_location(platform.clone(), &request, None)).unwrap()
         else {
             panic!("{WAREHOUSE} is no catalog")
         };

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use futures::executor::block_on;
 use icesonde_client::catalog_io::CatalogIo;
 use icesonde_client::write_request::{WriteRequest, WriteResponse};
-use icesonde_client::{CatalogClient, Connection, levels};
+use icesonde_client::{CatalogClient, Connection, parse_table_name};
 use icesonde_core::Result;
 use icesonde_core::catalog::{CatalogKind, ChangeTarget, TableIdentity};
 use icesonde_core::relation::TableVersionRef;
@@ -21,8 +21,8 @@ use icesonde_protocol::ipc;
 use icesonde_protocol::question::ResultBatch;
 use icesonde_table::manifest_cache::InlineDecoder;
 use icesonde_transaction::write_env::{MemoryLimits, QueryRunner};
-use icesonde_ui_model::names::OPEN;
-use icesonde_ui_model::sources::{QuerySource, in_catalog};
+use icesonde_ui_model::names::OPEN_TABLE_ALIAS;
+use icesonde_ui_model::sources::{QuerySource, locate_in_catalog};
 use icesonde_views::ChangeSession as Writer;
 use send_wrapper::SendWrapper;
 
@@ -47,15 +47,15 @@ impl Change {
     ) -> Result<Self> {
         let catalog = test_catalog.client.clone();
         catalog.check_takes_pointers().await?;
-        let table = table.map(levels).transpose()?;
+        let table = table.map(parse_table_name).transpose()?;
         let connection = catalog.connection(table.as_deref()).await?;
         let target = ChangeTarget {
-            venue: CatalogKind::Ecs {
+            catalog_kind: CatalogKind::Ecs {
                 root: catalog.root().unwrap().to_owned(),
             },
             table: table.clone(),
-            paths: connection.paths(""),
-            subject: TableIdentity {
+            paths: connection.path_resolution(""),
+            identity: TableIdentity {
                 catalog: "iceberg".to_owned(),
                 name: table.clone().unwrap_or_default(),
                 ..TableIdentity::default()
@@ -75,7 +75,7 @@ impl Change {
             storage,
             catalog_io: page.clone(),
             queries: page,
-            bounds: MemoryLimits::default(),
+            memory_limits: MemoryLimits::default(),
         });
         let stage = writer
             .propose(
@@ -103,7 +103,7 @@ impl Change {
     pub fn advance(&self, step: ChangeStep) -> Result<ChangeStage> {
         let stage = block_on(self.writer.advance(step, &|_| ()))?;
         if stage.state == ChangeState::Committed {
-            self.catalog.is_proven.set(true);
+            self.catalog.has_verified_conditions.set(true);
         }
         self.stage.replace(stage.clone());
         Ok(stage)
@@ -112,7 +112,7 @@ impl Change {
     /// Tries to commit the change, and returns the stage that it reaches or the writer's error.
     pub fn try_commit(&self) -> Result<ChangeStage> {
         self.advance(ChangeStep::Commit {
-            is_proven: self.catalog.is_proven.get(),
+            is_proven: self.catalog.has_verified_conditions.get(),
         })
     }
 
@@ -131,7 +131,7 @@ impl Change {
 
     /// Returns the sorted keys of the files that the change would delete.
     pub fn unneeded_keys(&self) -> Vec<String> {
-        let list = block_on(self.writer.file_list()).unwrap();
+        let list = block_on(self.writer.unneeded_files_csv()).unwrap();
         let records = csv::Reader::from_reader(list.as_bytes()).into_records();
         sorted(records.map(|record| record.unwrap()[0].replace("s3://lake/", "")))
     }
@@ -150,7 +150,7 @@ struct Page {
 impl Page {
     async fn open(&self, table: &[String]) -> Result<Rc<Session>> {
         Session::start(
-            in_catalog(&self.catalog, &self.connection, table).await?,
+            locate_in_catalog(&self.catalog, &self.connection, table).await?,
             Some(self.catalog.clone()),
         )
         .await
@@ -170,7 +170,13 @@ impl CatalogIo for PageIo {
     /// millisecond.
     fn now_ms(&self) -> i64 {
         let last_now_ms = &self.0.last_now_ms;
-        last_now_ms.set(self.0.connection.tab().now_ms().max(last_now_ms.get() + 1));
+        last_now_ms.set(
+            self.0
+                .connection
+                .platform()
+                .now_ms()
+                .max(last_now_ms.get() + 1),
+        );
         last_now_ms.get()
     }
 }
@@ -179,13 +185,17 @@ impl CatalogIo for PageIo {
 impl QueryRunner for PageIo {
     async fn query(&self, query: SubqueryRequest) -> Result<SubqueryResult> {
         let page = &*self.0;
-        if page.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
-            page.catalog.forget();
+        if page
+            .catalog
+            .locator_of(&[OPEN_TABLE_ALIAS.to_owned()])
+            .is_none()
+        {
+            page.catalog.clear_listings();
             page.catalog.children(&[]).await?;
         }
         let open = match &page.table {
             Some(table) => page.open(table).await?,
-            None => Rc::new(Session::new(QuerySource::of_catalog(
+            None => Rc::new(Session::new(QuerySource::from_catalog(
                 page.catalog.clone(),
                 page.connection.clone(),
             )?)),

@@ -1,6 +1,6 @@
 //! Reads a Diagnose view, once all the work that the page starts unasked has ended.
 
-use icesonde_client::{Platform, levels};
+use icesonde_client::{Platform, parse_table_name};
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::Engine;
 use icesonde_core::selection::FileScope;
@@ -59,7 +59,7 @@ impl Table {
         let subject = TableIdentity {
             catalog: parameter("sql-catalog").unwrap_or("iceberg".to_owned()),
             name: parameter("sql-table").map_or(self.session.source.known.name.clone(), |name| {
-                levels(&name).unwrap()
+                parse_table_name(&name).unwrap()
             }),
             is_guessed: self.session.is_guessed,
             now_ms: self.platform.now_ms(),
@@ -83,15 +83,17 @@ impl Table {
         loop {
             let sections = self
                 .ask(Analyze {
-                    inquiry: request.clone(),
+                    request: request.clone(),
                 })
                 .unwrap();
             let next = sections
                 .iter()
                 .flat_map(|section| &section.blocks)
                 .find_map(|block| match block {
-                    Block::Offer(offer) if offer.is_cheap && !started.contains(&offer.work) => {
-                        Some(offer.work)
+                    Block::Offer(offer)
+                        if offer.is_cheap && !started.contains(&offer.collection) =>
+                    {
+                        Some(offer.collection)
                     }
                     _ => None,
                 });
@@ -105,8 +107,8 @@ impl Table {
             };
             started.push(work);
             if let Err(problem) = self.ask(Collect {
-                inquiry: request.clone(),
-                work,
+                request: request.clone(),
+                collection: work,
             }) {
                 failures.push(problem);
             }
@@ -164,7 +166,7 @@ impl Diagnosis<'_> {
     pub fn health_report(&self) -> HealthReport {
         self.table
             .ask(CheckHealth {
-                inquiry: self.request.clone(),
+                request: self.request.clone(),
             })
             .unwrap()
     }
@@ -173,7 +175,7 @@ impl Diagnosis<'_> {
     pub fn report(&self, format: ReportFormat, is_redacted: bool) -> String {
         self.table
             .ask(ExportHealthReport {
-                inquiry: self.request.clone(),
+                request: self.request.clone(),
                 format,
                 is_redacted,
             })
@@ -289,8 +291,8 @@ impl Card<'_> {
             Block::Offer(offer) => offer.cost.clone(),
             Block::Finding(finding) => finding.title.clone(),
             Block::Statements(statements) => lines([
-                statements.of(Engine::Spark).text(),
-                statements.of(Engine::Spark).note.clone(),
+                statements.for_engine(Engine::Spark).text(),
+                statements.for_engine(Engine::Spark).note.clone(),
             ]),
             Block::Sizes(_) | Block::Ranges(_) | Block::Grid { .. } | Block::Controls(_) => {
                 String::new()

@@ -84,7 +84,7 @@ impl TestPlatform {
 
 #[async_trait(?Send)]
 impl Platform for TestPlatform {
-    fn site(&self) -> String {
+    fn site_url(&self) -> String {
         "https://site.test/".into()
     }
 
@@ -164,7 +164,7 @@ impl Platform for TestPlatform {
         false
     }
 
-    fn folder(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
+    fn local_files(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
         panic!("dropped files are tested in the browser")
     }
 }

@@ -55,16 +55,20 @@ impl Session {
 
     /// Starts a session on a location, and opens the table if the location holds one.
     pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Rc<Self>> {
-        let mut session = Self::new(QuerySource::of_files(&located, catalog.clone()));
-        if let LocationContent::Metadata { location, found } = &located.target {
-            let paths = located.connection.paths(location);
+        let mut session = Self::new(QuerySource::from_files(&located, catalog.clone()));
+        if let LocationContent::Metadata {
+            location,
+            choice: found,
+        } = &located.content
+        {
+            let paths = located.connection.path_resolution(location);
             let info = session
                 .ask(OpenTable {
                     location: location.clone(),
                     paths,
                 })
                 .await?;
-            session.source = QuerySource::of_table(&located, catalog, &info.name);
+            session.source = QuerySource::from_table(&located, catalog, &info.name);
             session.is_guessed = matches!(found, MetadataChoice::Guessed { .. });
         }
         Ok(Rc::new(session))

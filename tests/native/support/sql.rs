@@ -8,15 +8,15 @@ use std::thread;
 use icesonde_core::Result;
 use icesonde_core::relation::TableVersionRef;
 use icesonde_core::sql_text::SqlError;
-use icesonde_core::subquery::PINNED;
+use icesonde_core::subquery::PINNED_TABLE;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::question::WorkerRequest;
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{ResolvedName, SqlCall, SqlJob};
 use icesonde_sql::SqlWorker;
-use icesonde_ui_model::listing::list;
-use icesonde_ui_model::names::{OPEN, USUAL_CATALOG};
-use icesonde_ui_model::sources::find;
+use icesonde_ui_model::listing::list_names;
+use icesonde_ui_model::names::{DEFAULT_CATALOG, OPEN_TABLE_ALIAS};
+use icesonde_ui_model::sources::resolve_name;
 
 use super::session::{Session, new_id};
 
@@ -47,7 +47,7 @@ impl WorkerChannel {
                 drop(sender.send((message.clone(), payload.to_vec())))
             });
             for (message, payload) in inbox {
-                worker.hear(message, payload);
+                worker.handle_message(message, payload);
                 outbox.send(sent.try_iter().collect()).unwrap();
             }
         };
@@ -84,7 +84,7 @@ pub struct QueryResult {
 pub type PinnedTable = (Rc<Session>, TableVersionRef);
 
 /// Runs a query to its end, with no budget. `open` is `t`, and `pinned` is what the writer calls
-/// [`PINNED`].
+/// [`PINNED_TABLE`].
 pub async fn query(
     open: PinnedTable,
     pinned: Option<PinnedTable>,
@@ -127,8 +127,8 @@ pub async fn query(
             }
             SqlCall::Resolve(name) => {
                 let resolved = match &pinned {
-                    Some(pinned) if name == [PINNED] => {
-                        resolve(pinned, &[OPEN.to_owned()], &mut sessions).await
+                    Some(pinned) if name == [PINNED_TABLE] => {
+                        resolve(pinned, &[OPEN_TABLE_ALIAS.to_owned()], &mut sessions).await
                     }
                     _ => resolve(&open, &name, &mut sessions).await,
                 };
@@ -137,7 +137,7 @@ pub async fn query(
                     .is_ok_and(|resolved| resolved.target.may_be_text());
                 encode(&resolved)
             }
-            SqlCall::List(listed) => encode(&list(&open.0.source, &[], listed).await),
+            SqlCall::List(listed) => encode(&list_names(&open.0.source, &[], listed).await),
             SqlCall::Begin { .. } => encode(&Result::Ok(())),
             SqlCall::Report(report) => {
                 filled = report;
@@ -154,7 +154,8 @@ async fn resolve(
     name: &[String],
     sessions: &mut Vec<Rc<Session>>,
 ) -> Result<ResolvedName> {
-    let (other, part) = find(&open.0.source, &[], USUAL_CATALOG, name, Session::start).await?;
+    let (other, part) =
+        resolve_name(&open.0.source, &[], DEFAULT_CATALOG, name, Session::start).await?;
     let (session, version) = match other {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => open.clone(),
@@ -162,6 +163,6 @@ async fn resolve(
     sessions.push(session.clone());
     Ok(ResolvedName {
         session: session.id,
-        target: session.source.target(version, part)?,
+        target: session.source.scan_target(version, part)?,
     })
 }

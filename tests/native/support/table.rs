@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, open_location};
 use icesonde_core::relation::{
     ChangesSince, ReadTotals, Relation, ScanFilter, TableVersionRef, UpdateKey,
 };
@@ -85,7 +85,7 @@ pub struct Table {
 impl Table {
     /// Opens the table at `location`. A file that belongs to no table opens too.
     pub fn open(platform: &Rc<TestPlatform>, location: &str, settings: ConnectionSettings) -> Self {
-        let opened = block_on(enter(
+        let opened = block_on(open_location(
             platform.clone(),
             &OpenRequest::new(location, settings),
             None,
@@ -129,8 +129,11 @@ impl Table {
             self.session.clone(),
             TableVersionRef::Pinned(at.map(str::to_owned)),
         );
-        let finished =
-            block_on(sql::query(open, None, sql)).map_err(|SqlError { problem, place }| {
+        let finished = block_on(sql::query(open, None, sql)).map_err(
+            |SqlError {
+                 problem,
+                 span: place,
+             }| {
                 let position = place.map(|place| line_and_column(sql, place));
                 let suffix =
                     position.map(|(line, column)| format!(", at line {line}, column {column}"));
@@ -138,7 +141,8 @@ impl Table {
                     detail: problem.detail + &suffix.unwrap_or_default(),
                     ..problem
                 }
-            })?;
+            },
+        )?;
         Ok(Rows {
             reads: finished.filled.reads,
             notes: finished.notes,
@@ -152,7 +156,7 @@ impl Table {
         let relation = Relation::Changes {
             from,
             to: TableVersionRef::Pinned(Some(to.to_owned())),
-            pairing: UpdateKey::None,
+            update_key: UpdateKey::None,
         };
         self.scan(relation, None, None).unwrap()
     }
@@ -175,14 +179,11 @@ impl Table {
             run,
             relation: described.relation,
             columns: None,
-            narrowing,
+            filter: narrowing,
             limit,
         })?;
         loop {
-            let filled = self.ask(PreviewRows {
-                run,
-                plan: plan.plan,
-            })?;
+            let filled = self.ask(PreviewRows { run, plan: plan.id })?;
             if filled.is_done {
                 return Ok(Rows {
                     reads: filled.reads,

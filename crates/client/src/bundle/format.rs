@@ -69,7 +69,7 @@ pub(crate) fn too_large() -> Problem {
         Cause::TooLarge,
         format!("a bundle is limited to {} MiB", MAX_BYTES >> 20),
     )
-    .remedy("Make one of a single snapshot, or of metadata only.")
+    .with_remedy("Make one of a single snapshot, or of metadata only.")
 }
 
 impl ShareBundle {
@@ -77,7 +77,7 @@ impl ShareBundle {
     pub fn parse(text: &[u8]) -> Result<Self> {
         let damaged = |detail: String| {
             Problem::new(Cause::Corrupt, detail)
-                .remedy("Ask for the bundle again, as it was first saved.")
+                .with_remedy("Ask for the bundle again, as it was first saved.")
         };
         let lacks = |member: &str| damaged(format!("the bundle has no valid {member}"));
         let json = parse_json(text).map_err(damaged)?;
@@ -87,7 +87,7 @@ impl ShareBundle {
             let detail =
                 format!("the bundle has version {version}, and this release reads {VERSION}");
             return Err(Problem::new(Cause::Unsupported, detail)
-                .remedy("Open it with the release that made it, or a later one."));
+                .with_remedy("Open it with the release that made it, or a later one."));
         }
 
         let snapshot = match &json["snapshot"] {
@@ -141,7 +141,7 @@ impl ShareBundle {
     }
 
     /// Gives how many files the bundle has URLs for, with the metadata file.
-    pub fn files(&self) -> usize {
+    pub fn file_count(&self) -> usize {
         self.urls.len()
     }
 
@@ -180,6 +180,6 @@ impl ShareBundle {
     pub(crate) fn expired(&self) -> Problem {
         let time = format_time(self.terms.expires_ms, "%Y-%m-%d %H:%M UTC");
         Problem::new(Cause::Expired, format!("the bundle expired at {time}"))
-            .remedy("Ask whoever made it for a new one.")
+            .with_remedy("Ask whoever made it for a new one.")
     }
 }

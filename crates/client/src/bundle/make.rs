@@ -43,7 +43,7 @@ impl ShareBundle {
             let detail = "the metadata file is not on an S3 store";
             return Err(Problem::new(Cause::Unsupported, detail)
                 .in_file(metadata)
-                .remedy("Share its link instead."));
+                .with_remedy("Share its link instead."));
         };
         let urls_expire_ms = validity.from_ms + validity.seconds as i64 * 1000;
         terms.expires_ms = urls_expire_ms.min(signed_metadata.keys_expire_ms.unwrap_or(i64::MAX));
@@ -64,7 +64,7 @@ impl ShareBundle {
             if bytes > MAX_URL_BYTES {
                 return Err(too_large());
             }
-            connection.tab().pause(0).await;
+            connection.platform().pause(0).await;
         }
 
         let bundle = Self {

@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use futures::future::try_join3;
 use icesonde_core::Result;
-use icesonde_core::name::{dotted, levels};
+use icesonde_core::name::{dotted_name, parse_table_name};
 
 use super::entry::{CatalogEntry, EntryKind, ViewSql};
 use super::warehouse::Warehouse;
 use crate::address::Address;
 use crate::connection::Connection;
-use crate::listing::child;
+use crate::listing::child_name;
 use crate::locator::Locator;
 use crate::open_request::OpenRequest;
 use crate::platform::Platform;
@@ -35,7 +35,7 @@ pub struct CatalogClient {
     /// connection can.
     pub(super) is_writable: Cell<bool>,
     /// Whether the catalog's store has been seen to enforce the conditions of a commit.
-    pub is_proven: Cell<bool>,
+    pub has_verified_conditions: Cell<bool>,
 }
 
 impl CatalogClient {
@@ -57,7 +57,7 @@ impl CatalogClient {
             settings: settings.clone(),
             listed: RefCell::default(),
             is_writable: Cell::new(false),
-            is_proven: Cell::new(false),
+            has_verified_conditions: Cell::new(false),
         }))
     }
 
@@ -103,7 +103,7 @@ impl CatalogClient {
     }
 
     /// Has every level read again when it is next asked for.
-    pub fn forget(&self) {
+    pub fn clear_listings(&self) {
         self.listed.borrow_mut().clear();
     }
 
@@ -153,13 +153,13 @@ impl CatalogClient {
     }
 
     /// Makes the request that opens an entry, with the catalog's own secrets.
-    pub fn entrance(&self, entry: &CatalogEntry) -> OpenRequest {
+    pub fn open_request(&self, entry: &CatalogEntry) -> OpenRequest {
         OpenRequest::new(&entry.location, self.settings.clone())
     }
 
     /// Gives the way to find the table of this name, or `None` where its folder is all that there
     /// is to go by.
-    pub fn origin_of(self: &Rc<Self>, name: &[String]) -> Option<Locator> {
+    pub fn locator_of(self: &Rc<Self>, name: &[String]) -> Option<Locator> {
         match &self.backend {
             CatalogBackend::Rest(rest) => Some(Locator::named(rest.clone(), name.to_vec())),
             CatalogBackend::Warehouse(warehouse) => warehouse.pointer_locator(name),
@@ -170,7 +170,7 @@ impl CatalogClient {
     pub fn name_of(&self, location: &str) -> Option<Vec<String>> {
         match &self.backend {
             CatalogBackend::Rest(_) if location.contains("://") => None,
-            CatalogBackend::Rest(_) => levels(location).ok(),
+            CatalogBackend::Rest(_) => parse_table_name(location).ok(),
             CatalogBackend::Warehouse(warehouse) => warehouse.name_of(location),
         }
     }
@@ -191,8 +191,8 @@ async fn rest_children(rest: &RestClient, namespace: &[String]) -> Result<Vec<Ca
         (views, EntryKind::View),
     ] {
         for name in names {
-            let name = child(namespace, &name);
-            let location = dotted(&name);
+            let name = child_name(namespace, &name);
+            let location = dotted_name(&name);
             entries.push(CatalogEntry {
                 name,
                 kind,

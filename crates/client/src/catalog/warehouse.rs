@@ -9,8 +9,8 @@ use icesonde_core::{Cause, Result};
 use super::entry::{CatalogEntry, EntryKind};
 use crate::address::Address;
 use crate::connection::Connection;
-use crate::ecs::{NAMESPACE, TABLE};
-use crate::listing::child;
+use crate::ecs::{NAMESPACE_SUFFIX, TABLE_SUFFIX};
+use crate::listing::child_name;
 use crate::locator::Locator;
 use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
@@ -50,7 +50,7 @@ pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Resul
 fn has_pointers(page: &ListPage) -> bool {
     page.files
         .iter()
-        .any(|file| file.name.ends_with(TABLE) || file.name.ends_with(NAMESPACE))
+        .any(|file| file.name.ends_with(TABLE_SUFFIX) || file.name.ends_with(NAMESPACE_SUFFIX))
 }
 
 /// Hidden folders and partitions hold no tables.
@@ -83,7 +83,7 @@ impl Warehouse {
     /// Gives the name of a folder or a `.table` object, if it is below the root.
     pub(super) fn name_of(&self, location: &str) -> Option<Vec<String>> {
         let below_root = location
-            .trim_end_matches(TABLE)
+            .trim_end_matches(TABLE_SUFFIX)
             .strip_prefix(&self.root)?
             .strip_prefix('/')?;
         Some(below_root.split('/').map(str::to_owned).collect())
@@ -94,7 +94,7 @@ impl Warehouse {
         if !self.is_ecs() {
             return None;
         }
-        let address = Address::parse(&format!("{}{TABLE}", self.folder(name))).ok()?;
+        let address = Address::parse(&format!("{}{TABLE_SUFFIX}", self.folder(name))).ok()?;
         Some(Locator::at(self.connection.clone(), address))
     }
 
@@ -126,18 +126,18 @@ impl Warehouse {
 
     /// Gives the entry that a file stands for, if it is the pointer of a namespace or a table.
     fn pointer_entry(&self, namespace: &[String], file: &str) -> Option<CatalogEntry> {
-        let (stem, kind) = match file.strip_suffix(NAMESPACE) {
+        let (stem, kind) = match file.strip_suffix(NAMESPACE_SUFFIX) {
             Some(stem) => (stem, EntryKind::Namespace),
-            None => (file.strip_suffix(TABLE)?, EntryKind::Table),
+            None => (file.strip_suffix(TABLE_SUFFIX)?, EntryKind::Table),
         };
         if stem.is_empty() {
             return None;
         }
 
-        let name = child(namespace, stem);
+        let name = child_name(namespace, stem);
         let mut location = self.folder(&name);
         if kind == EntryKind::Table {
-            location.push_str(TABLE);
+            location.push_str(TABLE_SUFFIX);
         }
         Some(CatalogEntry {
             name,
@@ -153,7 +153,7 @@ impl Warehouse {
     ) -> Result<Vec<CatalogEntry>> {
         let folders = folders.iter().filter(|folder| may_hold_tables(folder));
         let entries = stream::iter(folders.enumerate()).map(async |(index, folder)| {
-            let name = child(namespace, folder);
+            let name = child_name(namespace, folder);
             let location = self.folder(&name);
             let kind = if index < MAX_FOLDERS_CLASSIFIED {
                 self.classify_folder(&location).await?

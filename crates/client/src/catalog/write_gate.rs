@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 
 use super::client::{CatalogBackend, CatalogClient};
 use crate::connection::Connection;
-use crate::ecs::TABLE;
+use crate::ecs::TABLE_SUFFIX;
 use crate::write_request::{WriteRequest, WriteResponse};
 
 const MAX_FOLDERS_SEARCHED: usize = 50;
@@ -46,7 +46,7 @@ impl CatalogClient {
             if let Some(table) = entries.iter().find(|entry| entry.kind.is_table()) {
                 let detail = format!(
                     "it is another catalog's warehouse, with tables such as {}",
-                    dotted(&table.name)
+                    dotted_name(&table.name)
                 );
                 let remedy = "Start a catalog in a folder of its own, and register tables there.";
                 return Err(Problem::refused(detail, remedy).in_file(&warehouse.root));
@@ -85,8 +85,8 @@ impl CatalogClient {
     /// Gives what opens the table of this name: its `.table` object, or its dotted name.
     pub fn location_of(&self, table: &[String]) -> String {
         match &self.backend {
-            CatalogBackend::Warehouse(warehouse) => warehouse.folder(table) + TABLE,
-            CatalogBackend::Rest(_) => dotted(table),
+            CatalogBackend::Warehouse(warehouse) => warehouse.folder(table) + TABLE_SUFFIX,
+            CatalogBackend::Rest(_) => dotted_name(table),
         }
     }
 

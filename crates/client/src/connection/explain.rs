@@ -44,20 +44,20 @@ fn explain_for_keys(
     problem: Problem,
 ) -> Problem {
     match problem.cause {
-        Cause::NotFound if s3.endpoint_has_path() => problem.remedy(
+        Cause::NotFound if s3.endpoint_has_path() => problem.with_remedy(
             "The endpoint has a path. If that is the bucket's name, take it out: the location \
              gives the bucket.",
         ),
         Cause::Denied if s3.is_anonymous() && delegation.is_none() => {
-            problem.remedy("The bucket is not public. Enter keys that may read it.")
+            problem.with_remedy("The bucket is not public. Enter keys that may read it.")
         }
-        Cause::Denied if s3.is_anonymous() => problem.remedy(
+        Cause::Denied if s3.is_anonymous() => problem.with_remedy(
             "The catalog gave no keys that may read it. Enter keys of your own under Storage.",
         ),
         Cause::KeysExpired if delegation.is_none() && !s3.is_temporary() => {
             let detail = "these are temporary keys, and their session token is missing";
             about_same_file(problem, Cause::WrongKey, detail)
-                .remedy("Enter the session token that came with them.")
+                .with_remedy("Enter the session token that came with them.")
         }
         // The URL was signed a moment ago.
         Cause::Expired => {
@@ -71,9 +71,8 @@ fn explain_for_keys(
 
 fn explain_for_signer(problem: Problem) -> Problem {
     match problem.cause {
-        Cause::Expired | Cause::ClockSkew | Cause::WrongKey | Cause::KeysExpired => {
-            problem.remedy("The signer's keys or clock are wrong. Tell whoever runs this site.")
-        }
+        Cause::Expired | Cause::ClockSkew | Cause::WrongKey | Cause::KeysExpired => problem
+            .with_remedy("The signer's keys or clock are wrong. Tell whoever runs this site."),
         _ => problem,
     }
 }
@@ -82,7 +81,7 @@ fn explain_for_bundle(bundle: &ShareBundle, now_ms: i64, problem: Problem) -> Pr
     match problem.cause {
         Cause::Expired => bundle.expired(),
         Cause::Cors | Cause::Denied if bundle.terms.expires_ms < now_ms => bundle.expired(),
-        Cause::Denied | Cause::WrongKey | Cause::KeysExpired => problem.remedy(
+        Cause::Denied | Cause::WrongKey | Cause::KeysExpired => problem.with_remedy(
             "The keys that signed the bundle have run out or lost their rights. Ask for a new \
              bundle.",
         ),
@@ -93,21 +92,20 @@ fn explain_for_bundle(bundle: &ShareBundle, now_ms: i64, problem: Problem) -> Pr
 fn explain_for_web(opened: &Address, location: &str, problem: Problem) -> Problem {
     let is_presigned_file = opened.is_presigned() && opened.location == location;
     match problem.cause {
-        Cause::Expired if is_presigned_file => problem.remedy("Ask for a new presigned URL."),
+        Cause::Expired if is_presigned_file => problem.with_remedy("Ask for a new presigned URL."),
         Cause::Denied | Cause::WrongKey | Cause::KeysExpired if is_presigned_file => {
-            problem.remedy("Ask for a new presigned URL, and paste it whole and unchanged.")
+            problem.with_remedy("Ask for a new presigned URL, and paste it whole and unchanged.")
         }
         _ if is_presigned_file => problem,
         Cause::Denied | Cause::Cors if opened.is_presigned() => {
             let detail = "a presigned URL opens one file only, and this is another";
-            about_same_file(problem, Cause::NotCovered, detail).remedy(
+            about_same_file(problem, Cause::NotCovered, detail).with_remedy(
                 "History, schemas and each commit's summary are in that file. For files, \
                  partitions and rows you need keys, a share bundle, or a site with a signer.",
             )
         }
-        Cause::Denied => {
-            problem.remedy("The file is not public, or is missing. Open it as s3:// with keys.")
-        }
+        Cause::Denied => problem
+            .with_remedy("The file is not public, or is missing. Open it as s3:// with keys."),
         _ => problem,
     }
 }

@@ -38,7 +38,7 @@ impl Connection {
                 "Open the table as s3:// with keys.",
             ),
         };
-        Some(Problem::new(Cause::Unsupported, detail).remedy(remedy))
+        Some(Problem::new(Cause::Unsupported, detail).with_remedy(remedy))
     }
 
     /// Signs a URL that others can use. It gives `None` for a location that is not on this store,
@@ -72,7 +72,7 @@ impl Connection {
             DelegatedAccess::RemoteSigning(_) => {
                 let detail = "this catalog signs each request itself, and gives no keys";
                 return Err(Problem::new(Cause::Unsupported, detail)
-                    .remedy("Open the table with keys of your own to make a bundle."));
+                    .with_remedy("Open the table with keys of your own to make a bundle."));
             }
         };
         Ok(Some(PresignedUrl {

@@ -23,7 +23,7 @@ impl Connection {
             && metadata.location == location
         {
             let size = metadata.text.len() as u64;
-            return Ok(HttpResponse::of(metadata.text.clone(), size));
+            return Ok(HttpResponse::from_bytes(metadata.text.clone(), size));
         }
         self.read_stored(location, want)
             .await
@@ -76,7 +76,7 @@ impl Connection {
 
     /// Lists the folders in `folder` whose names begin with `start`, as far as one page of a
     /// listing has them.
-    pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
+    pub async fn list_folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
         if let AccessMethod::Local(local) = &self.access {
             let files = local.list(folder, ListDepth::All);
             let names: BTreeSet<_> = files

@@ -94,7 +94,7 @@ impl Connection {
             return Ok(true);
         }
         let stale = keys.borrow().settings.clone();
-        let Some(fresh) = self.tab().new_secrets(&stale, problem).await else {
+        let Some(fresh) = self.platform().new_secrets(&stale, problem).await else {
             return Ok(false);
         };
         if !is_replaced() {
@@ -104,7 +104,7 @@ impl Connection {
             keys.replace(KeySigning {
                 have_worked: true,
                 generation: generation + 1,
-                ..KeySigning::new(&settings, &self.tab().site())?
+                ..KeySigning::new(&settings, &self.platform().site_url())?
             });
         }
         Ok(true)

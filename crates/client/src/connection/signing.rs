@@ -104,7 +104,7 @@ impl Connection {
             }
             (AccessMethod::Web(_) | AccessMethod::Demo, _) | (_, Some((AddressScheme::Web, _))) => {
                 let detail = "a web server does not list its folders";
-                Err(Problem::new(Cause::NotListable, detail).remedy(
+                Err(Problem::new(Cause::NotListable, detail).with_remedy(
                     "Give the path of a metadata file. If this is an S3 store, write \
                      s3://bucket/… instead: keys are used only there.",
                 ))
@@ -128,9 +128,11 @@ impl Connection {
                 self.check_host(&url, Some(bundle.origin())).await?;
                 Ok(url)
             }
-            (AccessMethod::Demo, Some((AddressScheme::Demo, path))) => {
-                Ok(format!("{}demo/{}", self.tab().site(), encode_path(path)))
-            }
+            (AccessMethod::Demo, Some((AddressScheme::Demo, path))) => Ok(format!(
+                "{}demo/{}",
+                self.platform().site_url(),
+                encode_path(path)
+            )),
             (access, Some((AddressScheme::Web, _))) => {
                 let opened_origin = match access {
                     AccessMethod::Web(opened) => Some(origin_of(&opened.public_text())),
@@ -146,7 +148,7 @@ impl Connection {
             _ => {
                 let detail = "it is not on the store that the table was opened from";
                 Err(Problem::new(Cause::OtherHost, detail)
-                    .remedy("Open the table with the settings for that store."))
+                    .with_remedy("Open the table with the settings for that store."))
             }
         }
     }
@@ -156,7 +158,7 @@ impl Connection {
         let origin = origin_of(url);
         let is_allowed = !origin.is_empty()
             && (opened_origin.as_ref() == Some(&origin)
-                || self.tab().may_fetch_from(&origin).await);
+                || self.platform().may_fetch_from(&origin).await);
         if !is_allowed {
             return Err(Problem::new(
                 Cause::OtherHost,

@@ -46,17 +46,19 @@ impl Connection {
                     return Err(Problem::bad_input(
                         "the signer is not one that this site's icesonde.json names",
                     )
-                    .remedy("Choose one of the site's connections, or open the table with keys."));
+                    .with_remedy(
+                        "Choose one of the site's connections, or open the table with keys.",
+                    ));
                 }
                 AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
             AddressScheme::S3 | AddressScheme::Other => {
-                let keys = KeySigning::new(settings, &platform.site())?;
+                let keys = KeySigning::new(settings, &platform.site_url())?;
                 AccessMethod::Keys(Box::new(RefCell::new(keys)), None)
             }
             AddressScheme::Web => AccessMethod::Web(address.clone()),
             AddressScheme::Demo => AccessMethod::Demo,
-            AddressScheme::Local => AccessMethod::Local(platform.folder(&address.location)?),
+            AddressScheme::Local => AccessMethod::Local(platform.local_files(&address.location)?),
         };
 
         let prefix_map = if access.is_s3() {
@@ -93,7 +95,7 @@ impl Connection {
         metadata: CatalogMetadata,
     ) -> Result<Rc<Self>> {
         let client = delegation.client();
-        let keys = KeySigning::new(settings, &client.platform.site())?;
+        let keys = KeySigning::new(settings, &client.platform.site_url())?;
         let access = AccessMethod::Keys(Box::new(RefCell::new(keys)), Some(delegation));
         Ok(Rc::new(Self {
             prefix_map: settings.prefix_map()?,
@@ -113,7 +115,7 @@ impl Connection {
     }
 
     /// Gives the platform through which this connection reaches the browser.
-    pub fn tab(&self) -> Rc<dyn Platform> {
+    pub fn platform(&self) -> Rc<dyn Platform> {
         self.client.platform.clone()
     }
 
@@ -147,7 +149,7 @@ impl Connection {
     }
 
     /// Says how the paths in the metadata file at `location` are to be resolved.
-    pub fn paths(&self, location: &str) -> PathResolution {
+    pub fn path_resolution(&self, location: &str) -> PathResolution {
         match &*self.catalog_metadata.borrow() {
             Some(metadata) if metadata.location == location => PathResolution::FromCatalog,
             None if self.bundle().is_none() => {

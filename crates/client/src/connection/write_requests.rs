@@ -260,8 +260,8 @@ impl Connection {
                 format!("the store refused a {}", method.name()),
             )
             .in_file(location)
-            .remedy("Use keys that have s3:PutObject and s3:DeleteObject here."),
-            Cause::Cors if method == HttpMethod::Post => problem.in_file(location).remedy(
+            .with_remedy("Use keys that have s3:PutObject and s3:DeleteObject here."),
+            Cause::Cors if method == HttpMethod::Post => problem.in_file(location).with_remedy(
                 "Large files go up in parts. Allow POST as well as PUT and DELETE in the bucket's \
                  CORS rule.",
             ),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use icesonde_core::{Cause, Problem, Result};
 
 use super::objects::{
-    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped_location, hidden_etag,
-    put_request, with_location, with_metadata_location,
+    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE_SUFFIX, TABLE_SUFFIX, dropped_location,
+    hidden_etag, put_request, with_location, with_metadata_location,
 };
 use super::probe;
 use crate::catalog_io::CatalogIo;
@@ -58,12 +58,14 @@ impl EcsCatalog {
 
     /// Reads a table's pointer, if it has one.
     pub async fn table(&self, name: &[String]) -> Result<Option<EcsPointer>> {
-        self.read(self.object_location(name, TABLE)?).await
+        self.read(self.object_location(name, TABLE_SUFFIX)?).await
     }
 
     /// Reads a namespace's properties, if it exists.
     pub async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
-        let object = self.read(self.object_location(name, NAMESPACE)?).await?;
+        let object = self
+            .read(self.object_location(name, NAMESPACE_SUFFIX)?)
+            .await?;
         Ok(object.map(|object| object.properties))
     }
 
@@ -71,8 +73,8 @@ impl EcsCatalog {
     pub async fn children(&self, namespace: &[String]) -> Result<Children> {
         let files = self.list(namespace).await?.leaves;
         Ok(Children {
-            branches: names_with_suffix(&files, NAMESPACE),
-            leaves: names_with_suffix(&files, TABLE),
+            branches: names_with_suffix(&files, NAMESPACE_SUFFIX),
+            leaves: names_with_suffix(&files, TABLE_SUFFIX),
             views: Vec::new(),
         })
     }
@@ -89,8 +91,8 @@ impl EcsCatalog {
         name: &[String],
         metadata_file: &str,
     ) -> Result<WriteRequest> {
-        let format = self.dialect().await?;
-        let location = self.object_location(name, TABLE)?;
+        let format = self.format().await?;
+        let location = self.object_location(name, TABLE_SUFFIX)?;
         let properties = with_metadata_location(Vec::new(), format, metadata_file);
         Ok(put_request(
             &location,
@@ -107,7 +109,7 @@ impl EcsCatalog {
         name: &[String],
         pointer: &EcsPointer,
     ) -> Result<impl FnOnce(&str) -> WriteRequest + use<>> {
-        let location = self.object_location(name, TABLE)?;
+        let location = self.object_location(name, TABLE_SUFFIX)?;
         let condition = if_unchanged(&location, pointer)?;
         let format = self.format_of(pointer).await?;
         let properties = pointer.properties.clone();
@@ -123,8 +125,8 @@ impl EcsCatalog {
         name: &[String],
         properties: &PropertyList,
     ) -> Result<WriteRequest> {
-        let location = self.object_location(name, NAMESPACE)?;
-        let format = self.dialect().await?;
+        let location = self.object_location(name, NAMESPACE_SUFFIX)?;
+        let format = self.format().await?;
         Ok(put_request(
             &location,
             properties,
@@ -135,7 +137,7 @@ impl EcsCatalog {
 
     /// Deletes a namespace's object, whatever lies under it.
     pub async fn drop_namespace(&self, name: &[String]) -> Result<WriteStatus> {
-        self.delete(name, NAMESPACE).await
+        self.delete(name, NAMESPACE_SUFFIX).await
     }
 
     /// Gives where the object or the folder of this name is, and refuses a name that would lead
@@ -158,7 +160,7 @@ impl EcsCatalog {
         let request = WriteRequest::Get {
             location: location.clone(),
         };
-        let Some(response) = self.io.ask(request).await? else {
+        let Some(response) = self.io.send_expecting_success(request).await? else {
             return Ok(None);
         };
         if response.body.len() as u64 >= MAX_OBJECT_BYTES {
@@ -167,7 +169,7 @@ impl EcsCatalog {
         }
 
         let properties = java_properties::parse(&String::from_utf8_lossy(&response.body));
-        let current = EcsFormat::pointed(&properties).map(|(_, location)| location);
+        let current = EcsFormat::find_location(&properties).map(|(_, location)| location);
         let dropped = dropped_location(&properties);
         Ok(Some(EcsPointer {
             location: current.or(dropped).unwrap_or_default().to_owned(),
@@ -181,13 +183,16 @@ impl EcsCatalog {
     /// Lists the folders and the files in a namespace's folder.
     async fn list(&self, namespace: &[String]) -> Result<Children> {
         let folder = self.object_location(namespace, "")?;
-        let response = self.io.ask(WriteRequest::List { folder }).await?;
+        let response = self
+            .io
+            .send_expecting_success(WriteRequest::List { folder })
+            .await?;
         Ok(response.unwrap_or_default().children)
     }
 
     /// Finds out how the catalog spells its objects. A catalog that does not show it is taken to be
     /// in the released format.
-    pub async fn dialect(&self) -> Result<EcsFormat> {
+    pub async fn format(&self) -> Result<EcsFormat> {
         if let Some(known) = self.format.get() {
             return Ok(known);
         }
@@ -199,7 +204,7 @@ impl EcsCatalog {
     /// The draft gives the root an object of its own. Otherwise the first table's pointer tells.
     async fn detect_format(&self) -> Result<Option<EcsFormat>> {
         let root_files = self.list(&[]).await?.leaves;
-        if root_files.iter().any(|name| name == NAMESPACE) {
+        if root_files.iter().any(|name| name == NAMESPACE_SUFFIX) {
             return Ok(Some(EcsFormat::Draft));
         }
 
@@ -210,13 +215,13 @@ impl EcsCatalog {
         let Some(pointer) = self.table(table).await? else {
             return Ok(None);
         };
-        Ok(EcsFormat::pointed(&pointer.properties).map(|(format, _)| format))
+        Ok(EcsFormat::find_location(&pointer.properties).map(|(format, _)| format))
     }
 
     async fn format_of(&self, pointer: &EcsPointer) -> Result<EcsFormat> {
-        match EcsFormat::pointed(&pointer.properties) {
+        match EcsFormat::find_location(&pointer.properties) {
             Some((format, _)) => Ok(format),
-            None => self.dialect().await,
+            None => self.format().await,
         }
     }
 
@@ -224,7 +229,7 @@ impl EcsCatalog {
     /// delete. That fails if a commit has slipped in, fails the commits that are under way, and
     /// leaves nothing for a new one to start from.
     async fn fence(&self, table: &[String], pointer: &EcsPointer) -> Result<WriteStatus> {
-        let location = self.object_location(table, TABLE)?;
+        let location = self.object_location(table, TABLE_SUFFIX)?;
         let condition = if_unchanged(&location, pointer)?;
         let format = self.format_of(pointer).await?;
         let emptied = with_location(
@@ -249,7 +254,7 @@ impl EcsCatalog {
         if original.is_dropped {
             return None;
         }
-        let location = self.object_location(table, TABLE).ok()?;
+        let location = self.object_location(table, TABLE_SUFFIX).ok()?;
         let condition = if_unchanged(&location, &fenced).ok()?;
         let format = self.format_of(original).await.ok()?;
         let request = put_request(&location, &original.properties, format, condition);
@@ -270,7 +275,7 @@ impl EcsCatalog {
             not_fenced => return Ok(not_fenced),
         }
 
-        let refusal = match self.delete(table, TABLE).await {
+        let refusal = match self.delete(table, TABLE_SUFFIX).await {
             Ok(status) => return Ok(status),
             Err(refusal) => refusal,
         };
@@ -285,7 +290,7 @@ impl EcsCatalog {
              finish.",
             refusal.remedy, pointer.location
         );
-        Err(refusal.remedy(remedy))
+        Err(refusal.with_remedy(remedy))
     }
 
     /// Renames a table by copying its `pointer` and dropping the old name. In between, both names
@@ -303,7 +308,7 @@ impl EcsCatalog {
 
         if !pointer.is_dropped {
             let format = self.format_of(pointer).await?;
-            let location = self.object_location(to, TABLE)?;
+            let location = self.object_location(to, TABLE_SUFFIX)?;
             let request = put_request(
                 &location,
                 &pointer.properties,
@@ -334,10 +339,10 @@ impl EcsCatalog {
 #[async_trait::async_trait(?Send)]
 impl NamespaceLister for EcsCatalog {
     /// Gives folders too, as Java lets a table be made in a namespace that has no object.
-    async fn places(&self, namespace: &[String]) -> Result<Children> {
+    async fn list_for_walk(&self, namespace: &[String]) -> Result<Children> {
         let listing = self.list(namespace).await?;
-        let namespaces = names_with_suffix(&listing.leaves, NAMESPACE);
-        let tables = names_with_suffix(&listing.leaves, TABLE);
+        let namespaces = names_with_suffix(&listing.leaves, NAMESPACE_SUFFIX);
+        let tables = names_with_suffix(&listing.leaves, TABLE_SUFFIX);
 
         let belongs_to_table = |folder: &String| {
             tables.binary_search(folder).is_ok()

@@ -8,4 +8,4 @@ mod probe;
 
 pub use self::catalog::{EcsCatalog, EcsPointer};
 pub(crate) use self::objects::read_pointer;
-pub use self::objects::{EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, with_scheme};
+pub use self::objects::{EcsFormat, MAX_OBJECT_BYTES, NAMESPACE_SUFFIX, TABLE_SUFFIX, with_scheme};

@@ -9,9 +9,9 @@ use crate::java_properties::PropertyList;
 use crate::write_request::{WriteCondition, WriteRequest};
 
 /// The ending of the object that points to a table's current metadata file.
-pub const TABLE: &str = ".table";
+pub const TABLE_SUFFIX: &str = ".table";
 /// The ending of the object that holds a namespace's properties.
-pub const NAMESPACE: &str = ".namespace";
+pub const NAMESPACE_SUFFIX: &str = ".namespace";
 /// This key takes the place of a pointer's own just before the pointer is deleted, so that no
 /// writer can commit to it.
 pub(super) const DROPPED_KEY: &str = "icesonde_dropped_metadata_location";
@@ -46,7 +46,7 @@ impl EcsFormat {
 
     /// Finds the metadata location in a `.table` object, as it is recorded, and the format that its
     /// key shows. It gives `None` if there is no location.
-    pub fn pointed(properties: &[(String, String)]) -> Option<(Self, &str)> {
+    pub fn find_location(properties: &[(String, String)]) -> Option<(Self, &str)> {
         properties
             .iter()
             .rev()
@@ -74,7 +74,7 @@ pub fn with_scheme(location: &str) -> String {
 /// Gives the last metadata location of a table whose pointer is about to be deleted, and `None` for
 /// any other.
 pub(super) fn dropped_location(properties: &[(String, String)]) -> Option<&str> {
-    if EcsFormat::pointed(properties).is_some() {
+    if EcsFormat::find_location(properties).is_some() {
         return None;
     }
     let (_, location) = properties.iter().find(|(key, _)| key == DROPPED_KEY)?;
@@ -86,7 +86,7 @@ pub(super) fn dropped_location(properties: &[(String, String)]) -> Option<&str> 
 pub(crate) async fn read_pointer(storage: &dyn Storage, pointer: &str) -> Result<String> {
     let part = storage.read_range(pointer, 0..MAX_OBJECT_BYTES).await?;
     let properties = java_properties::parse(&String::from_utf8_lossy(&part.bytes));
-    if let Some((_, location)) = EcsFormat::pointed(&properties) {
+    if let Some((_, location)) = EcsFormat::find_location(&properties) {
         return Ok(with_scheme(location));
     }
 

@@ -50,7 +50,9 @@ async fn try_conditions(io: &dyn CatalogIo, scratch: &str) -> Result<()> {
     .await?;
 
     let location = scratch.to_owned();
-    let response = io.ask(WriteRequest::Get { location }).await?;
+    let response = io
+        .send_expecting_success(WriteRequest::Get { location })
+        .await?;
     let etag = response
         .and_then(|response| response.version)
         .ok_or_else(|| hidden_etag(scratch))?;
@@ -85,7 +87,7 @@ async fn try_write(
                 cause: Cause::Cors,
                 ..problem
             };
-            Err(blocked.remedy(
+            Err(blocked.with_remedy(
                 "Unless the network failed, allow PUT and DELETE with any header in the bucket's \
                  CORS rule.",
             ))

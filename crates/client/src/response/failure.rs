@@ -48,7 +48,7 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
     let problem = |cause, detail: &str| Problem::new(cause, format!("{detail} ({answer})"));
     let wrong_region = || match bucket_region(&error, head) {
         Some(region) => problem(Cause::WrongRegion, &format!("the bucket is in {region}"))
-            .remedy(format!("Enter {region} as the region.")),
+            .with_remedy(format!("Enter {region} as the region.")),
         None => problem(Cause::WrongRegion, "the bucket is in another region"),
     };
 
@@ -67,10 +67,11 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
         (_, "InvalidAccessKeyId") => {
             problem(Cause::WrongKey, "the store does not know this access key")
         }
-        (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong").remedy(
-            "Check the secret key. A proxy before the store must pass on the host and the path \
+        (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong")
+            .with_remedy(
+                "Check the secret key. A proxy before the store must pass on the host and the path \
              unchanged.",
-        ),
+            ),
         (_, "ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId") => {
             problem(
                 Cause::KeysExpired,
@@ -99,7 +100,7 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
             Cause::KmsDenied,
             "the object is encrypted with a key of its writer's own",
         )
-        .remedy("Read it with an engine that has that key."),
+        .with_remedy("Read it with an engine that has that key."),
         (400, _) if says("api port") => problem(Cause::WrongService, "this is the console's port"),
         (403, _) if is_about_skew => problem(
             Cause::ClockSkew,
@@ -114,10 +115,10 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
         (404 | 410, _) => problem(Cause::NotFound, "there is no such file"),
         (400, "") if String::from_utf8_lossy(body).contains("HTTPS") => {
             problem(Cause::WrongService, "the store speaks HTTPS")
-                .remedy("Start the endpoint with https://.")
+                .with_remedy("Start the endpoint with https://.")
         }
         _ => problem(Cause::BadInput, "the store refused the request")
-            .remedy("Check the endpoint and the location."),
+            .with_remedy("Check the endpoint and the location."),
     }
 }
 

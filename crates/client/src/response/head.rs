@@ -68,7 +68,7 @@ impl ResponseHead {
     }
 
     /// Whether a body of this length stops before the end of the range that it is said to hold.
-    pub fn is_cut_at(&self, received: u64) -> bool {
+    pub fn is_truncated_at(&self, received: u64) -> bool {
         let is_longer = |sent: Range<u64>| received < sent.end.saturating_sub(sent.start);
         self.status == 206 && self.parse_content_range().sent.is_some_and(is_longer)
     }
@@ -100,7 +100,7 @@ impl ResponseHead {
                 Cause::Unsupported,
                 "the server ignores ranges, and the file is too large to read whole",
             )
-            .remedy("Serve it from a server that honours the Range header.")),
+            .with_remedy("Serve it from a server that honours the Range header.")),
             (200, Some(asked)) => Ok(BodyWindow {
                 keep: asked.clone(),
                 file_size: self.content_length,

@@ -3,7 +3,6 @@
 mod failure;
 mod head;
 
-pub use self::failure::failure;
-pub use self::failure::is_absence;
+pub use self::failure::{failure, is_absence};
 pub(crate) use self::failure::{is_web_page, server_time};
 pub use self::head::{BodyWindow, ResponseHead};

@@ -79,7 +79,7 @@ impl AuthSession {
         table_token: Option<&str>,
     ) -> Result<Vec<u8>> {
         let response = self.send(request, table_token, RestCall::Read).await?;
-        match response.verdict {
+        match response.status {
             WriteStatus::Done => Ok(response.body),
             WriteStatus::Absent(problem)
             | WriteStatus::Conflict(problem)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Cause, Problem, Result};
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
@@ -156,8 +156,8 @@ impl RestClient {
                 encode_segment(last)
             )),
             _ => Err(Problem::new(Cause::NotFound, "the name has no namespace")
-                .in_file(&dotted(name))
-                .remedy("Write it as namespace.table.")),
+                .in_file(&dotted_name(name))
+                .with_remedy("Write it as namespace.table.")),
         }
     }
 
@@ -177,7 +177,7 @@ impl RestClient {
             origin_of(base)
         );
         Err(Problem::new(Cause::OtherHost, detail)
-            .remedy("Enter the catalog's URI under that host name, or keys of your own."))
+            .with_remedy("Enter the catalog's URI under that host name, or keys of your own."))
     }
 
     /// Gathers the items of `member` from every page. `url_start` ends in `?` or `&`.
@@ -195,7 +195,7 @@ impl RestClient {
             }
         }
         let detail = "the catalog's listing repeats itself, or is past the limit of 1,000 pages";
-        Err(Problem::new(Cause::NotListable, detail).remedy("Open the table by its name."))
+        Err(Problem::new(Cause::NotListable, detail).with_remedy("Open the table by its name."))
     }
 
     /// Lists the names of the namespaces that are directly in `parent`.
@@ -304,7 +304,7 @@ impl RestClient {
                 "the catalog's reply holds no table metadata",
             )
             .in_file(&url)
-            .remedy("Check the catalog's URI.")
+            .with_remedy("Check the catalog's URI.")
         };
         let request = self.get_with_delegation(url.clone());
         let body = self.auth.fetch_body(request, None).await?;
@@ -342,7 +342,7 @@ async fn fetch_config(auth: &AuthSession, settings: &ConnectionSettings) -> Resu
     let reply = auth.fetch_json(HttpRequest::get(url), None).await;
     reply.map_err(|problem| match problem.cause {
         Cause::NotFound | Cause::BadInput => {
-            problem.remedy("Check the warehouse, and the URI, which ends just before /v1.")
+            problem.with_remedy("Check the warehouse, and the URI, which ends just before /v1.")
         }
         _ => problem,
     })
@@ -360,7 +360,7 @@ fn base_url(uri: &str, prefix: &str) -> Result<String> {
     if has_dot_segment || prefix.contains(['?', '#', '\\']) {
         return Err(
             Problem::bad_input("the prefix leads out of the catalog's path")
-                .remedy("Clear it, or write it without ?, # or dots as a folder."),
+                .with_remedy("Clear it, or write it without ?, # or dots as a folder."),
         );
     }
 

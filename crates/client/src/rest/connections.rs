@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Cause, Result};
 
 use super::client::{RestClient, RestCollection};
@@ -28,7 +28,7 @@ impl RestClient {
         let table = match self.load_table(url.clone()).await {
             Ok(table) => table,
             Err(problem) if problem.cause == Cause::NotFound => {
-                return Err(problem.in_file(&dotted(name)).remedy(
+                return Err(problem.in_file(&dotted_name(name)).with_remedy(
                     "Check the name and its letter case, or leave it out to browse the catalog.",
                 ));
             }
@@ -37,7 +37,7 @@ impl RestClient {
 
         let metadata_location = match table.other_members["metadata-location"].as_str() {
             Some(location) => location.to_owned(),
-            None => format!("{} (staged)", dotted(name)),
+            None => format!("{} (staged)", dotted_name(name)),
         };
         let metadata = CatalogMetadata {
             location: metadata_location.clone(),

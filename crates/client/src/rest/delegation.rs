@@ -175,7 +175,7 @@ impl AccessDelegation {
         if self.grant().get("scan-planning-mode") == Some("server") {
             let detail = "the catalog requires that scans are planned on its server, so the \
                           table's files are not read";
-            return Err(Problem::new(Cause::Unsupported, detail).remedy(
+            return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
                 "Use an engine that can. History and schemas come from the catalog, and still \
                  show.",
             ));
@@ -195,7 +195,7 @@ impl AccessDelegation {
         }
 
         let settings = store_settings(offered, &entered);
-        let s3 = S3Client::new(&settings, &self.rest.client.platform.site())?;
+        let s3 = S3Client::new(&settings, &self.rest.client.platform.site_url())?;
         if s3.is_anonymous() && grant.signs_remotely() {
             Ok(DelegatedAccess::RemoteSigning(s3))
         } else {
@@ -356,7 +356,7 @@ fn check_keys_fit_store(entered: &ConnectionSettings, offered: &ConnectionSettin
             endpoint.origin().ascii_serialization()
         );
         return Err(Problem::bad_input(detail)
-            .remedy("If they are meant for that store, enter it as the endpoint."));
+            .with_remedy("If they are meant for that store, enter it as the endpoint."));
     }
     Ok(())
 }
@@ -392,7 +392,7 @@ fn signed_request(s3: &S3Client, reply: &Json) -> Result<HttpRequest> {
         .and_then(|uri| Url::parse(uri).ok())
         .ok_or_else(|| {
             Problem::new(Cause::WrongService, "the signer's reply holds no URL")
-                .remedy("Check the catalog's remote signing.")
+                .with_remedy("Check the catalog's remote signing.")
         })?;
     let request = HttpRequest {
         mode: FetchMode::Private,

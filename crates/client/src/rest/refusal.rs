@@ -10,7 +10,7 @@ use crate::settings::{ConnectionSettings, SIGNING_NAME};
 /// Reports a reply that no REST catalog would give.
 pub(super) fn not_a_catalog() -> Problem {
     Problem::new(Cause::WrongService, "the reply is not a REST catalog's")
-        .remedy("Check the URI, which ends just before /v1.")
+        .with_remedy("Check the URI, which ends just before /v1.")
 }
 
 /// Gives the problem that a failed reply stands for. The server's own words are repeated without
@@ -25,7 +25,7 @@ pub(super) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Pr
         format!("HTTP {status}: {message}")
     };
     let problem = |cause, detail: &str, remedy| {
-        Problem::new(cause, format!("{detail} ({answer})")).remedy(remedy)
+        Problem::new(cause, format!("{detail} ({answer})")).with_remedy(remedy)
     };
     let is_sigv4 = settings.has(SIGNING_NAME);
     let is_about = |words: &str| message.to_lowercase().contains(words);
@@ -36,7 +36,7 @@ pub(super) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Pr
             Cause::WrongService,
             "the server redirects, and secrets are not sent on",
         )
-        .remedy("Enter the address that it redirects to."),
+        .with_remedy("Enter the address that it redirects to."),
         401 | 403 if settings.secrets().is_empty() => problem(
             Cause::Denied,
             "the catalog wants a login",
@@ -105,14 +105,14 @@ pub(super) fn token_refusal(reply: &HttpResponse, settings: &ConnectionSettings)
             cause: Cause::WrongKey,
             ..problem
         };
-        wrong_key.remedy(
+        wrong_key.with_remedy(
             "Check the credential, written as id:secret, and the scope. Polaris wants \
              PRINCIPAL_ROLE:ALL.",
         )
     } else if problem.cause == Cause::Unavailable {
         problem
     } else {
-        problem.remedy("Give the address of the catalog's token server, under More settings.")
+        problem.with_remedy("Give the address of the catalog's token server, under More settings.")
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) fn sign(
     if id.is_empty() || secret.is_empty() {
         return Err(
             Problem::bad_input("the catalog takes SigV4, which needs keys")
-                .remedy("Enter an access key id and a secret key."),
+                .with_remedy("Enter an access key id and a secret key."),
         );
     }
     let url = Url::parse(&request.url)

@@ -103,13 +103,13 @@ impl RestClient {
 
         match self.auth.send(request, None, RestCall::Change).await {
             // The reply's body may hold vended keys.
-            Ok(response) => Ok(response.verdict.into()),
+            Ok(response) => Ok(response.status.into()),
             Err(problem) if matches!(problem.cause, Cause::BadInput | Cause::Unsupported) => {
                 let refused = Problem {
                     cause: Cause::Refused,
                     ..problem
                 };
-                Err(refused.remedy("Make this change with an engine."))
+                Err(refused.with_remedy("Make this change with an engine."))
             }
             Err(problem) => Err(problem),
         }

@@ -90,7 +90,7 @@ impl S3Client {
             return Err(Problem::bad_input(
                 "virtual-host style needs a host name, but the endpoint is an IP address",
             )
-            .remedy("Choose path style."));
+            .with_remedy("Choose path style."));
         }
 
         Ok(Self {
@@ -260,7 +260,7 @@ fn parse_credentials(settings: &ConnectionSettings) -> Result<Option<Credentials
         ["", ..] | [_, "", _] => Err(Problem::bad_input(
             "the access key id or the secret key is missing",
         )
-        .remedy("Give both, or neither for a public bucket.")),
+        .with_remedy("Give both, or neither for a public bucket.")),
         [id, secret, ""] => Ok(Some(Credentials::new(id, secret))),
         [id, secret, token] => Ok(Some(Credentials::new_with_token(id, secret, token))),
     }
@@ -274,7 +274,7 @@ fn proxy_url(settings: &ConnectionSettings, site: &str) -> Result<Option<String>
     if !path.split('/').all(is_plain_name) {
         return Err(
             Problem::bad_input("the proxy path is not a path on this site")
-                .remedy("Write it as /store."),
+                .with_remedy("Write it as /store."),
         );
     }
     Ok(Some(format!("{}/{path}", origin_of(site))))

@@ -74,7 +74,7 @@ impl ListPage {
 fn unreadable_listing(text: &str) -> Problem {
     if text.contains("<IsTruncated>true<") {
         let detail = "the store cuts its listing short, and gives no token for the rest";
-        Problem::new(Cause::NotListable, detail).remedy(
+        Problem::new(Cause::NotListable, detail).with_remedy(
             "It may lack ListObjectsV2. Give the path of the table's pointer or metadata file.",
         )
     } else {

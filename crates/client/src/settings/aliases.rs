@@ -1,6 +1,6 @@
 //! Other engines' names for the settings.
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 
 use super::names::{
     ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION, SCOPE,
@@ -97,8 +97,8 @@ pub(super) fn find_property<'a>(properties: &'a [(String, String)], name: &str) 
     let name = normalized(name);
     let (_, value) = properties
         .iter()
-        .rfind(|(given, value)| normalized(given) == name && !tidy(value).is_empty())?;
-    Some(tidy(value))
+        .rfind(|(given, value)| normalized(given) == name && !trim_pasted(value).is_empty())?;
+    Some(trim_pasted(value))
 }
 
 /// Turns properties into settings. A setting's own name wins over an alias, and an alias over what
@@ -114,7 +114,7 @@ pub(super) fn translate(properties: Vec<(String, String)>) -> ConnectionSettings
         }
     }
     for (name, value) in &properties {
-        if is_known(name) && !tidy(value).is_empty() {
+        if is_known(name) && !trim_pasted(value).is_empty() {
             settings.set(name, value);
         }
     }

@@ -1,6 +1,6 @@
 //! Checks settings, and puts them in one form.
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{Problem, Result};
 use url::Position;
 
@@ -41,7 +41,7 @@ impl ConnectionSettings {
     pub fn cleaned(&self) -> Result<Self> {
         let mut clean = Self::default();
         for (name, value) in self.iter() {
-            clean.set(name, tidy(value));
+            clean.set(name, trim_pasted(value));
         }
         if !clean.has(URI) {
             clean = clean.for_store();
@@ -114,7 +114,8 @@ impl ConnectionSettings {
         }
         let detail = "a key, token or header holds a line break or a character that HTTP does not \
                       allow";
-        Err(Problem::bad_input(detail)
-            .remedy("Copy it again, whole and on one line. A header is written as Name: value."))
+        Err(Problem::bad_input(detail).with_remedy(
+            "Copy it again, whole and on one line. A header is written as Name: value.",
+        ))
     }
 }

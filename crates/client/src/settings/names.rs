@@ -72,7 +72,7 @@ pub const SIGNING_REGION: &str = "rest.signing-region";
 pub const VIEWS_SUPPORTED: &str = "view-endpoints-supported";
 
 /// The start of the name of each setting that is sent to a REST catalog as a header.
-pub const HEADER: &str = "header.";
+pub const HEADER_PREFIX: &str = "header.";
 
 /// The settings that make up the store's keys: the id, the secret and the session token.
 pub const S3_KEYS: [&str; 3] = [ACCESS_KEY_ID, SECRET_ACCESS_KEY, SESSION_TOKEN];
@@ -130,7 +130,7 @@ const PUBLIC_HEADERS: [&str; 4] = [
 
 /// Whether a setting is known to be no secret, so that it may go into a link.
 pub fn is_public(name: &str) -> bool {
-    match name.strip_prefix(HEADER) {
+    match name.strip_prefix(HEADER_PREFIX) {
         Some(header) => PUBLIC_HEADERS.contains(&header.to_ascii_lowercase().as_str()),
         None => {
             AUDIENCE.contains(&name) || OTHER_PUBLIC.contains(&name) || OAUTH_EXTRAS.contains(&name)
@@ -141,7 +141,7 @@ pub fn is_public(name: &str) -> bool {
 /// Whether this is the name of a setting as Icesonde spells it, and not an alias.
 pub(super) fn is_known(name: &str) -> bool {
     is_public(name)
-        || name.starts_with(HEADER)
+        || name.starts_with(HEADER_PREFIX)
         || S3_KEYS.contains(&name)
         || REST_KEYS.contains(&name)
         || [TOKEN, CREDENTIAL].contains(&name)

@@ -1,7 +1,7 @@
 //! Named connections, as a site's `icesonde.json` and the browser keep them. The format is public:
 //! later releases read it.
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Map, Value as Json, json};
 use url::Url;
@@ -43,7 +43,7 @@ impl AuthKind {
     ];
 
     /// Tells the kind of secret that these settings hold. It never gives [`Self::Presigned`].
-    pub fn of(settings: &ConnectionSettings) -> Self {
+    pub fn from_settings(settings: &ConnectionSettings) -> Self {
         let secrets = settings.secrets();
         let is_key = |name: &str| name.starts_with("s3.") || name.starts_with("rest.");
         if secrets.is_empty() {
@@ -88,15 +88,15 @@ impl SavedConnection {
         } = typed.cleaned()?;
         if Address::parse(&location).is_ok_and(|address| address.is_presigned()) {
             let detail = "a presigned URL is not saved, as it is a secret that expires";
-            return Err(Problem::bad_input(detail).remedy("Save the table's s3:// location."));
+            return Err(Problem::bad_input(detail).with_remedy("Save the table's s3:// location."));
         }
 
-        let name = [tidy(name), &location, settings.get(URI)]
+        let name = [trim_pasted(name), &location, settings.get(URI)]
             .into_iter()
             .find(|name| !name.is_empty())
             .unwrap_or_default()
             .to_owned();
-        let auth = AuthKind::of(&settings);
+        let auth = AuthKind::from_settings(&settings);
         let settings = if keeps_secrets {
             settings
         } else {
@@ -156,7 +156,7 @@ fn check_format(json: &Json) -> Result<()> {
         Some(VERSION) if json["connections"].is_array() || is_only_about_writing => Ok(()),
         Some(later) if later > VERSION => {
             let detail = format!("it has version {later}, from a later release");
-            Err(Problem::new(Cause::Unsupported, detail).remedy("Update the site."))
+            Err(Problem::new(Cause::Unsupported, detail).with_remedy("Update the site."))
         }
         _ => Err(Problem::bad_input(format!(
             "it needs \"version\": {VERSION} and a list of \"connections\""
@@ -193,7 +193,7 @@ fn check_site_settings(written: &Json, translated: &ConnectionSettings) -> Resul
     }
     if let Some((name, _)) = translated.secrets().iter().next() {
         let detail = format!("{name} is a secret, and anyone can read this file");
-        return Err(Problem::bad_input(detail).remedy(
+        return Err(Problem::bad_input(detail).with_remedy(
             "Take it out and replace that secret. Set \"auth\" to have the page ask for it, or \
              name a signer.",
         ));

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{PrefixMap, Problem, Result};
 
 use super::names::{
-    AUDIENCE, ENDPOINT, HEADER, OAUTH_URI, PATH_STYLE, PREFIX_MAP, PROXY_PATH, SIGNER, URI,
+    AUDIENCE, ENDPOINT, HEADER_PREFIX, OAUTH_URI, PATH_STYLE, PREFIX_MAP, PROXY_PATH, SIGNER, URI,
     WAREHOUSE, is_public,
 };
 use crate::address::AddressScheme;
@@ -21,7 +21,7 @@ pub struct ConnectionSettings(pub(super) BTreeMap<String, String>);
 impl ConnectionSettings {
     /// Gives a setting's value without pasted quotes and spaces, or nothing if it is not given.
     pub fn get(&self, name: &str) -> &str {
-        tidy(self.as_typed(name))
+        trim_pasted(self.as_typed(name))
     }
 
     /// Does as [`Self::get`], but gives `None` for a setting that is not given.
@@ -136,7 +136,7 @@ impl ConnectionSettings {
     /// Gives the name and the value of each header that is to be sent to a REST catalog.
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
         self.iter()
-            .filter_map(|(name, value)| Some((name.strip_prefix(HEADER)?, value)))
+            .filter_map(|(name, value)| Some((name.strip_prefix(HEADER_PREFIX)?, value)))
     }
 
     /// Reads the prefix map, which has one `from = to` on each line. It fails on a line that does
@@ -144,7 +144,7 @@ impl ConnectionSettings {
     pub fn prefix_map(&self) -> Result<PrefixMap> {
         let mut map = PrefixMap::default();
         for line in self.as_typed(PREFIX_MAP).lines() {
-            if tidy(line).is_empty() {
+            if trim_pasted(line).is_empty() {
                 continue;
             }
             let Some(PrefixMapping { from, to }) = PrefixMapping::parse(line) else {
@@ -152,8 +152,9 @@ impl ConnectionSettings {
                     "in the prefix map, \"{}\" does not lead to an s3:// location",
                     self.scrub(line)
                 );
-                return Err(Problem::bad_input(detail)
-                    .remedy("Write it as hdfs://namenode/warehouse = s3://bucket/warehouse."));
+                return Err(Problem::bad_input(detail).with_remedy(
+                    "Write it as hdfs://namenode/warehouse = s3://bucket/warehouse.",
+                ));
             };
             map.add(from, to);
         }
@@ -199,8 +200,8 @@ impl<'a> PrefixMapping<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         for separator in ["=>", "->", "→", " = ", "=", " ", "\t"] {
             for (start, _) in line.match_indices(separator) {
-                let from = tidy(&line[..start]);
-                let to = tidy(&line[start + separator.len()..]);
+                let from = trim_pasted(&line[..start]);
+                let to = trim_pasted(&line[start + separator.len()..]);
                 let leads_to_s3 = matches!(AddressScheme::split(to), Some((AddressScheme::S3, _)));
                 if !from.is_empty() && leads_to_s3 {
                     return Some(Self { from, to });

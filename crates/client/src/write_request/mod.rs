@@ -163,7 +163,7 @@ pub enum WriteStatus {
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub struct WriteResponse {
     /// How the request ended.
-    pub verdict: WriteStatus,
+    pub status: WriteStatus,
     /// An object's or a part's ETag, an upload's id, or a table's metadata location.
     pub version: Option<String>,
     /// The server's time in milliseconds since 1970, where CORS lets the page see it.
@@ -204,7 +204,7 @@ impl WriteRequest {
 impl From<WriteStatus> for WriteResponse {
     fn from(verdict: WriteStatus) -> Self {
         Self {
-            verdict,
+            status: verdict,
             ..Self::default()
         }
     }

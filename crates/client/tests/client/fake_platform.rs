@@ -59,7 +59,7 @@ pub fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
 
 #[async_trait(?Send)]
 impl Platform for FakePlatform {
-    fn site(&self) -> String {
+    fn site_url(&self) -> String {
         "https://site.example/app/".into()
     }
 
@@ -104,7 +104,7 @@ impl Platform for FakePlatform {
         false
     }
 
-    fn folder(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
+    fn local_files(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
         Err(Problem::cancelled())
     }
 }

@@ -6,7 +6,7 @@ use icesonde_client::platform::WantedBytes;
 use icesonde_client::settings::saved::{
     AuthKind, SavedConnection, parse_site, parse_stored, to_text,
 };
-use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, open_location};
 use icesonde_core::Cause;
 
 use crate::fake_platform::{FakePlatform, settings};
@@ -31,11 +31,12 @@ fn a_version_1_bundle_opens_what_it_covers() {
         "https://files.example/orders.json",
         ConnectionSettings::default(),
     );
-    let Ok(Opened::Data(located, None)) = block_on(enter(platform.clone(), &request, None)) else {
+    let Ok(Opened::Data(located, None)) = block_on(open_location(platform.clone(), &request, None))
+    else {
         panic!()
     };
     assert_eq!(
-        located.target.location(),
+        located.content.location(),
         "s3://lake/orders/metadata/v2.metadata.json"
     );
     let bundle = located.connection.bundle().unwrap();

@@ -1,7 +1,7 @@
 //! Finding what a location holds, and which of a folder's metadata files is current.
 
 use futures::executor::block_on;
-use icesonde_client::{Address, LocationContent, MetadataChoice, local_entrances, locate};
+use icesonde_client::{Address, LocationContent, MetadataChoice, locate, openable_local_locations};
 use icesonde_core::{Cause, MemoryStorage, Result, file_name};
 
 fn folder(hint: Option<&'static str>, names: &[&str]) -> MemoryStorage {
@@ -17,9 +17,10 @@ fn folder(hint: Option<&'static str>, names: &[&str]) -> MemoryStorage {
 
 fn find_at(storage: &MemoryStorage, typed: &str) -> Result<(String, MetadataChoice)> {
     match block_on(locate(storage, &Address::parse(typed)?))? {
-        LocationContent::Metadata { location, found } => {
-            Ok((file_name(&location).to_owned(), found))
-        }
+        LocationContent::Metadata {
+            location,
+            choice: found,
+        } => Ok((file_name(&location).to_owned(), found)),
         other => panic!("{other:?}"),
     }
 }
@@ -174,7 +175,7 @@ fn a_file_with_no_extension_is_known_by_its_first_bytes() {
 
 #[test]
 fn a_local_folder_offers_its_tables_before_its_files() {
-    let offered = |files: &[&str]| local_entrances(files.iter().copied());
+    let offered = |files: &[&str]| openable_local_locations(files.iter().copied());
     let warehouse = [
         "local://w/a/metadata/v1.metadata.json",
         "local://w/a/data/x.parquet",

@@ -4,7 +4,7 @@ use icesonde_client::settings::{
     ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY,
     SESSION_TOKEN,
 };
-use icesonde_client::{Address, ConnectionSettings, OpenRequest, redacted};
+use icesonde_client::{Address, ConnectionSettings, OpenRequest, redacted_url};
 use icesonde_core::{Cause, Result};
 
 use crate::fake_platform::{FakePlatform, settings};
@@ -98,7 +98,7 @@ fn keys_sign_in_the_query_with_a_backdated_time() {
         assert!(url.contains(part), "{url} lacks {part}");
     }
     assert!(!url.contains("SECRET"));
-    assert_eq!(redacted(&url), "https://h/b/k");
+    assert_eq!(redacted_url(&url), "https://h/b/k");
     let by_proxy = s3_url(&keys.with(PROXY_PATH, "/store/"), "s3://b/k");
     assert_eq!(
         by_proxy,

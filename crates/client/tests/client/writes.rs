@@ -8,7 +8,8 @@ use icesonde_client::platform::HttpRequest;
 use icesonde_client::settings::paste::parse;
 use icesonde_client::write_request::{MultipartStep, RestResource, WriteRequest};
 use icesonde_client::{
-    Address, CatalogClient, Connection, ConnectionSettings, ListDepth, OpenRequest, Opened, enter,
+    Address, CatalogClient, Connection, ConnectionSettings, ListDepth, OpenRequest, Opened,
+    open_location,
 };
 use icesonde_core::{Cause, Result};
 use serde_json::{Value as Json, json};
@@ -40,7 +41,7 @@ fn rest_catalog(
         Some((200, body.to_string()))
     });
     let request = OpenRequest::new("", settings(user_settings).with("uri", "https://c.example"));
-    let Opened::Catalog(catalog, _) = block_on(enter(platform, &request, None))? else {
+    let Opened::Catalog(catalog, _) = block_on(open_location(platform, &request, None))? else {
         panic!("it is no catalog")
     };
     catalog.set_writable(true);

@@ -87,14 +87,14 @@ fn expected(what: &str, rest: TokenCursor) -> Problem {
     } else {
         format!("\"{}\"", shorten(&rest.text(), 30))
     };
-    Problem::bad_input(format!("{what} was expected, not {found}")).remedy(STATEMENT_FORMS)
+    Problem::bad_input(format!("{what} was expected, not {found}")).with_remedy(STATEMENT_FORMS)
 }
 
 /// Takes the table's name that must come next.
 fn take_table(cursor: &mut TokenCursor) -> Result<Vec<String>> {
     if cursor.take("if not exists") {
         return Err(Problem::bad_input("IF NOT EXISTS does not run here")
-            .remedy("Leave it out. A table that exists is never replaced."));
+            .with_remedy("Leave it out. A table that exists is never replaced."));
     }
     cursor
         .take_name()
@@ -178,7 +178,7 @@ impl DmlTarget {
             .cloned()
             .unwrap_or_default();
         Ok(RowCondition {
-            sql: snippets::condition(sql)?,
+            sql: snippets::normalized_condition(sql)?,
             alias,
         })
     }
@@ -302,7 +302,7 @@ fn update(cursor: TokenCursor) -> Result<DmlStatement> {
 fn assignments(list: TokenCursor) -> Result<Vec<SetClause>> {
     let items = list.items();
     if items.is_empty() {
-        return Err(Problem::bad_input("what to set is missing").remedy("Fill it in."));
+        return Err(Problem::bad_input("what to set is missing").with_remedy("Fill it in."));
     }
     items
         .into_iter()
@@ -334,7 +334,7 @@ fn insert(mut cursor: TokenCursor) -> Result<DmlStatement> {
     take_table(&mut query)?;
     if query.take("partition") {
         return Err(Problem::bad_input("a PARTITION clause is not needed")
-            .remedy("Give those values as columns of the rows."));
+            .with_remedy("Give those values as columns of the rows."));
     }
 
     let mut after_list = query;
@@ -342,7 +342,7 @@ fn insert(mut cursor: TokenCursor) -> Result<DmlStatement> {
         .take_group()
         .filter(|list| !list.has_keyword("select") && !list.has_keyword("values"));
     if let Some(list) = list {
-        snippets::column_list(&list.text())?;
+        snippets::parse_column_list(&list.text())?;
         query = after_list;
     }
     let head = &cursor.0[..cursor.0.len() - query.0.len()];
@@ -398,7 +398,7 @@ fn create_table(mut cursor: TokenCursor) -> Result<DmlStatement> {
         .filter(|columns| !columns.is_empty())
         .map(TokenCursor::text);
     let mut create = CreateTable {
-        columns: columns.as_deref().map(ddl::columns).transpose()?,
+        columns: columns.as_deref().map(ddl::parse_columns).transpose()?,
         ..CreateTable::default()
     };
     let take_items = |cursor: &mut TokenCursor| match cursor.take_group() {
@@ -411,7 +411,7 @@ fn create_table(mut cursor: TokenCursor) -> Result<DmlStatement> {
     };
     while !cursor.is_empty() {
         if cursor.take("partitioned by") {
-            create.partitioning = ddl::partition_terms(&take_items(&mut cursor)?.join(", "))?;
+            create.partitioning = ddl::parse_partition_terms(&take_items(&mut cursor)?.join(", "))?;
         } else if cursor.take("tblproperties") {
             let (versions, others): (Vec<_>, Vec<_>) = take_items(&mut cursor)?
                 .into_iter()

@@ -94,6 +94,6 @@ impl SetClause {
             "{} is not written as column = value",
             shorten(text, 60)
         ))
-        .remedy("Put commas between them. A struct is set whole, with named_struct(…).")
+        .with_remedy("Put commas between them. A struct is set whole, with named_struct(…).")
     }
 }

@@ -6,8 +6,8 @@ use icesonde_core::{Cause, Problem};
 /// Makes the error for a mistake in a query, which marks `place` if there is one.
 pub(super) fn bad_input(detail: &str, remedy: &str, place: Option<TextSpan>) -> SqlError {
     SqlError {
-        problem: Problem::new(Cause::BadInput, detail).remedy(remedy),
-        place,
+        problem: Problem::new(Cause::BadInput, detail).with_remedy(remedy),
+        span: place,
     }
 }
 

@@ -21,7 +21,7 @@ pub enum EngineRelation {
         /// The levels of the table's name.
         name: Vec<String>,
         /// The metadata table that is read, or `None` for the table's own rows.
-        part: Option<MetadataTable>,
+        metadata_table: Option<MetadataTable>,
         /// The snapshot for a `FOR VERSION AS OF`, or `None` to write no such clause.
         snapshot: Option<SnapshotId>,
     },
@@ -59,7 +59,7 @@ fn table_sql(engine: Engine, table_use: &TableUse, relation: &EngineRelation) ->
             (Vec::from_iter(name.cloned()), None)
         }
         EngineRelation::Files { location } => {
-            let format = match FileType::of(location) {
+            let format = match FileType::from_location(location) {
                 Some(FileType::Csv) => "csv",
                 Some(FileType::JsonLines) => "json",
                 _ => "parquet",
@@ -68,7 +68,8 @@ fn table_sql(engine: Engine, table_use: &TableUse, relation: &EngineRelation) ->
         }
     };
     if let EngineRelation::Table {
-        part: Some(part), ..
+        metadata_table: Some(part),
+        ..
     } = relation
         && let Some(last) = parts.last_mut()
     {
@@ -99,13 +100,12 @@ struct TextReplacement {
 impl ParsedQuery {
     /// Writes the query for Spark and for Trino. `foreign` has one item for each of
     /// [`Self::tables`]. An engine that cannot run the query gets an empty text.
-    pub fn handoff(&self, relations: &[EngineRelation]) -> EngineQueries {
+    pub fn engine_queries(&self, relations: &[EngineRelation]) -> EngineQueries {
         // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
-        let calls_table_function = self
-            .tables
-            .iter()
-            .any(|table_use| table_use.between.is_some() || table_use.csv.is_some());
-        if self.request != StatementKind::Rows || calls_table_function {
+        let calls_table_function = self.tables.iter().any(|table_use| {
+            table_use.snapshot_range.is_some() || table_use.csv_settings.is_some()
+        });
+        if self.kind != StatementKind::Rows || calls_table_function {
             return EngineQueries::default();
         }
 
@@ -113,7 +113,7 @@ impl ParsedQuery {
             matches!(
                 relation,
                 EngineRelation::Table {
-                    part: Some(MetadataTable::Properties),
+                    metadata_table: Some(MetadataTable::Properties),
                     ..
                 }
             )
@@ -156,14 +156,14 @@ impl ParsedQuery {
         let mut replacements = Vec::new();
         for (table_use, relation) in self.tables.iter().zip(relations) {
             replacements.push(TextReplacement {
-                place: table_use.place,
+                place: table_use.span,
                 text: table_sql(engine, table_use, relation),
             });
         }
         for spanned in &self.tokens.all {
             let text = match &spanned.token {
                 Token::Word(word) if word.quote_style.is_some() => engine.quoted_name(&word.value),
-                Token::SingleQuotedString(text) => engine.string(text),
+                Token::SingleQuotedString(text) => engine.string_literal(text),
                 _ => continue,
             };
             let place = self.tokens.place(spanned.span);

@@ -15,9 +15,9 @@ pub struct ParsedQuery {
     /// The tokens without the time travel clauses, which the parser does not know.
     pub(super) tokens: QueryTokens,
     /// Whether it asks for rows, or for a description or a listing.
-    pub request: StatementKind,
+    pub kind: StatementKind,
     /// What follows `LIKE` in a `SHOW`.
-    pub pattern: Option<String>,
+    pub like_pattern: Option<String>,
     /// A query or its `EXPLAIN`, with each table under its [key](TableUse::key).
     pub statement: Statement,
     /// Each name in a FROM that is not a CTE's, in the text's order.
@@ -40,7 +40,7 @@ impl ParsedQuery {
         let stray_clause = clauses.iter().find(|clause| {
             tables
                 .iter()
-                .all(|table| table.place.end != clause.place.end)
+                .all(|table| table.span.end != clause.place.end)
         });
         if let Some(stray) = stray_clause {
             return Err(bad_input(
@@ -51,15 +51,15 @@ impl ParsedQuery {
         }
         Ok(Self {
             tokens,
-            request,
-            pattern,
+            kind: request,
+            like_pattern: pattern,
             statement,
             tables,
         })
     }
 
     /// Gives where a part of [`Self::statement`] stands in the text.
-    pub fn place(&self, span: Span) -> TextSpan {
+    pub fn text_span(&self, span: Span) -> TextSpan {
         self.tokens.place(span)
     }
 }

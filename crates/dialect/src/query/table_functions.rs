@@ -17,7 +17,7 @@ pub struct SnapshotRangeArguments {
     /// The end of the range, as a snapshot's id, a ref or a time.
     pub to: String,
     /// The columns by which updates are paired.
-    pub key: Vec<String>,
+    pub key_columns: Vec<String>,
 }
 
 /// A table function's arguments.
@@ -79,7 +79,7 @@ fn snapshot_range(function: &str, arguments: &[FunctionArg]) -> Option<TableFunc
         is_appends,
         from,
         to: argument_text(to)?,
-        key,
+        key_columns: key,
     };
     Some(TableFunctionCall {
         name,

@@ -24,14 +24,14 @@ pub struct TableUse {
     /// What its time travel clause asks for, if it has one.
     pub as_of: Option<AsOf>,
     /// The range of snapshots, if it is named in `changes` or `appends`.
-    pub between: Option<SnapshotRangeArguments>,
+    pub snapshot_range: Option<SnapshotRangeArguments>,
     /// The other arguments, each with its name in lower case, if it is named in `read_csv`.
-    pub csv: Option<Vec<(String, String)>>,
+    pub csv_settings: Option<Vec<(String, String)>>,
     /// The one-part name that stands for it in the statement. Mentions that have the same name,
     /// arguments and version share it.
     pub key: String,
     /// Where it stands in the text, with its arguments and its time travel clause.
-    pub place: TextSpan,
+    pub span: TextSpan,
     /// What its columns are qualified by, if the query gives it no alias.
     pub(crate) implied_alias: Option<String>,
 }
@@ -52,7 +52,7 @@ pub(crate) fn find_and_rename(
     if let ControlFlow::Break(WrongCall { place, remedy }) = statement.visit(&mut finder) {
         return Err(bad_input("the arguments do not fit", remedy, Some(place)));
     }
-    finder.tables.sort_by_key(|table| table.place.start);
+    finder.tables.sort_by_key(|table| table.span.start);
     Ok(finder.tables)
 }
 
@@ -96,7 +96,7 @@ impl TableFinder<'_> {
         let is_free = |span: Span| {
             self.tables
                 .iter()
-                .all(|table| table.place.start != self.tokens.place(span).start)
+                .all(|table| table.span.start != self.tokens.place(span).start)
         };
         let quoted = self.tokens.all.iter().find(|spanned| {
             matches!(&spanned.token, Token::SingleQuotedString(text) if *text == part.value)
@@ -195,11 +195,11 @@ impl VisitorMut for TableFinder<'_> {
         });
         self.tables.push(TableUse {
             name,
-            between,
-            csv,
+            snapshot_range: between,
+            csv_settings: csv,
             as_of: clause.map(|clause| clause.as_of.clone()),
             key,
-            place,
+            span: place,
             implied_alias,
         });
         ControlFlow::Continue(())
@@ -210,7 +210,7 @@ impl VisitorMut for TableFinder<'_> {
 fn short_name(parts: &[String]) -> String {
     let joined = parts.join(".");
     let name = file_name(joined.trim_end_matches('/'));
-    match FileType::of(name) {
+    match FileType::from_location(name) {
         Some(_) => name.split('.').next().unwrap_or(name).to_owned(),
         None => match parts {
             [_, .., last] => last.clone(),

@@ -16,7 +16,7 @@ pub enum AsOf {
     /// A time, as the text of its literal.
     Time(String),
     /// SQL that gives a time, such as `now() - INTERVAL '1' DAY`.
-    TimeOf(String),
+    TimeExpression(String),
 }
 
 /// One `AS OF` clause, which is matched with its table by their places in the text.
@@ -61,7 +61,7 @@ pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelCla
                 AsOf::Version(string_literal(other).unwrap_or_else(|| other.to_string()))
             }
             (false, Expr::Value(number)) if matches!(number.value, Value::Number(..)) => {
-                AsOf::TimeOf(format!("from_unixtime({number})"))
+                AsOf::TimeExpression(format!("from_unixtime({number})"))
             }
             (false, other) => {
                 let typed = tokens.place(
@@ -72,7 +72,7 @@ pub(crate) fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelCla
                         .union(&last.span),
                 );
                 string_literal(other)
-                    .map_or_else(|| AsOf::TimeOf(tokens.text_at(typed)), AsOf::Time)
+                    .map_or_else(|| AsOf::TimeExpression(tokens.text_at(typed)), AsOf::Time)
             }
         };
         let place = tokens.place(significant[first].span.union(&last.span));

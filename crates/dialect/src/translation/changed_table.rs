@@ -41,7 +41,7 @@ impl ChangedTable<'_> {
         };
         let mut table = FromItem::new(
             self.alias,
-            dialect.name(self.name),
+            dialect.identifier(self.name),
             self.schema.fields.clone(),
         );
         table.exposed_ids = exposed_ids;
@@ -74,7 +74,7 @@ impl Translator<'_> {
         let value = self.operand(&table.scope(self.dialect), value)?;
         Ok(format!(
             "{} = {}",
-            self.dialect.name(&field.name),
+            self.dialect.identifier(&field.name),
             self.assigned(value, field)?
         ))
     }

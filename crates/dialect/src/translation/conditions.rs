@@ -10,7 +10,7 @@ use icesonde_spec::predicate::Comparison;
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{Expr, Query, UnaryOperator};
 
-use super::error::{Translation, because};
+use super::error::{Translation, untranslatable};
 use super::operand::{Exposure, Operand, TypedSql};
 use super::scope::TranslationScope;
 use super::translator::Translator;
@@ -285,7 +285,7 @@ impl Translator<'_> {
         if is_primitive(&left.iceberg_type, P::Uuid)
             && !matches!(comparison, Comparison::Eq | Comparison::NotEq)
         {
-            return because("engines put uuids in different orders");
+            return untranslatable("engines put uuids in different orders");
         }
 
         let other = self.comparand(&left.iceberg_type, &right)?;
@@ -296,7 +296,7 @@ impl Translator<'_> {
         } else {
             left.sql.clone()
         };
-        let test = format!("{left_sql} {} {other}", comparison.sign());
+        let test = format!("{left_sql} {} {other}", comparison.operator());
 
         let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
         if is_above && is_floating(&left.iceberg_type) {
@@ -320,7 +320,7 @@ impl Translator<'_> {
     /// differently.
     fn comparand(&self, iceberg_type: &Type, other: &Operand) -> Translation<String> {
         let refuse = |other_type: &Type| {
-            because(format!(
+            untranslatable(format!(
                 "it has rules of its own for comparing the types {iceberg_type} and {other_type}"
             ))
         };
@@ -432,7 +432,7 @@ impl Translator<'_> {
             "{} {}LIKE {}{escape}",
             text.sql,
             not_unless(wanted),
-            self.dialect.string(pattern)
+            self.dialect.string_literal(pattern)
         );
         // Iceberg fails on a NOT LIKE of a null partition.
         let is_hidden = !wanted && text.exposure != Exposure::None;

@@ -20,6 +20,6 @@ impl From<Problem> for Untranslatable {
 pub type Translation<T> = Result<T, Untranslatable>;
 
 /// Refuses a translation, for a reason that completes "No statement is given, as …".
-pub fn because<T>(reason: impl Into<String>) -> Translation<T> {
+pub fn untranslatable<T>(reason: impl Into<String>) -> Translation<T> {
     Err(Untranslatable(reason.into()))
 }

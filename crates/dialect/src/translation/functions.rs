@@ -139,7 +139,7 @@ impl Translator<'_> {
     }
 
     fn string_function(&self, name: &str, text: &str, rest: &[Operand]) -> Option<TypedSql> {
-        let string = |text: &String| self.dialect.string(text);
+        let string = |text: &String| self.dialect.string_literal(text);
         let sql = match (name, rest) {
             ("length" | "char_length" | "character_length", []) => {
                 return Some(TypedSql::new(
@@ -165,7 +165,7 @@ impl Translator<'_> {
                 format!(
                     "regexp_replace({text}, {}, '')",
                     self.dialect
-                        .string(r"^\p{javaWhitespace}+|\p{javaWhitespace}+\z")
+                        .string_literal(r"^\p{javaWhitespace}+|\p{javaWhitespace}+\z")
                 )
             }
             ("replace", [Operand::Text(old), Operand::Text(new)]) if !old.is_empty() => {

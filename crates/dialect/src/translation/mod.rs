@@ -20,7 +20,7 @@ pub mod types;
 mod values;
 
 pub use self::changed_table::ChangedTable;
-pub use self::error::{Translation, Untranslatable, because};
+pub use self::error::{Translation, Untranslatable, untranslatable};
 pub use self::parse::{parse_expression, parse_query};
 pub use self::tables::{NamedTable, NamedTables};
 pub use self::translated_query::{TargetColumns, TranslatedQuery};

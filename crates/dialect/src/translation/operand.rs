@@ -9,7 +9,7 @@ use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 use icesonde_spec::value::Value;
 
-use super::error::{Translation, Untranslatable, because};
+use super::error::{Translation, Untranslatable, untranslatable};
 use super::translator::{SparkSetting, Translator};
 use super::types::{common_type, decimal, digits, is_primitive, is_same, type_name};
 use crate::engine_dialect::EngineDialect;
@@ -116,7 +116,7 @@ impl Translator<'_> {
                 self.literal(&literal, &iceberg_type)?,
                 iceberg_type,
             )),
-            (None, other) => because(format!(
+            (None, other) => untranslatable(format!(
                 "{} has no type here",
                 other.text().unwrap_or("NULL".to_owned())
             )),
@@ -142,7 +142,7 @@ impl Translator<'_> {
         };
         match datum {
             Some((primitive, datum)) => self.datum(primitive, &datum),
-            None => because(format!(
+            None => untranslatable(format!(
                 "{} is not exactly a value of the type {iceberg_type}",
                 shorten(&text, 60)
             )),
@@ -163,15 +163,15 @@ impl Translator<'_> {
                 Some(format!("{:E}", number.get()))
             }
             (P::Float | P::Double, _) => Some(self.cast(
-                &dialect.string(&text.replace("inf", "Infinity")),
+                &dialect.string_literal(&text.replace("inf", "Infinity")),
                 &primitive.clone().into(),
             )?),
-            (P::String, _) => Some(dialect.string(&text)),
+            (P::String, _) => Some(dialect.string_literal(&text)),
             (P::Uuid, _) => Some(format!("{}'{text}'", self.spark_or_trino("", "UUID "))),
             (P::Binary | P::Fixed(_), _) => Some(format!("X'{}'", text.trim_start_matches("0x"))),
             (P::Time, _) => (!self.is_spark()).then(|| format!("TIME '{text}'")),
             (P::Date | P::Timestamp | P::Timestamptz, _) => {
-                parse_instant(&text).and_then(|time| dialect.time(value_kind, time))
+                parse_instant(&text).and_then(|time| dialect.time_literal(value_kind, time))
             }
             _ => None,
         };
@@ -184,11 +184,14 @@ impl Translator<'_> {
 
     /// Writes a cast to a type, and fails if the engine has no such type.
     pub(super) fn cast(&self, sql: &str, iceberg_type: &Type) -> Translation<String> {
-        Ok(format!("CAST({sql} AS {})", self.value_type(iceberg_type)?))
+        Ok(format!(
+            "CAST({sql} AS {})",
+            self.read_type_name(iceberg_type)?
+        ))
     }
 
     /// Names the type as which the engine reads a column of this one. It fails if there is none.
-    pub fn value_type(&self, iceberg_type: &Type) -> Translation<String> {
+    pub fn read_type_name(&self, iceberg_type: &Type) -> Translation<String> {
         let read_as = match iceberg_type {
             Type::Primitive(P::Uuid) if self.is_spark() => &P::String.into(),
             Type::Primitive(P::Fixed(_)) => &P::Binary.into(),
@@ -223,7 +226,7 @@ impl Translator<'_> {
                 }
                 self.cast(&sql, iceberg_type)
             }
-            (Some(_), Some(_)) => because(format!(
+            (Some(_), Some(_)) => untranslatable(format!(
                 "it would round a value of the type {source_type} to fit the type {iceberg_type}"
             )),
             _ if is_primitive(iceberg_type, P::Double)
@@ -259,7 +262,7 @@ impl Translator<'_> {
                 self.require(SparkSetting::Utc);
                 self.cast(&sql, iceberg_type)
             }
-            _ => because(format!(
+            _ => untranslatable(format!(
                 "it has rules of its own for a value of the type {source_type} as one of the \
                  type {iceberg_type}"
             )),
@@ -276,21 +279,24 @@ impl Translator<'_> {
 
     /// Writes a column of a view as the value for a column of the table. It fails if the conversion
     /// could lose something unnoticed.
-    pub fn column_for(&self, source: &NestedField, field: &NestedField) -> Translation<String> {
+    pub fn convert_column(&self, source: &NestedField, field: &NestedField) -> Translation<String> {
         self.assigned(
-            Operand::typed(self.dialect.name(&source.name), source.field_type.clone()),
+            Operand::typed(
+                self.dialect.identifier(&source.name),
+                source.field_type.clone(),
+            ),
             field,
         )
     }
 
     /// Writes a column's write default, as engines do not all fill it in by themselves.
-    pub fn default_of(&self, field: &NestedField) -> Translation<String> {
+    pub fn write_default(&self, field: &NestedField) -> Translation<String> {
         match (Value::write_default(field), &field.field_type) {
             (Ok(Value::Primitive(datum)), Type::Primitive(primitive)) => {
                 self.datum(primitive, &datum)
             }
             (Ok(Value::Null), iceberg_type) => self.cast("NULL", iceberg_type),
-            _ => because(format!(
+            _ => untranslatable(format!(
                 "it would not fill in the default of the column {}",
                 field.name
             )),
@@ -312,7 +318,7 @@ impl Translator<'_> {
                 .and_then(|first| kinds.try_fold(first, |all, next| common_type(&all, &next))),
         };
         let Some(iceberg_type) = iceberg_type else {
-            return because("some values that must be of one type are not");
+            return untranslatable("some values that must be of one type are not");
         };
 
         let each = operands
@@ -323,7 +329,7 @@ impl Translator<'_> {
                         && common_type(&source_type, &iceberg_type).is_none() =>
                 {
                     let types = format!("{source_type} and {iceberg_type}");
-                    because(format!(
+                    untranslatable(format!(
                         "it has rules of its own for mixing the types {types}"
                     ))
                 }

@@ -5,7 +5,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
-use super::error::{Translation, Untranslatable, because};
+use super::error::{Translation, Untranslatable, untranslatable};
 use crate::syntax;
 use crate::syntax::{Quotes, keyword};
 
@@ -30,7 +30,7 @@ fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) ->
         matches!(token, Token::LParen | Token::RParen) || keyword(token) == Keyword::NULL
     };
     if syntax::count_operators(&tokens, is_exempt) > MAX_OPERATORS {
-        return because(format!(
+        return untranslatable(format!(
             "the SQL has more than {MAX_OPERATORS} operators and keywords"
         ));
     }

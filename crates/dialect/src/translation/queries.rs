@@ -7,7 +7,7 @@ use sqlparser::ast::{
     Values,
 };
 
-use super::error::{Translation, because};
+use super::error::{Translation, untranslatable};
 use super::operand::{Operand, TypedSql};
 use super::scope::{FromItem, Qualification, TranslationScope};
 use super::translated_query::{TargetColumns, TranslatedQuery};
@@ -32,16 +32,20 @@ struct ConvertedColumns {
 impl Translator<'_> {
     /// Translates a query whose columns go into those that `wanted` chooses, and converts each to
     /// its target's type.
-    pub fn rows(&self, query: &Query, targets_for: TargetColumns) -> Translation<TranslatedQuery> {
+    pub fn translate_query(
+        &self,
+        query: &Query,
+        targets_for: TargetColumns,
+    ) -> Translation<TranslatedQuery> {
         self.query(&TranslationScope::default(), query, Some(targets_for))
     }
 
     /// Writes a query as an item of a FROM, under an alias that lists its columns.
-    pub fn aliased(&self, rows: &TranslatedQuery, alias: &str) -> String {
+    pub fn aliased_subquery(&self, rows: &TranslatedQuery, alias: &str) -> String {
         let names = Vec::from_iter(
             rows.fields
                 .iter()
-                .map(|field| self.dialect.name(&field.name)),
+                .map(|field| self.dialect.identifier(&field.name)),
         );
         format!("({}) AS {alias} ({})", rows.sql, names.join(", "))
     }
@@ -55,7 +59,7 @@ impl Translator<'_> {
     ) -> Translation<TranslatedQuery> {
         self.count_step()?;
         if query.limit_clause.is_some() || query.fetch.is_some() {
-            return because("a LIMIT may keep other rows there");
+            return untranslatable("a LIMIT may keep other rows there");
         }
         if !has_only_known_clauses(query) || query.with.iter().any(|with| with.recursive) {
             return self.unknown_form(query);
@@ -116,7 +120,7 @@ impl Translator<'_> {
                         is_same(&left_field.field_type, &right_field.field_type)
                     })
                 {
-                    return because("the two sides of a UNION ALL have different types");
+                    return untranslatable("the two sides of a UNION ALL have different types");
                 }
                 Ok(TranslatedQuery {
                     sql: format!("({}) UNION ALL ({})", left.sql, right.sql),
@@ -165,7 +169,7 @@ impl Translator<'_> {
     ) -> Translation<TranslatedQuery> {
         let width = values.rows.first().map_or(0, |row| row.len());
         if values.rows.iter().any(|row| row.len() != width) {
-            return because("the rows have different numbers of values");
+            return untranslatable("the rows have different numbers of values");
         }
         let column = |index: usize| {
             let cells = values
@@ -231,7 +235,7 @@ impl Translator<'_> {
         if select.distinct.is_some() && !natural_types.iter().all(is_key)
             || !groups.iter().all(|group| is_key(&group.iceberg_type))
         {
-            return because(
+            return untranslatable(
                 "engines differ on which floating-point and nested values are the same",
             );
         }
@@ -352,7 +356,7 @@ impl Translator<'_> {
                     (last_level, rows.clone(), alias)
                 } else {
                     let table = self.tables.get(name)?;
-                    let sql = self.dialect.table_in_query(&table.subject);
+                    let sql = self.dialect.table_in_query(&table.identity);
                     let fields = table.fields.clone();
                     if alias.as_ref().is_none_or(|alias| alias.columns.is_empty()) {
                         let name = alias
@@ -374,7 +378,7 @@ impl Translator<'_> {
             fields: renamed(rows.fields, alias.as_ref()),
             ..rows
         };
-        let sql = self.aliased(&rows, &qualifier);
+        let sql = self.aliased_subquery(&rows, &qualifier);
         scope.relations.push(FromItem::new(
             alias.as_ref().map_or(&name, |alias| &alias.name.value),
             qualifier,

@@ -3,7 +3,7 @@
 use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{Expr, Ident, SelectItemQualifiedWildcardKind};
 
-use super::error::{Translation, because};
+use super::error::{Translation, untranslatable};
 use super::operand::{Exposure, TypedSql};
 use super::translated_query::TranslatedQuery;
 use super::translator::Translator;
@@ -82,7 +82,7 @@ impl FromItem {
                 .iter()
                 .filter(|other| other.name.to_lowercase() == field.name.to_lowercase());
             if namesakes.count() > 1 {
-                return Some(because(format!(
+                return Some(untranslatable(format!(
                     "it cannot tell the columns that are called {} apart",
                     field.name
                 )));
@@ -188,10 +188,10 @@ impl Translator<'_> {
                 [(relation, path)] => {
                     return Ok(self.reference(relation, &path.clone()?, scope.qualification));
                 }
-                _ => return because(format!("{} could mean several columns", typed())),
+                _ => return untranslatable(format!("{} could mean several columns", typed())),
             }
         }
-        because(format!("{} is not a column that it would know", typed()))
+        untranslatable(format!("{} is not a column that it would know", typed()))
     }
 
     /// Writes a column or one of its members, and counts it if it is exposed. `path` must not be
@@ -202,7 +202,10 @@ impl Translator<'_> {
         path: &[&NestedField],
         qualification: Qualification,
     ) -> TypedSql {
-        let names = Vec::from_iter(path.iter().map(|field| self.dialect.name(&field.name)));
+        let names = Vec::from_iter(
+            path.iter()
+                .map(|field| self.dialect.identifier(&field.name)),
+        );
         let is_bare = qualification == Qualification::IfAmbiguous
             && !names[0].eq_ignore_ascii_case(&relation.qualifier);
         let is_exposed = path.iter().any(|field| !field.required)

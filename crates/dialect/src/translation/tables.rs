@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use icesonde_core::catalog::TableIdentity;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_spec::schema::NestedField;
 use sqlparser::ast::{ObjectName, Visit, visit_relations};
 
-use super::error::{Translation, because};
+use super::error::{Translation, untranslatable};
 use crate::syntax::name_levels;
 
 /// A table of the catalog that the SQL names.
 pub struct NamedTable {
     /// The catalog and the name by which an engine finds the table.
-    pub subject: TableIdentity,
+    pub identity: TableIdentity,
     /// The table's top-level columns.
     pub fields: Vec<NestedField>,
 }
@@ -49,9 +49,9 @@ impl NamedTables {
         let name = name_levels(name);
         match self.0.get(&name) {
             Some(table) => Ok(table),
-            None => because(format!(
+            None => untranslatable(format!(
                 "{} is neither t nor a table of the catalog written with its namespace",
-                dotted(&name)
+                dotted_name(&name)
             )),
         }
     }

@@ -4,7 +4,7 @@
 use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 
-use super::error::{Translation, because};
+use super::error::{Translation, untranslatable};
 use super::translator::{SparkSetting, Translator};
 
 const DAY: &str = "[0-9]{4}-[0-9]{2}-[0-9]{2}";
@@ -13,8 +13,8 @@ const CLOCK: &str = "[T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?";
 impl Translator<'_> {
     /// Writes an expression that reads the string column `name` of a view as a value of `field`.
     /// Text that does not fit fails the statement.
-    pub fn text_for(&self, name: &str, field: &NestedField) -> Translation<String> {
-        let column = self.dialect.name(name);
+    pub fn convert_text_column(&self, name: &str, field: &NestedField) -> Translation<String> {
+        let column = self.dialect.identifier(name);
         if field.field_type == P::String.into() {
             return Ok(column);
         }
@@ -22,7 +22,7 @@ impl Translator<'_> {
         self.require(SparkSetting::Ansi);
         self.require_utc_for(&field.field_type);
 
-        let string = |text: &str| self.dialect.string(text);
+        let string = |text: &str| self.dialect.string_literal(text);
         let text = format!("trim({column})");
         let nulls = NULL_WORDS.map(string).join(", ");
         let misfit = string(&format!(
@@ -56,7 +56,7 @@ fn accepted_pattern(field: &NestedField) -> Translation<String> {
         Type::Primitive(P::Timestamptz) => format!("{DAY}({CLOCK}(Z|[-+][0-9]{{2}}:[0-9]{{2}})?)?"),
         Type::Primitive(P::Uuid) => "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}".to_owned(),
         other => {
-            return because(format!(
+            return untranslatable(format!(
                 "it reads no text as the type {other}, for the column {}",
                 field.name
             ));

@@ -8,7 +8,7 @@ use chrono::NaiveDateTime;
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::shorten;
 
-use super::error::{Translation, because};
+use super::error::{Translation, untranslatable};
 use super::tables::NamedTables;
 use crate::engine_dialect::EngineDialect;
 
@@ -94,7 +94,7 @@ impl<'a> Translator<'a> {
     pub(super) fn count_step(&self) -> Translation<()> {
         self.steps.set(self.steps.get() + 1);
         if self.steps.get() > MAX_STEPS {
-            because("the SQL is nested too deeply")
+            untranslatable("the SQL is nested too deeply")
         } else {
             Ok(())
         }
@@ -102,7 +102,7 @@ impl<'a> Translator<'a> {
 
     /// Refuses a piece of SQL whose meaning in the engine is not known.
     pub(super) fn unknown_form<T>(&self, sql: impl Display) -> Translation<T> {
-        because(format!(
+        untranslatable(format!(
             "`{}` is not known to mean the same there",
             shorten(&sql.to_string(), 80)
         ))

@@ -44,7 +44,7 @@ pub fn type_name(dialect: EngineDialect, iceberg_type: &Type) -> Option<String> 
     };
     let children = iceberg_type.children().iter().map(|child| {
         let label = separator
-            .map(|separator| dialect.name(&child.name) + separator)
+            .map(|separator| dialect.identifier(&child.name) + separator)
             .unwrap_or_default();
         Some(label + &type_name(dialect, &child.field_type)?)
     });

@@ -1,7 +1,7 @@
 //! Translates literals, arithmetic, casts and CASE.
 
 use chrono::{Months, NaiveDateTime, TimeDelta, Timelike};
-use icesonde_spec::instant::{is_off_utc, parse_instant};
+use icesonde_spec::instant::{has_nonzero_offset, parse_instant};
 use icesonde_spec::predicate::Comparison;
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{
@@ -214,14 +214,16 @@ impl Translator<'_> {
             DataType::Varchar(Some(_)) | DataType::SmallInt(_) | DataType::TinyInt(_) => {
                 return Ok(None);
             }
-            other => match ddl::column("cast", &other.to_string()).map(|field| field.field_type) {
-                Ok(iceberg_type @ Type::Primitive(_))
-                    if ddl::check_format_version(&iceberg_type, 2).is_ok() =>
-                {
-                    iceberg_type
+            other => {
+                match ddl::parse_column("cast", &other.to_string()).map(|field| field.field_type) {
+                    Ok(iceberg_type @ Type::Primitive(_))
+                        if ddl::check_format_version(&iceberg_type, 2).is_ok() =>
+                    {
+                        iceberg_type
+                    }
+                    _ => return Ok(None),
                 }
-                _ => return Ok(None),
-            },
+            }
         };
         Ok(Some(match operand {
             Operand::Instant(time, _) if is_primitive(&iceberg_type, P::Date) => {
@@ -314,7 +316,9 @@ fn literal(value: &Value) -> Option<Operand> {
 fn typed_literal(data_type: &DataType, text: String) -> Option<Operand> {
     let iceberg_type = match data_type {
         // Its hours and days are those of its own zone, so it can only be compared or stored.
-        DataType::Timestamp(None, _) if is_off_utc(&text) => return Some(Operand::Text(text)),
+        DataType::Timestamp(None, _) if has_nonzero_offset(&text) => {
+            return Some(Operand::Text(text));
+        }
         DataType::Date if !text.contains(':') => P::Date,
         DataType::Timestamp(None, TimezoneInfo::None) => P::Timestamp,
         DataType::Timestamp(None, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone) => P::Timestamptz,

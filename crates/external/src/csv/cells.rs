@@ -187,7 +187,7 @@ impl<'a> CsvReader<'a> {
             "first row"
         };
         let detail = format!("line {line} has {cells}, but the {first_row} has {width}");
-        Err(Problem::bad_input(detail).remedy(format!(
+        Err(Problem::bad_input(detail).with_remedy(format!(
             "Put quotes around text that holds the delimiter, and remove lines that are not rows. \
              Or give delimiter, escape or skip. {WHERE_TO_SET}"
         )))
@@ -230,7 +230,7 @@ impl<'a> CsvReader<'a> {
             self.line_at(record.start),
             self.line_at(record.end - 1)
         );
-        Err(Problem::bad_input(detail).remedy(format!(
+        Err(Problem::bad_input(detail).with_remedy(format!(
             "Give quote => '' if the quotes are text, or quote => '\"' if the lines are one cell. \
              {WHERE_TO_SET}"
         )))

@@ -93,7 +93,7 @@ impl<'a> FileStart<'a> {
         let header_index = self.header_index(&sample, &mut notes)?;
         let Some(sampled_row) = sample.rows.get(header_index) else {
             return Err(Problem::bad_input("it has no header row")
-                .remedy("Put the columns' names in a row above their values."));
+                .with_remedy("Put the columns' names in a row above their values."));
         };
 
         // The first row shows whether cells are padded, and is then split again with that known.
@@ -306,7 +306,7 @@ impl<'a> FileStart<'a> {
             "it has no header and {width} cells in a row, but they go into {} columns",
             given.len()
         );
-        Err(Problem::bad_input(detail).remedy(
+        Err(Problem::bad_input(detail).with_remedy(
             "Give one column for each cell, in their order. Or give types by the names column_1, \
              column_2 and so on.",
         ))
@@ -364,7 +364,7 @@ fn are_plain_names(header: &CsvRecord, names: &[String]) -> bool {
 
 fn title_or_header(line: usize) -> Problem {
     let detail = format!("line {line} could be a title, or a header that names one column");
-    Problem::bad_input(detail).remedy(format!(
+    Problem::bad_input(detail).with_remedy(format!(
         "Give skip => {line} if it is a title, or else header => true{}. {WHERE_TO_SET}",
         skip_advice(line)
     ))
@@ -372,7 +372,7 @@ fn title_or_header(line: usize) -> Problem {
 
 fn values_in_place_of_header(line: usize) -> Problem {
     let detail = format!("line {line} looks like a row of values, and not like a header");
-    Problem::bad_input(detail).remedy(format!(
+    Problem::bad_input(detail).with_remedy(format!(
         "Give header => false if it is a row, or else header => true{}. {WHERE_TO_SET}",
         skip_advice(line)
     ))

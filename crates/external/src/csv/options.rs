@@ -38,7 +38,7 @@ impl CsvOptions {
         if delimiter.is_some() && [options.quote_character(), options.escape].contains(&delimiter) {
             return Err(
                 Problem::bad_input("the delimiter is also the quote or the escape")
-                    .remedy("Give each its own character."),
+                    .with_remedy("Give each its own character."),
             );
         }
         Ok(options)
@@ -46,7 +46,7 @@ impl CsvOptions {
 
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let invalid = |remedy: &str| {
-            Problem::bad_input(format!("{name} cannot be \"{value}\"")).remedy(remedy)
+            Problem::bad_input(format!("{name} cannot be \"{value}\"")).with_remedy(remedy)
         };
         let character = || parse_character(value).ok_or_else(|| invalid(ONE_CHARACTER));
         let is_none = value.is_empty() || value.eq_ignore_ascii_case("none");
@@ -73,13 +73,14 @@ impl CsvOptions {
             _ => {
                 let remedy = format!("The settings are {} and types.", Self::NAMES.join(", "));
                 return Err(
-                    Problem::bad_input(format!("there is no CSV setting {name}")).remedy(remedy),
+                    Problem::bad_input(format!("there is no CSV setting {name}"))
+                        .with_remedy(remedy),
                 );
             }
         };
         if was_set {
             return Err(
-                Problem::bad_input(format!("{name} is given twice")).remedy("Give it once.")
+                Problem::bad_input(format!("{name} is given twice")).with_remedy("Give it once.")
             );
         }
         Ok(())

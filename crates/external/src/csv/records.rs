@@ -95,7 +95,7 @@ impl StrayQuote {
             "Close it, double a quote that is part of the text, or give quote => '' if all quotes \
              are text."
         };
-        Problem::bad_input(detail).remedy(format!("{remedy} {WHERE_TO_SET}"))
+        Problem::bad_input(detail).with_remedy(format!("{remedy} {WHERE_TO_SET}"))
     }
 }
 

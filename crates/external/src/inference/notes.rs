@@ -30,7 +30,7 @@ impl Ambiguity {
         let Self(clause) = self;
         if wanted.is_some() {
             return Err(
-                Problem::bad_input(format!("in the column {name}, {clause}")).remedy(
+                Problem::bad_input(format!("in the column {name}, {clause}")).with_remedy(
                     "Save dates as 2026-03-14, and numbers with a point for decimals and no other \
                  mark.",
                 ),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, StringArray};
 use icesonde_core::Result;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::instant::is_off_utc;
+use icesonde_spec::instant::has_nonzero_offset;
 use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{PrimitiveType, Type};
 
@@ -54,7 +54,7 @@ pub(crate) fn parse_cells(
         wanted,
         Some(Type::Primitive(Timestamp | TimestampNs | Date))
     );
-    let loses_offset = is_without_zone && texts.iter().any(|text| is_off_utc(text));
+    let loses_offset = is_without_zone && texts.iter().any(|text| has_nonzero_offset(text));
     let convention = match convention {
         Some(convention) if !texts.is_empty() && !loses_offset => convention,
         _ => return Ok(Some(Arc::new(StringArray::from_iter(row_texts(&cells))))),

@@ -2,7 +2,7 @@
 
 use arrow::array::ArrayRef;
 use icesonde_core::Result;
-use icesonde_reader::arrays::array_of;
+use icesonde_reader::arrays::array_from_values;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 use icesonde_spec::value::Value;
@@ -65,7 +65,7 @@ impl TypedColumn {
             .map(|has_value| if has_value { unused.next() } else { None })
             .map(|value| value.unwrap_or(&Value::Null))
             .collect();
-        let array = array_of(&field, &rows)?;
+        let array = array_from_values(&field, &rows)?;
         Ok(InferredColumn { field, array })
     }
 }

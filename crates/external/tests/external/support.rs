@@ -6,7 +6,7 @@ use futures::executor::block_on;
 use icesonde_core::{MemoryStorage, Result};
 use icesonde_external::{CsvOptions, ExternalTable};
 use icesonde_reader::FileEncoding;
-use icesonde_reader::text::text;
+use icesonde_reader::text::value_text;
 use icesonde_spec::schema::NestedField;
 
 /// Opens `location` in a bucket that holds `files`, each given by its name and its bytes.
@@ -38,7 +38,7 @@ pub fn lines(table: &ExternalTable) -> Vec<String> {
             let cells: Vec<_> = batch
                 .columns()
                 .iter()
-                .map(|column| text(column, row).unwrap_or("∅".into()))
+                .map(|column| value_text(column, row).unwrap_or("∅".into()))
                 .collect();
             lines.push(cells.join("|"));
         }

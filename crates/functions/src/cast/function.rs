@@ -11,7 +11,7 @@ use crate::types::SqlType;
 use crate::{json, temporal};
 
 /// The remedy where a number is needed, and an interval is given.
-pub const INTERVAL_AS_NUMBER: &str =
+pub const INTERVAL_AS_NUMBER_REMEDY: &str =
     "For its length, write to_milliseconds(CAST(x AS interval day to second)).";
 
 impl Function {
@@ -51,12 +51,12 @@ impl Function {
                 _ if from.is_nested() => "For its text, write json_format(CAST(x AS JSON)).",
                 _ if from.is_numeric() && to.is_datetime() => "Use from_unixtime, or date_add.",
                 _ if from.is_datetime() && to.is_numeric() => "Use to_unixtime, or date_diff.",
-                _ if from.is_interval() && to.is_numeric() => INTERVAL_AS_NUMBER,
+                _ if from.is_interval() && to.is_numeric() => INTERVAL_AS_NUMBER_REMEDY,
                 _ => "Cast it to varchar first, or use a function that converts it.",
             };
             return Err(
                 Problem::new(Cause::BadInput, format!("{from} cannot be cast to {to}"))
-                    .remedy(remedy),
+                    .with_remedy(remedy),
             );
         }
         let body =
@@ -70,7 +70,7 @@ impl Function {
     }
 
     /// Turns a cast into the `TRY_CAST` that goes with it.
-    pub fn or_null(self) -> Self {
+    pub fn into_try_cast(self) -> Self {
         Self {
             name: "TRY_CAST",
             is_lenient: true,
@@ -81,7 +81,7 @@ impl Function {
 
 impl SqlType {
     /// Gives the type of a value that has been cast to this one, in which no varchar has a length.
-    pub fn unbounded(&self) -> Self {
+    pub fn without_lengths(&self) -> Self {
         self.map_leaves(&|leaf| {
             if let Self::BoundedVarchar(_) = leaf {
                 Self::Varchar
@@ -101,7 +101,10 @@ fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef>
         (SqlType::Integer | SqlType::Bigint | SqlType::Real, SqlType::Double)
         | (SqlType::Uuid, SqlType::Varchar) => true,
         _ if from.is_numeric() => {
-            from.decimal_shape().and(to.decimal_shape()).is_some() && from.scale() <= to.scale()
+            from.precision_and_scale()
+                .and(to.precision_and_scale())
+                .is_some()
+                && from.scale() <= to.scale()
         }
         (SqlType::Timestamp(_) | SqlType::TimestampTz(..), SqlType::TimestampTz(..))
         | (SqlType::Timestamp(_), SqlType::Timestamp(_)) => from.scale() <= to.scale(),

@@ -133,7 +133,7 @@ fn from_text(text: &str, to: &SqlType) -> Result<SqlValue> {
         } else {
             "Correct the value, or use TRY_CAST to get a null there."
         };
-        invalid(format!("{} cannot be cast to {to}", quoted(text))).remedy(remedy)
+        invalid(format!("{} cannot be cast to {to}", quoted(text))).with_remedy(remedy)
     })
 }
 

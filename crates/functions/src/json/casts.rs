@@ -108,9 +108,9 @@ pub(crate) fn to_value(text: &str, to: &SqlType) -> Result<SqlValue> {
         (Json::Number(number), _) if !to.is_nested() => {
             let is_exact = is_integer(number) || matches!(to, SqlType::Decimal { .. });
             let number = if is_exact {
-                Constant::number(number)?
+                Constant::parse_number(number)?
             } else {
-                Constant::typed("double", number)?
+                Constant::parse_typed("double", number)?
             };
             cast_scalar(&number.value, &number.data_type, to)
         }

@@ -13,7 +13,7 @@ use crate::problems::{invalid, quoted};
 /// it.
 pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>> {
     let steps = steps(path).ok_or_else(|| {
-        invalid(format!("{} is not a JSON path", quoted(path))).remedy(
+        invalid(format!("{} is not a JSON path", quoted(path))).with_remedy(
             "Write it as $.items[0].name, and a key with other characters as $[\"unit \
                 price\"]. It has no * and no filters.",
         )

@@ -193,7 +193,7 @@ fn subscript(call: &RowArguments) -> Result<SqlValue> {
             call.list(0).len(),
             call.integer(1)
         ))
-        .remedy(
+        .with_remedy(
             "Arrays count from 1. Use element_at to get a null past the end, or to count \
                 from the end.",
         )
@@ -243,7 +243,7 @@ fn sort(call: &RowArguments) -> Result<SqlValue> {
             checked_order(element, element)?;
         }
     }
-    known.sort_by(|left, right| left.order(right).unwrap_or(Ordering::Equal));
+    known.sort_by(|left, right| left.compare(right).unwrap_or(Ordering::Equal));
     Ok(known.into_iter().chain(nulls).collect())
 }
 
@@ -310,7 +310,7 @@ fn repeat(call: &RowArguments) -> Result<SqlValue> {
             "repeat makes from 0 to {MAX_REPEAT} elements"
         )));
     }
-    call.check_result_size(call.value(0).size() as i128 * call.integer(1))?;
+    call.check_result_size(call.value(0).size_in_bytes() as i128 * call.integer(1))?;
     Ok(std::iter::repeat_n(call.value(0), call.integer(1) as usize).collect())
 }
 
@@ -349,7 +349,7 @@ fn sequence(
         elements.push(next.into());
     }
     let remedy = "For more rows, write FROM generate_series(1, 100000).";
-    Err(invalid(format!("a sequence is limited to {MAX_SEQUENCE} elements")).remedy(remedy))
+    Err(invalid(format!("a sequence is limited to {MAX_SEQUENCE} elements")).with_remedy(remedy))
 }
 
 fn fixed_step_sequence(call: &RowArguments, step: Option<i128>) -> Result<SqlValue> {
@@ -410,7 +410,7 @@ fn sorted_doubles(call: &RowArguments) -> Vec<f64> {
 /// it merges values.
 fn percentile(sorted: &[f64], share: f64) -> Result<SqlValue> {
     if !(0.0..=1.0).contains(&share) {
-        return Err(invalid("a percentile is from 0 to 1").remedy("Write 0.5 for the median."));
+        return Err(invalid("a percentile is from 0 to 1").with_remedy("Write 0.5 for the median."));
     }
     Ok(sorted
         .get((share * sorted.len() as f64) as usize)

@@ -184,7 +184,7 @@ fn last_day_of_month(call: &RowArguments) -> Result<SqlValue> {
 
 fn check_comparable(function: &Function, _: &[Argument]) -> Result<SqlType> {
     match &function.parameters[..] {
-        [_, start, end] if start.common(end).is_none() => Err(invalid(format!(
+        [_, start, end] if start.common_supertype(end).is_none() => Err(invalid(format!(
             "date_diff cannot compare {start} with {end}"
         ))),
         _ => Ok(SqlType::Bigint),
@@ -192,7 +192,7 @@ fn check_comparable(function: &Function, _: &[Argument]) -> Result<SqlType> {
 }
 
 fn date_diff(call: &RowArguments) -> Result<SqlValue> {
-    let common = match call.type_of(1).common(call.type_of(2)) {
+    let common = match call.type_of(1).common_supertype(call.type_of(2)) {
         Some(SqlType::TimestampTz(digits, _)) => {
             SqlType::TimestampTz(digits, call.type_of(1).zone())
         }
@@ -256,7 +256,7 @@ fn type_in_named_zone(function: &Function, arguments: &[Argument]) -> Result<Sql
                 "Write format_datetime(from_unixtime(seconds), {}).",
                 quoted(pattern)
             );
-            return Err(invalid(detail).remedy(remedy));
+            return Err(invalid(detail).with_remedy(remedy));
         }
         Some(SqlValue::Text(name)) => SqlTimeZone::parse(name)?,
         Some(SqlValue::Integer(millis)) => zone_from_offset(*millis)
@@ -280,7 +280,7 @@ fn with_timezone(call: &RowArguments) -> Result<SqlValue> {
 fn type_of_with_timezone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     if let SqlType::TimestampTz(..) = function.result {
         return Err(invalid("with_timezone takes a timestamp that has no zone")
-            .remedy("Use AT TIME ZONE to change a zone."));
+            .with_remedy("Use AT TIME ZONE to change a zone."));
     }
     type_in_named_zone(function, arguments)
 }
@@ -301,7 +301,7 @@ fn from_unixtime(call: &RowArguments) -> Result<SqlValue> {
     let millis = (call.double(0) * 1e3 + 0.5).floor();
     if millis.abs() >= MAX_MILLIS {
         return Err(out_of_range(&call.function.result)
-            .remedy("Give it seconds, and so divide milliseconds by 1000."));
+            .with_remedy("Give it seconds, and so divide milliseconds by 1000."));
     }
     Ok(zone
         .instant_as_value(millis as i128 * NANOS_PER_MILLI, &call.function.result)?

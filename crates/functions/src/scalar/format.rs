@@ -146,7 +146,7 @@ impl<'a> Specifier<'a> {
                     quoted(self.written),
                     data_type.with_article()
                 ))
-                .remedy("Give %d an integer, and %f a decimal or a double."));
+                .with_remedy("Give %d an integer, and %f a decimal or a double."));
             }
         };
 

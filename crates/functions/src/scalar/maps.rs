@@ -69,7 +69,8 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("$subscript(map(K, V), K) -> V", |call| {
         let missing = || {
-            invalid("a map does not have that key").remedy("Use element_at to get a null there.")
+            invalid("a map does not have that key")
+                .with_remedy("Use element_at to get a null there.")
         };
         call.value(0)
             .get(call.value(1))
@@ -145,7 +146,7 @@ fn values_by_key(call: &RowArguments) -> Result<SqlValue> {
     for (key, _) in &entries {
         checked_order(key, key)?;
     }
-    entries.sort_by(|(left, _), (right, _)| left.order(right).unwrap_or(Ordering::Equal));
+    entries.sort_by(|(left, _), (right, _)| left.compare(right).unwrap_or(Ordering::Equal));
     Ok(entries.into_iter().map(|(_, value)| value).collect())
 }
 

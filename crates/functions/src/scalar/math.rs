@@ -208,7 +208,7 @@ fn shift(call: &RowArguments, shifted: fn(i128, u32, u32) -> i128) -> Result<Sql
 }
 
 fn type_without_fraction(function: &Function, _: &[Argument]) -> Result<SqlType> {
-    let (precision, scale) = function.result.decimal_shape().unwrap_or_default();
+    let (precision, scale) = function.result.precision_and_scale().unwrap_or_default();
     Ok(SqlType::Decimal {
         precision: precision - scale + scale.min(1),
         scale: 0,
@@ -216,7 +216,7 @@ fn type_without_fraction(function: &Function, _: &[Argument]) -> Result<SqlType>
 }
 
 fn type_with_one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
-    let (precision, scale) = function.result.decimal_shape().unwrap_or_default();
+    let (precision, scale) = function.result.precision_and_scale().unwrap_or_default();
     Ok(SqlType::Decimal {
         precision: precision + u8::from(precision < DECIMAL128_MAX_PRECISION),
         scale,

@@ -17,4 +17,4 @@ mod spark;
 mod strings;
 mod urls;
 
-pub use self::registry::{defined_name, names, signatures};
+pub use self::registry::{canonical_name, function_names, parameter_lists};

@@ -270,7 +270,7 @@ fn expand(replacement: &str, groups: &Captures, regex: &Regex) -> Result<String>
             "the replacement {} is not valid",
             quoted(replacement)
         ))
-        .remedy(r"Write $1 for a group, and \$ for a dollar sign.")
+        .with_remedy(r"Write $1 for a group, and \$ for a dollar sign.")
     };
     let mut expanded = String::new();
     let mut characters = replacement.chars().peekable();

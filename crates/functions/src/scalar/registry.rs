@@ -68,7 +68,7 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<Overload>>> = LazyLock::new(|| {
 });
 
 /// Gives the name under which a function is defined, given that name or a synonym.
-pub fn defined_name(name: &str) -> &str {
+pub fn canonical_name(name: &str) -> &str {
     SYNONYMS
         .iter()
         .find(|(synonym, _)| *synonym == name)
@@ -76,11 +76,11 @@ pub fn defined_name(name: &str) -> &str {
 }
 
 fn definitions(name: &str) -> &'static [Overload] {
-    BY_NAME.get(defined_name(name)).map_or(&[], Vec::as_slice)
+    BY_NAME.get(canonical_name(name)).map_or(&[], Vec::as_slice)
 }
 
 /// Lists the names that a query may call, synonyms included.
-pub fn names() -> impl Iterator<Item = &'static str> {
+pub fn function_names() -> impl Iterator<Item = &'static str> {
     BY_NAME
         .keys()
         .copied()
@@ -90,7 +90,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 /// Gives each list of parameters that a function takes, as a message shows it. An unknown name has
 /// none.
-pub fn signatures(name: &str) -> Vec<String> {
+pub fn parameter_lists(name: &str) -> Vec<String> {
     const FAMILIES: [(&str, &str); 5] = [
         ("integral", "bigint"),
         ("floating", "double"),
@@ -163,8 +163,8 @@ fn no_matching_signature(name: &str, types: &[&SqlType]) -> Problem {
     } else {
         format!(
             "It takes {}. Cast an argument that has another type.",
-            signatures(name).join(" or ")
+            parameter_lists(name).join(" or ")
         )
     };
-    Problem::new(Cause::BadInput, detail).remedy(remedy)
+    Problem::new(Cause::BadInput, detail).with_remedy(remedy)
 }

@@ -240,7 +240,7 @@ fn split(call: &RowArguments) -> Result<SqlValue> {
 fn split_part(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(2) <= 0 {
         return Err(invalid("split_part counts the parts from 1")
-            .remedy("For the last part, write element_at(split(x, ','), -1)."));
+            .with_remedy("For the last part, write element_at(split(x, ','), -1)."));
     }
     let index = usize::try_from(call.integer(2) - 1).unwrap_or(usize::MAX);
     Ok(match call.text(1) {

@@ -297,7 +297,7 @@ fn mysql_part(letter: char) -> Result<PatternPart> {
         },
         'D' | 'U' | 'u' | 'V' | 'w' | 'X' => {
             return Err(invalid(format!("a date pattern cannot have %{letter}"))
-                .remedy("Use %v for the week, or day_of_week."));
+                .with_remedy("Use %v for the week, or day_of_week."));
         }
         other => PatternPart::Literal(other),
     })

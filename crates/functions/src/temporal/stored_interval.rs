@@ -15,7 +15,7 @@ const LENGTH_DIGITS: usize = 32;
 fn encode(interval: Interval) -> String {
     format!(
         "{:0LENGTH_DIGITS$x}{interval}",
-        interval.length().abs_diff(i128::MIN)
+        interval.comparable_nanos().abs_diff(i128::MIN)
     )
 }
 
@@ -31,7 +31,7 @@ pub(crate) fn from_count(count: i128, from: &SqlType) -> String {
             months: count,
             nanos: 0,
         },
-        _ => Interval::of_nanos(count * NANOS_PER_MILLI),
+        _ => Interval::from_nanos(count * NANOS_PER_MILLI),
     })
 }
 

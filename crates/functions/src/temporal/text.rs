@@ -116,7 +116,7 @@ impl ParsedTimestamp {
         if let SqlType::TimestampTz(_, type_zone) = data_type
             && ![zone, SqlTimeZone::Mixed].contains(type_zone)
         {
-            return Err(SqlTimeZone::mixed());
+            return Err(SqlTimeZone::mixed_zones_problem());
         }
         zone.instant_as_value(zone.instant(self.local, None)?, data_type)
     }

@@ -70,7 +70,7 @@ impl DateUnit {
                 quoted(name),
                 data_type.with_article()
             ))
-            .remedy(format!("Use one of {}.", known.join(", ")))
+            .with_remedy(format!("Use one of {}.", known.join(", ")))
         })
     }
 

@@ -45,7 +45,7 @@ impl SqlTimeZone {
         };
         zone.ok_or_else(|| {
             invalid(format!("there is no time zone {}", quoted(text)))
-                .remedy("Write it as Europe/Paris or as +02:00.")
+                .with_remedy("Write it as Europe/Paris or as +02:00.")
         })
     }
 
@@ -78,13 +78,13 @@ impl SqlTimeZone {
                 .offset_from_utc_datetime(&in_listed_year(to_datetime(instant)?))
                 .fix()
                 .local_minus_utc(),
-            Self::Mixed => return Err(Self::mixed()),
+            Self::Mixed => return Err(Self::mixed_zones_problem()),
         };
         Ok(i128::from(seconds) * NANOS_PER_SECOND)
     }
 
     /// Makes the error for a computation that needs each value's own zone.
-    pub fn mixed() -> Problem {
+    pub fn mixed_zones_problem() -> Problem {
         unsupported(
             "the values may be in different time zones, and only their instants are kept",
             "Write x AT TIME ZONE 'UTC' for one zone. For each value's own clock, put CAST(… AS \

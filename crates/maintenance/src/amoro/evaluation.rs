@@ -1,6 +1,6 @@
 //! Amoro's verdict on each partition, and its health score.
 
-use icesonde_core::amount::{Amount, total};
+use icesonde_core::amount::{Amount, saturating_sum};
 use icesonde_core::{Result, file_name};
 use icesonde_spec::delete_index::ApplicableDeletes;
 use icesonde_table::delete_files::AttachedDeletes;
@@ -55,11 +55,11 @@ pub struct PartitionEvaluation {
     /// The partition's id among the table's partitions.
     pub partition: u32,
     /// The number of data files in each class, indexed by [`AmoroFileClass`].
-    pub classes: [u64; 3],
+    pub files_by_class: [u64; 3],
     /// The optimizing that Amoro would run.
     pub verdict: OptimizingType,
     /// The rule that decides the verdict.
-    pub reason: OptimizingTrigger,
+    pub trigger: OptimizingTrigger,
     /// The parts of its health score: for small files, of 40; for equality deletes, of 40; and for
     /// position deletes, of 20.
     pub scores: [u8; 3],
@@ -125,16 +125,16 @@ impl AmoroSettings {
     ) -> Result<PartitionEvaluation> {
         let mut classes = [0; 3];
         for file in files {
-            classes[self.class(file.size) as usize] += 1;
+            classes[self.classify(file.size) as usize] += 1;
         }
 
         let counts = self.count_files(context, files)?;
         let trigger = self.trigger(&counts);
         Ok(PartitionEvaluation {
             partition,
-            classes,
+            files_by_class: classes,
             verdict: trigger.optimizing_type(),
-            reason: trigger,
+            trigger: trigger,
             scores: self.scores(&counts),
         })
     }
@@ -144,7 +144,7 @@ impl AmoroSettings {
         context: &SnapshotContext,
         files: &[LiveDataFile],
     ) -> Result<ClassCounts> {
-        let costs = context.burdens()?;
+        let costs = context.delete_costs()?;
         let mut attached = AttachedDeletes::default();
         let mut counts = ClassCounts {
             two_smallest_undersized: [u64::MAX; 2],
@@ -152,9 +152,9 @@ impl AmoroSettings {
         };
 
         for file in files {
-            let deletes = costs.applying(file.place)?;
-            let cost = costs.of(deletes.runs());
-            let class = self.class(file.size);
+            let deletes = costs.deletes_for_data_file(file.entry_id)?;
+            let cost = costs.cost_of_runs(deletes.runs());
+            let class = self.classify(file.size);
             let is_rewritten = if self.is_full_due {
                 self.full_rewrites_all || class == AmoroFileClass::Undersized || cost.files() > 0
             } else {
@@ -162,11 +162,11 @@ impl AmoroSettings {
             };
 
             if class == AmoroFileClass::Fragment {
-                counts.fragments.add(file.size);
+                counts.fragments.add_file(file.size);
             } else if is_rewritten {
-                counts.rewritten.add(file.size);
+                counts.rewritten.add_file(file.size);
             } else if class == AmoroFileClass::Undersized {
-                counts.undersized.add(file.size);
+                counts.undersized.add_file(file.size);
                 let [smallest, second] = counts.two_smallest_undersized;
                 counts.two_smallest_undersized =
                     [smallest.min(file.size), second.min(smallest.max(file.size))];
@@ -175,7 +175,7 @@ impl AmoroSettings {
                 || (cost.position_files == 1
                     && has_foreign_position_deletes(context, &costs, file, &deletes))
             {
-                counts.repositioned.add(file.size);
+                counts.repositioned.add_file(file.size);
                 counts.with_several_position_files += u64::from(cost.position_files > 1);
             } else {
                 continue;
@@ -184,7 +184,7 @@ impl AmoroSettings {
             attached.add(&deletes);
         }
 
-        counts.deletes = costs.of(attached.runs());
+        counts.deletes = costs.cost_of_runs(attached.runs());
         Ok(counts)
     }
 
@@ -194,8 +194,8 @@ impl AmoroSettings {
         let has_work = counts.deletes.files() + counts.rewritten.files + counts.repositioned.files
             > 0
             || counts.fragments.files.max(counts.undersized.files) >= 2;
-        let can_merge_undersized = counts.undersized.bytes >= self.target
-            && total(counts.two_smallest_undersized) <= self.target;
+        let can_merge_undersized = counts.undersized.bytes >= self.target_size
+            && saturating_sum(counts.two_smallest_undersized) <= self.target_size;
 
         if !self.is_enabled {
             OptimizingTrigger::Disabled
@@ -229,7 +229,7 @@ impl AmoroSettings {
         let taken: Amount = amounts.into_iter().sum();
         let files = taken.files as f64;
         let bytes = taken.bytes as f64;
-        let segment_size = self.least_segment_size as f64;
+        let segment_size = self.min_segment_size as f64;
 
         // A partition with few files or few bytes loses less.
         let weight = if taken.files <= 1 {
@@ -266,12 +266,17 @@ fn has_foreign_position_deletes(
     file: &LiveDataFile,
     deletes: &ApplicableDeletes,
 ) -> bool {
-    let name = file_name(context.live.path(file.place));
+    let name = file_name(context.live.path(file.entry_id));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let prefix = format!("{stem}-delete");
 
-    let mut indices = deletes.own.clone().chain(deletes.positions.clone());
-    indices.any(|index| !file_name(context.live.path(costs.files()[index])).starts_with(&prefix))
+    let mut indices = deletes
+        .file_positions
+        .clone()
+        .chain(deletes.partition_positions.clone());
+    indices.any(|index| {
+        !file_name(context.live.path(costs.delete_files()[index])).starts_with(&prefix)
+    })
 }
 
 /// Returns `part / whole` up to 1, or 0 unless `whole` is positive.
@@ -290,7 +295,7 @@ pub fn table_scores(evaluations: &[PartitionEvaluation]) -> [u8; 3] {
         return FULL_SCORES;
     }
     [0, 1, 2].map(|part: usize| {
-        let sum = total(
+        let sum = saturating_sum(
             evaluations
                 .iter()
                 .map(|evaluation| evaluation.scores[part].into()),

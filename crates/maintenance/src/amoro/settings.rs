@@ -3,7 +3,7 @@
 use icesonde_core::Result;
 use icesonde_core::commits::Operation;
 use icesonde_table::history::operation;
-use icesonde_table::properties::{property, unfit_property};
+use icesonde_table::properties::{invalid_property, property};
 use icesonde_table::table::Table;
 
 use crate::context::SnapshotContext;
@@ -18,11 +18,11 @@ pub struct AmoroSettings {
     /// Whether self-optimizing is on.
     pub is_enabled: bool,
     /// The size in bytes that a new file should have.
-    pub target: u64,
+    pub target_size: u64,
     /// A file of at most this many bytes is a fragment.
-    pub fragment_size: u64,
+    pub max_fragment_size: u64,
     /// A larger file than a fragment is undersized up to this many bytes, and a segment above.
-    pub least_segment_size: u64,
+    pub min_segment_size: u64,
     /// This many fragments and equality delete files together trigger minor optimizing.
     pub(super) minor_file_count: u64,
     /// A file is rewritten once its position deletes pass this share of its rows.
@@ -64,7 +64,7 @@ impl AmoroFileClass {
 
 impl AmoroSettings {
     /// Reads the table's properties. One with an invalid value is an error.
-    pub fn of(context: &SnapshotContext) -> Result<Self> {
+    pub fn from_properties(context: &SnapshotContext) -> Result<Self> {
         let table = context.table;
         let last_run_ms = last_replace_ms(context);
         let elapsed_ms = context.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64;
@@ -77,10 +77,9 @@ impl AmoroSettings {
         let target = number(table, "target-size", 134_217_728.0, 1.0)?;
         Ok(Self {
             is_enabled: is_on(table, "enabled")?,
-            target: target as u64,
-            fragment_size: (target / number(table, "fragment-ratio", 8.0, 1.0)?) as u64,
-            least_segment_size: (target * number(table, "min-target-size-ratio", 0.75, 0.0)?)
-                as u64,
+            target_size: target as u64,
+            max_fragment_size: (target / number(table, "fragment-ratio", 8.0, 1.0)?) as u64,
+            min_segment_size: (target * number(table, "min-target-size-ratio", 0.75, 0.0)?) as u64,
             minor_file_count: number(table, "minor.trigger.file-count", 12.0, 0.0)? as u64,
             duplicate_ratio: number(table, "major.trigger.duplicate-ratio", 0.1, 0.0)?,
             last_run_ms,
@@ -97,20 +96,20 @@ impl AmoroSettings {
         let Some(target) = target.filter(|target| *target > 0) else {
             return self;
         };
-        let scaled = |size: u64| (size as f64 / self.target as f64 * target as f64) as u64;
+        let scaled = |size: u64| (size as f64 / self.target_size as f64 * target as f64) as u64;
         Self {
-            target,
-            fragment_size: scaled(self.fragment_size),
-            least_segment_size: scaled(self.least_segment_size),
+            target_size: target,
+            max_fragment_size: scaled(self.max_fragment_size),
+            min_segment_size: scaled(self.min_segment_size),
             ..self
         }
     }
 
     /// Returns the class of a data file of this many bytes.
-    pub fn class(&self, size: u64) -> AmoroFileClass {
-        if size <= self.fragment_size {
+    pub fn classify(&self, size: u64) -> AmoroFileClass {
+        if size <= self.max_fragment_size {
             AmoroFileClass::Fragment
-        } else if size <= self.least_segment_size {
+        } else if size <= self.min_segment_size {
             AmoroFileClass::Undersized
         } else {
             AmoroFileClass::Segment
@@ -130,7 +129,7 @@ fn number(table: &Table, name: &str, default: f64, min: f64) -> Result<f64> {
     if value >= min && value.is_finite() {
         Ok(value)
     } else {
-        Err(unfit_property(table, &key))
+        Err(invalid_property(table, &key))
     }
 }
 

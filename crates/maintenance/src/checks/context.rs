@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{share, total};
+use icesonde_core::amount::{saturating_sum, share};
 use icesonde_table::properties::property;
 
 use super::flaws::Flaws;
@@ -17,7 +17,7 @@ const DEFAULT_OPEN_FILE_COST: u64 = 4 << 20;
 /// A snapshot, with the measurements that several checks share. Each is made on first use.
 pub struct CheckContext<'a> {
     /// The snapshot that is checked.
-    pub case: &'a SnapshotContext<'a>,
+    pub snapshot: &'a SnapshotContext<'a>,
     flaws: OnceCell<Arc<Flaws>>,
     partition_costs: OnceCell<Result<Vec<(u32, PartitionDeleteCost)>>>,
 }
@@ -26,7 +26,7 @@ impl<'a> CheckContext<'a> {
     /// Starts the checks of a snapshot, and measures nothing yet.
     pub fn new(snapshot: &'a SnapshotContext<'a>) -> Self {
         Self {
-            case: snapshot,
+            snapshot: snapshot,
             flaws: OnceCell::new(),
             partition_costs: OnceCell::new(),
         }
@@ -34,15 +34,21 @@ impl<'a> CheckContext<'a> {
 
     /// Returns the disagreements among all that has been read of the table.
     pub fn flaws(&self) -> &Arc<Flaws> {
-        self.flaws.get_or_init(|| Arc::new(Flaws::find(self.case)))
+        self.flaws
+            .get_or_init(|| Arc::new(Flaws::find(self.snapshot)))
     }
 
     /// Returns the id and the delete cost of each selected partition that holds data.
     pub(crate) fn partition_costs(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
         let measure = || {
-            self.case
+            self.snapshot
                 .partitions()
-                .map(|(partition, files)| Ok((partition, self.case.burdens()?.load(files)?)))
+                .map(|(partition, files)| {
+                    Ok((
+                        partition,
+                        self.snapshot.delete_costs()?.partition_cost(files)?,
+                    ))
+                })
                 .collect()
         };
         self.partition_costs
@@ -54,7 +60,7 @@ impl<'a> CheckContext<'a> {
     /// Returns what opening this many files is worth in bytes, as Iceberg reckons it when it plans
     /// splits.
     pub fn open_cost(&self, files: u64) -> u64 {
-        let configured = property(self.case.table, "read.split.open-file-cost")
+        let configured = property(self.snapshot.table, "read.split.open-file-cost")
             .ok()
             .flatten();
         files.saturating_mul(configured.unwrap_or(DEFAULT_OPEN_FILE_COST))
@@ -68,12 +74,16 @@ impl<'a> CheckContext<'a> {
             .unwrap_or_default()
             .iter()
             .flat_map(|(_, cost)| [cost.data, cost.applied])
-            .map(|amount| total([amount.bytes, self.open_cost(amount.files)]));
+            .map(|amount| saturating_sum([amount.bytes, self.open_cost(amount.files)]));
         let manifest_costs = self
-            .case
-            .list
+            .snapshot
+            .manifest_list
             .iter()
-            .map(|file| total([file.manifest_length.unwrap_or(0), self.open_cost(1)]));
-        share(saved_bytes, total(file_costs.chain(manifest_costs))).min(1.0)
+            .map(|file| saturating_sum([file.manifest_length.unwrap_or(0), self.open_cost(1)]));
+        share(
+            saved_bytes,
+            saturating_sum(file_costs.chain(manifest_costs)),
+        )
+        .min(1.0)
     }
 }

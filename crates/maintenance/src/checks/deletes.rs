@@ -12,20 +12,20 @@ use crate::delete_costs::PartitionDeleteCost;
 use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
 /// A partition is at fault if at least this many delete files apply to one of its data files.
-pub const LEAST_PER_FILE: u64 = 5;
+pub const MIN_DELETES_PER_FILE: u64 = 5;
 
 /// A partition is at fault if its delete files hold at least this share of its number of rows.
 const MIN_DELETED_SHARE: f64 = 0.1;
 
 /// Dangling delete files are a fault once there are this many.
-pub const LEAST_DANGLING: u64 = 5;
+pub const MIN_DANGLING_FILES: u64 = 5;
 
 /// How much delete files weigh on reads.
 pub struct DeleteLoad<'a> {
     /// The id and the cost of each partition in which they pass a threshold.
-    pub heavy: Vec<&'a (u32, PartitionDeleteCost)>,
+    pub heavy_partitions: Vec<&'a (u32, PartitionDeleteCost)>,
     /// The most delete files that apply to one data file.
-    pub most_per_file: u64,
+    pub max_per_data_file: u64,
 }
 
 impl<'a> DeleteLoad<'a> {
@@ -33,32 +33,36 @@ impl<'a> DeleteLoad<'a> {
     pub fn measure(check: &'a CheckContext) -> Result<Self> {
         let costs = check.partition_costs()?;
         let is_heavy = |cost: &PartitionDeleteCost| {
-            cost.most_per_file >= LEAST_PER_FILE
+            cost.max_per_data_file >= MIN_DELETES_PER_FILE
                 || share(cost.delete_rows(), cost.rows) >= MIN_DELETED_SHARE
         };
-        let most_per_file = costs.iter().map(|(_, cost)| cost.most_per_file).max();
+        let most_per_file = costs.iter().map(|(_, cost)| cost.max_per_data_file).max();
         Ok(Self {
-            heavy: costs.iter().filter(|(_, cost)| is_heavy(cost)).collect(),
-            most_per_file: most_per_file.unwrap_or(0),
+            heavy_partitions: costs.iter().filter(|(_, cost)| is_heavy(cost)).collect(),
+            max_per_data_file: most_per_file.unwrap_or(0),
         })
     }
 
     /// Returns the rewrite of every data file that has deletes, in the heavy partitions.
     pub fn fix(&self, context: &SnapshotContext) -> RewriteRequest {
         let planner = BinPackPlanner {
-            delete_files: 1,
+            delete_file_threshold: 1,
             ..BinPackPlanner::with_target(context.target_size())
         };
         let largest = self
-            .heavy
+            .heavy_partitions
             .iter()
             .map(|(_, cost)| cost.largest_with_deletes)
             .max();
         RewriteRequest {
             planner,
             order: RewriteOrder::BinPack,
-            partitions: self.heavy.iter().map(|(partition, _)| *partition).collect(),
-            largest: largest.unwrap_or(0),
+            partitions: self
+                .heavy_partitions
+                .iter()
+                .map(|(partition, _)| *partition)
+                .collect(),
+            largest_file_size: largest.unwrap_or(0),
         }
     }
 }
@@ -78,8 +82,10 @@ pub struct DanglingDeletes {
 impl DanglingDeletes {
     /// Finds them. It fails unless the snapshot has been read whole.
     pub fn find(context: &SnapshotContext) -> Result<Self> {
-        context.need_whole()?;
-        let files = context.burdens()?.dangling(context.files())?;
+        context.require_fully_read()?;
+        let files = context
+            .delete_costs()?
+            .find_dangling(context.data_files())?;
 
         let entries = || files.iter().map(|entry_id| context.live.entry(*entry_id));
         let has_content =
@@ -96,6 +102,6 @@ impl DanglingDeletes {
 
     /// Tells whether there are enough of them to report.
     pub fn is_fault(&self) -> bool {
-        self.amount.files >= LEAST_DANGLING
+        self.amount.files >= MIN_DANGLING_FILES
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, percentile, share, total};
+use icesonde_core::amount::{Amount, percentile, saturating_sum, share};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, Transform};
 use icesonde_table::live_files::EntryId;
 
@@ -13,25 +13,25 @@ use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
 use crate::delete_costs::PartitionDeleteCost;
-use crate::periods::period;
+use crate::periods::partition_period;
 use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 use crate::sort_overlap;
 use crate::sort_overlap::PartitionOverlap;
 
 /// Small files, and files without bounds, are a fault only if at least this many are at stake.
-pub const LEAST_FILES_SAVED: u64 = 10;
+pub const MIN_FILES_SAVED: u64 = 10;
 
 /// Small files are a fault in a table of any size if merging them would save this many.
-pub const ALWAYS_ENOUGH_FILES_SAVED: u64 = 1000;
+pub const MANY_FILES_SAVED: u64 = 1000;
 
 /// Partitions are too small only if there are at least this many.
-pub const LEAST_PARTITIONS: usize = 100;
+pub const MIN_TINY_PARTITIONS: usize = 100;
 
 /// Partitions are too small if their median size is under the target file size divided by this.
-pub const TINY_FRACTION: u64 = 64;
+pub const TINY_PARTITION_DIVISOR: u64 = 64;
 
 /// A partition is badly sorted if at least this many of its files share a stretch of values.
-pub const LEAST_DEPTH: u64 = 4;
+pub const MIN_OVERLAP_DEPTH: u64 = 4;
 
 /// Files without bounds are a fault only if they are at least this share of the data bytes.
 const MIN_UNBOUNDED_SHARE: f64 = 0.1;
@@ -45,9 +45,9 @@ pub struct SmallFiles {
     /// The number and the size of those groups' files.
     pub input: Amount,
     /// How many data files the snapshot has.
-    pub files: u64,
+    pub data_file_count: u64,
     /// How many fewer it would have.
-    pub saved: u64,
+    pub files_saved: u64,
     /// The least saving that is a fault, which is a tenth of the files within fixed limits.
     pub threshold: u64,
 }
@@ -60,27 +60,25 @@ impl SmallFiles {
             ..BinPackPlanner::with_target(context.target_size())
         };
         let mut merged = planner.plan(context, context.partitions())?.groups;
-        merged.retain(|group| (1..group.amount.files).contains(&group.outputs));
+        merged.retain(|group| (1..group.amount.files).contains(&group.output_files));
 
         let input: Amount = merged.iter().map(|group| group.amount).sum();
-        let files = context.files().count() as u64;
-        let saved = input.files - total(merged.iter().map(|group| group.outputs));
-        let threshold = files
-            .div_ceil(10)
-            .clamp(LEAST_FILES_SAVED, ALWAYS_ENOUGH_FILES_SAVED);
+        let files = context.data_files().count() as u64;
+        let saved = input.files - saturating_sum(merged.iter().map(|group| group.output_files));
+        let threshold = files.div_ceil(10).clamp(MIN_FILES_SAVED, MANY_FILES_SAVED);
         Ok(Self {
             planner,
             merged,
             input,
-            files,
-            saved,
+            data_file_count: files,
+            files_saved: saved,
             threshold,
         })
     }
 
     /// Returns the rewrite that merges them, or `None` if it saves too little.
     pub fn fix(&self) -> Option<RewriteRequest> {
-        if self.saved < self.threshold {
+        if self.files_saved < self.threshold {
             return None;
         }
         let partitions = self.merged.iter().flat_map(|group| &group.partitions);
@@ -88,7 +86,7 @@ impl SmallFiles {
             planner: self.planner,
             order: RewriteOrder::BinPack,
             partitions: partitions.copied().collect(),
-            largest: 0,
+            largest_file_size: 0,
         })
     }
 }
@@ -96,7 +94,7 @@ impl SmallFiles {
 /// The sizes of the default spec's partitions.
 pub struct PartitionSizes<'a> {
     /// Each partition's id, with the totals of its data and delete files.
-    pub loads: Vec<&'a (u32, PartitionDeleteCost)>,
+    pub costs: Vec<&'a (u32, PartitionDeleteCost)>,
     /// The partitions' sizes in bytes, in ascending order.
     pub sizes: Vec<u64>,
     /// The median of those sizes, or 0 if there are none.
@@ -121,7 +119,7 @@ pub struct Coarsening<'a> {
 impl<'a> PartitionSizes<'a> {
     /// Measures the partitions, and looks for a coarser spec if they are at fault.
     pub fn measure(check: &'a CheckContext<'a>) -> Result<Self> {
-        let context = check.case;
+        let context = check.snapshot;
         let default_spec_id = context.table.metadata.default_spec_id;
         let costs: Vec<_> = check
             .partition_costs()?
@@ -133,15 +131,15 @@ impl<'a> PartitionSizes<'a> {
         sizes.sort_unstable();
 
         let median = percentile(&sizes, 50).unwrap_or(0.0) as u64;
-        let threshold = context.target_size() / TINY_FRACTION;
-        let is_fault = sizes.len() >= LEAST_PARTITIONS && median < threshold;
+        let threshold = context.target_size() / TINY_PARTITION_DIVISOR;
+        let is_fault = sizes.len() >= MIN_TINY_PARTITIONS && median < threshold;
         let coarsening = match context.default_spec() {
             Some(spec) if is_fault => best_coarsening(context, spec, &partitions),
             _ => None,
         };
 
         Ok(Self {
-            loads: costs,
+            costs: costs,
             sizes,
             median,
             threshold,
@@ -199,7 +197,7 @@ fn count_after_coarsening(
             _ => "%Y",
         };
         let value = partitions.value(id, field.field_id).flatten()?;
-        let [start, _] = period(context.table, &field.term, value)?;
+        let [start, _] = partition_period(context.table, &field.term, value)?;
         Some(start.format(time_format).to_string())
     };
     let other_values = |id: u32| -> Vec<_> {
@@ -226,28 +224,28 @@ pub struct SortOverlap {
     /// The partitions in which too many files overlap.
     pub partitions: Vec<PartitionOverlap>,
     /// The most files of any partition that overlap.
-    pub deepest: u64,
+    pub max_depth: u64,
 }
 
 impl SortOverlap {
     /// Measures every selected partition, by the bounds of the field's column.
     pub fn measure(context: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Self {
-        let mut partitions = sort_overlap::disorder(context, field, column);
+        let mut partitions = sort_overlap::measure_partitions(context, field, column);
         let deepest = partitions
             .iter()
             .map(|overlap| overlap.depth)
             .max()
             .unwrap_or(0);
-        partitions.retain(|overlap| overlap.depth >= LEAST_DEPTH);
+        partitions.retain(|overlap| overlap.depth >= MIN_OVERLAP_DEPTH);
         Self {
             partitions,
-            deepest,
+            max_depth: deepest,
         }
     }
 }
 
 /// The data files that have bounds for no column.
-pub struct WithoutBounds<'a> {
+pub struct FilesWithoutBounds<'a> {
     /// The files, except those that have no rows or only nulls.
     pub files: Vec<&'a LiveDataFile>,
     /// Their number and their size.
@@ -256,15 +254,15 @@ pub struct WithoutBounds<'a> {
     pub share: f64,
 }
 
-impl<'a> WithoutBounds<'a> {
+impl<'a> FilesWithoutBounds<'a> {
     /// Finds them by the columns whose bounds have been read.
     pub fn find(context: &'a SnapshotContext, columns: &[ColumnBounds]) -> Self {
         let files: Vec<_> = context
-            .files()
-            .filter(|file| file.rows > 0 && lacks_bounds(columns, file.place))
+            .data_files()
+            .filter(|file| file.rows > 0 && lacks_bounds(columns, file.entry_id))
             .collect();
         let amount: Amount = files.iter().map(|file| file.size).collect();
-        let data_bytes = total(context.files().map(|file| file.size));
+        let data_bytes = saturating_sum(context.data_files().map(|file| file.size));
         Self {
             files,
             amount,
@@ -274,13 +272,14 @@ impl<'a> WithoutBounds<'a> {
 
     /// Tells whether there are enough of them to report.
     pub fn is_fault(&self) -> bool {
-        self.amount.files >= LEAST_FILES_SAVED && self.share >= MIN_UNBOUNDED_SHARE
+        self.amount.files >= MIN_FILES_SAVED && self.share >= MIN_UNBOUNDED_SHARE
     }
 }
 
 /// Tells whether no column has a lower bound in the entry, though some column's range is unknown.
 fn lacks_bounds(columns: &[ColumnBounds], entry_id: EntryId) -> bool {
     let has_no_bound = |column: &ColumnBounds| column.metrics(entry_id).lower_bound.is_none();
-    let is_unknown = |column: &ColumnBounds| matches!(column.extent(entry_id), ValueRange::Unknown);
+    let is_unknown =
+        |column: &ColumnBounds| matches!(column.value_range(entry_id), ValueRange::Unknown);
     columns.iter().all(has_no_bound) && columns.iter().any(is_unknown)
 }

@@ -3,28 +3,29 @@
 use std::collections::BTreeMap;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::amount::{Amount, saturating_sum, share};
 use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_table::properties::property;
 
 use crate::context::SnapshotContext;
 use crate::expire_snapshots::{
-    ExpireSnapshots, Expiry, FreedStorage, TRINO_LEAST_AGE_MS, freed, own_settings,
+    ExpireSnapshots, Expiry, FreedStorage, TRINO_MIN_RETENTION_MS, configured_retention,
+    find_freed_files,
 };
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
 /// Manifests are too many only if merging them would save at least this many.
-pub const LEAST_MANIFESTS_SAVED: u64 = 100;
+pub const MIN_MANIFESTS_SAVED: u64 = 100;
 
 /// Snapshots that could expire are a fault once there are this many, whatever they hold.
-pub const LEAST_STALE: u64 = 100;
+pub const MIN_STALE_SNAPSHOTS: u64 = 100;
 
 /// A metadata file is too large from this many bytes.
-pub const LEAST_METADATA_BYTES: u64 = 4 << 20;
+pub const LARGE_METADATA_BYTES: u64 = 4 << 20;
 
 /// Waste that is a fault in a table of any size. Both figures hold for orphans, and the bytes also
 /// for the files that only stale snapshots need.
-pub const ALWAYS_ENOUGH: Amount = Amount {
+pub const LARGE_WASTE: Amount = Amount {
     files: 1000,
     bytes: 10 << 30,
 };
@@ -41,13 +42,13 @@ const DEFAULT_MANIFEST_TARGET: u64 = 8 << 20;
 /// How many manifests a snapshot has, and how many would do.
 pub struct ManifestCount {
     /// The number and the size of the manifests that it has.
-    pub all: Amount,
+    pub current: Amount,
     /// How many manifests of the target size would hold the same entries.
-    pub after: u64,
+    pub after_merge: u64,
     /// The size of a full manifest, in bytes.
-    pub target: u64,
+    pub target_size: u64,
     /// The ids of the partition specs whose manifests can be merged.
-    pub specs: Vec<i32>,
+    pub mergeable_specs: Vec<i32>,
 }
 
 impl ManifestCount {
@@ -59,11 +60,11 @@ impl ManifestCount {
 
         // Only manifests of one spec and one content can be merged.
         let mut groups = BTreeMap::<_, Amount>::new();
-        for file in context.list.iter() {
+        for file in context.manifest_list.iter() {
             let spec_id = file.partition_spec_id.unwrap_or(0);
             let is_data = file.content == ManifestContent::Data;
             let group = groups.entry((spec_id, is_data)).or_default();
-            group.add(file.manifest_length.unwrap_or(0));
+            group.add_file(file.manifest_length.unwrap_or(0));
         }
 
         let merged_count = |group: &Amount| group.bytes.div_ceil(target).clamp(1, group.files);
@@ -75,25 +76,25 @@ impl ManifestCount {
         specs.dedup();
 
         Ok(Self {
-            all: groups.values().copied().sum(),
-            after: total(groups.values().map(merged_count)),
-            target,
-            specs,
+            current: groups.values().copied().sum(),
+            after_merge: saturating_sum(groups.values().map(merged_count)),
+            target_size: target,
+            mergeable_specs: specs,
         })
     }
 
     /// Tells whether merging would save enough to report: many manifests, and three quarters.
     pub fn is_fault(&self) -> bool {
-        self.all.files - self.after >= LEAST_MANIFESTS_SAVED.max(self.after * 3)
+        self.current.files - self.after_merge >= MIN_MANIFESTS_SAVED.max(self.after_merge * 3)
     }
 }
 
 /// Plans an expiry under the table's own settings. Where the table sets no age, it takes one that
 /// every engine accepts.
-pub fn usual_expiry(context: &SnapshotContext) -> Result<Expiry> {
-    let (max_age_ms, _) = own_settings(context.table)?;
+pub fn plan_default_expiry(context: &SnapshotContext) -> Result<Expiry> {
+    let (max_age_ms, _) = configured_retention(context.table)?;
     let request = ExpireSnapshots {
-        max_age_ms: max_age_ms.or(Some(TRINO_LEAST_AGE_MS)),
+        max_age_ms: max_age_ms.or(Some(TRINO_MIN_RETENTION_MS)),
         ..ExpireSnapshots::default()
     };
     Expiry::plan(context, request)
@@ -112,8 +113,8 @@ pub struct StaleSnapshots {
 impl StaleSnapshots {
     /// Measures by what has been read so far.
     pub fn measure(context: &SnapshotContext) -> Result<Self> {
-        let expiry = usual_expiry(context)?;
-        let Some(reachable) = context.surveys.whole_history() else {
+        let expiry = plan_default_expiry(context)?;
+        let Some(reachable) = context.collected.complete_history() else {
             return Ok(Self {
                 expiry,
                 freed: None,
@@ -121,8 +122,8 @@ impl StaleSnapshots {
             });
         };
         Ok(Self {
-            freed: Some(freed(reachable, &expiry.fates)?),
-            stored_bytes: total(reachable.objects.values().filter_map(|file| file.size)),
+            freed: Some(find_freed_files(reachable, &expiry.retentions)?),
+            stored_bytes: saturating_sum(reachable.objects.values().filter_map(|file| file.size)),
             expiry,
         })
     }
@@ -130,19 +131,21 @@ impl StaleSnapshots {
     /// Returns the size of the data and delete files that only they need, if that is known.
     pub fn replaced_bytes(&self) -> Option<u64> {
         let unneeded = self.freed.as_ref()?;
-        Some(total([unneeded.data.bytes, unneeded.deletes.bytes]))
+        Some(saturating_sum([
+            unneeded.data.bytes,
+            unneeded.deletes.bytes,
+        ]))
     }
 
     /// Tells whether they are enough to report, or returns `None` if only all of history can tell.
     pub fn is_fault(&self) -> Option<bool> {
-        let expired_count = self.expiry.expired();
-        if expired_count >= LEAST_STALE {
+        let expired_count = self.expiry.expired_count();
+        if expired_count >= MIN_STALE_SNAPSHOTS {
             return Some(true);
         }
         match self.replaced_bytes() {
             Some(bytes) => Some(
-                share(bytes, self.stored_bytes) >= MIN_REPLACED_SHARE
-                    || bytes >= ALWAYS_ENOUGH.bytes,
+                share(bytes, self.stored_bytes) >= MIN_REPLACED_SHARE || bytes >= LARGE_WASTE.bytes,
             ),
             None if expired_count > 0 => None,
             None => Some(false),
@@ -153,7 +156,7 @@ impl StaleSnapshots {
 /// Tells whether there are enough orphan candidates to report.
 pub fn has_too_many_orphans(breakdown: &StorageBreakdown) -> bool {
     let orphans = breakdown.amount(ObjectUse::Orphan);
-    share(orphans.bytes, breakdown.all().bytes) >= MIN_ORPHAN_SHARE
-        || orphans.files >= ALWAYS_ENOUGH.files
-        || orphans.bytes >= ALWAYS_ENOUGH.bytes
+    share(orphans.bytes, breakdown.total().bytes) >= MIN_ORPHAN_SHARE
+        || orphans.files >= LARGE_WASTE.files
+        || orphans.bytes >= LARGE_WASTE.bytes
 }

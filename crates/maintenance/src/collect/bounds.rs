@@ -10,11 +10,11 @@ use icesonde_spec::partition::Transform;
 use icesonde_spec::predicate::FieldStats;
 use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::live_files::EntryId;
-use icesonde_table::parallel_reads::each;
+use icesonde_table::parallel_reads::read_each;
 
 use super::collected::CollectedBounds;
 use crate::context::SnapshotContext;
-use crate::sort_order::{comparable, leading_field};
+use crate::sort_order::{comparable_columns, leading_sort_field};
 
 const MAX_COLUMNS: usize = 64;
 /// The limit on files times columns. Each such cell takes about 64 bytes.
@@ -43,15 +43,15 @@ pub enum ValueRange {
 
 /// Returns the field ids of the columns whose bounds are read, in the schema's order: those that
 /// the context and the sort order name, and as many of the first as there is room for.
-pub fn wanted(context: &SnapshotContext) -> Vec<i32> {
-    let sort_column = leading_field(context).map(|(field_id, _)| field_id);
+pub fn wanted_columns(context: &SnapshotContext) -> Vec<i32> {
+    let sort_column = leading_sort_field(context).map(|(field_id, _)| field_id);
     let is_named =
         |field_id: i32| sort_column == Some(field_id) || context.named_columns.contains(&field_id);
     let manifests = context.live.manifests.iter();
     let entry_count: usize = manifests.map(|(_, manifest)| manifest.len()).sum();
     let max_columns = (MAX_CELLS / entry_count.max(1)).clamp(1, MAX_COLUMNS);
 
-    comparable(context.table)
+    comparable_columns(context.table)
         .into_iter()
         .enumerate()
         .filter(|(index, field_id)| *index < max_columns || is_named(*field_id))
@@ -60,9 +60,9 @@ pub fn wanted(context: &SnapshotContext) -> Vec<i32> {
 }
 
 /// Returns the bounds of the wanted columns, or `None` unless all of them have been read.
-pub fn of<'a>(context: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
-    let known = &*context.surveys.bounds;
-    let is_complete = context.live.coverage.is_whole()
+pub fn collected_columns<'a>(context: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
+    let known = &*context.collected.bounds;
+    let is_complete = context.live.coverage.is_complete()
         && context
             .data_manifests()
             .all(|file| known.manifests.contains_key(&file.manifest_path));
@@ -81,7 +81,7 @@ pub fn of<'a>(context: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>>
             metrics: metrics.collect(),
         })
     };
-    wanted(context).into_iter().map(column).collect()
+    wanted_columns(context).into_iter().map(column).collect()
 }
 
 impl CollectedBounds {
@@ -92,9 +92,9 @@ impl CollectedBounds {
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        context.need_whole()?;
+        context.require_fully_read()?;
 
-        let mut field_ids = wanted(context);
+        let mut field_ids = wanted_columns(context);
         let mut manifests = HashMap::new();
         let is_reusable = field_ids.iter().all(|id| self.field_ids.contains(id));
         if is_reusable {
@@ -112,15 +112,19 @@ impl CollectedBounds {
             .collect();
         let table = context.table;
         let snapshot = context.scope.snapshot.unwrap_or_default();
-        let read = async |file| table.unkept_manifest(snapshot, file, &field_ids).await;
-        each(missing, progress, read, |file, manifest| {
+        let read = async |file| {
+            table
+                .read_uncached_manifest(snapshot, file, &field_ids)
+                .await
+        };
+        read_each(missing, progress, read, |file, manifest| {
             let manifest = manifest?;
-            let cached = table.store.ready(file, &[]);
+            let cached = table.manifest_cache.cached(file, &[]);
             if cached.is_some_and(|cached| cached.len() != manifest.len()) {
                 return Err(
                     Problem::new(Cause::Corrupt, "it has changed since it was first read")
                         .in_file(&file.manifest_path)
-                        .remedy("Open the table again."),
+                        .with_remedy("Open the table again."),
                 );
             }
             manifests.insert(file.manifest_path.clone(), manifest.metrics.into());
@@ -149,12 +153,12 @@ impl ColumnBounds<'_> {
     }
 
     /// Returns the column's range in one file, from its bounds or else from an identity partition.
-    pub fn extent(&self, entry_id: EntryId) -> ValueRange {
-        let stats = FieldStats::of_metrics(self.kind, &self.metrics(entry_id));
+    pub fn value_range(&self, entry_id: EntryId) -> ValueRange {
+        let stats = FieldStats::from_metrics(self.kind, &self.metrics(entry_id));
         if let [Some(lower), Some(upper)] = stats.bounds() {
             return ValueRange::Between([lower.clone(), upper.clone()]);
         }
-        if stats.has_no_ordinary() {
+        if stats.is_all_null_or_nan() {
             return ValueRange::Empty;
         }
 

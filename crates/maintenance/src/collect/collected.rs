@@ -24,7 +24,7 @@ pub struct Collected {
     /// The files that any snapshot needs, or `None` until history has been read.
     pub reachable: Option<Arc<Reachability>>,
     /// The listing of the table's location or why it failed, or `None` until it has been tried.
-    pub inventory: Option<Result<Arc<ObjectListing>>>,
+    pub listing: Option<Result<Arc<ObjectListing>>>,
     /// The last comparison of two snapshots, if there has been one.
     pub difference: Option<Arc<SnapshotDifference>>,
     /// The column metrics of the last snapshot for which they were read.
@@ -39,7 +39,7 @@ pub struct Collected {
 
 impl Collected {
     /// Returns the files that any snapshot needs, if every list and manifest could be read.
-    pub fn whole_history(&self) -> Option<&Arc<Reachability>> {
+    pub fn complete_history(&self) -> Option<&Arc<Reachability>> {
         self.reachable
             .as_ref()
             .filter(|reachable| reachable.unread.is_empty())
@@ -47,11 +47,11 @@ impl Collected {
 
     /// Returns the listing of the table's location, or `None` if it is untried or has failed.
     pub(crate) fn successful_listing(&self) -> Option<&ObjectListing> {
-        self.inventory.as_ref()?.as_deref().ok()
+        self.listing.as_ref()?.as_deref().ok()
     }
 
     /// Returns what the filter leaves of each file. It is empty unless that filter was the last.
-    pub fn pruned(&self, filter: Option<&FilterText>) -> ByFile<PrunedFile> {
+    pub fn pruned_by(&self, filter: Option<&FilterText>) -> ByFile<PrunedFile> {
         if self.pruning_filter.as_ref() == filter {
             self.pruned_files.clone()
         } else {

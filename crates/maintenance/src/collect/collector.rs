@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Result, SnapshotId, lock};
 use icesonde_table::difference::SnapshotDifference;
-use icesonde_table::parallel_reads::{each, lasting};
+use icesonde_table::parallel_reads::{fail_if_transient, read_each};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
@@ -22,7 +22,7 @@ pub struct Collector(Mutex<Collected>);
 
 impl Collector {
     /// Returns what has been read so far. Later reads do not change the copy.
-    pub fn surveys(&self) -> Collected {
+    pub fn collected(&self) -> Collected {
         lock(&self.0).clone()
     }
 
@@ -34,15 +34,15 @@ impl Collector {
 
     /// Makes the collector for the table's next version. It keeps only the comparison of two
     /// snapshots, which no commit changes.
-    pub fn with_only_difference(&self) -> Self {
+    pub fn for_next_version(&self) -> Self {
         Self(Mutex::new(Collected {
-            difference: self.surveys().difference,
+            difference: self.collected().difference,
             ..Collected::default()
         }))
     }
 
     /// Compares the files of two snapshots, the earlier first. `None` is the empty table.
-    pub async fn difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
+    pub async fn read_difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
         let difference = Arc::new(SnapshotDifference::read(table, ids).await?);
         self.update(|collected| collected.difference = Some(difference));
         Ok(())
@@ -50,43 +50,44 @@ impl Collector {
 
     /// Finds the files that any snapshot needs. History is read again only if a list or a manifest
     /// was unreadable, and that discards the listing.
-    pub async fn history(
+    pub async fn read_history(
         &self,
         table: &Table,
         progress: Progress<'_>,
     ) -> Result<Arc<Reachability>> {
-        if let Some(reachable) = self.surveys().whole_history() {
+        if let Some(reachable) = self.collected().complete_history() {
             return Ok(reachable.clone());
         }
 
         let reachable = Arc::new(Reachability::read(table, progress).await?);
         self.update(|collected| {
             collected.reachable = Some(reachable.clone());
-            collected.inventory = None;
+            collected.listing = None;
         });
         Ok(reachable)
     }
 
     /// Lists the table's location, after reading history if need be. A failure of the listing that
     /// may pass is returned, and any other is kept as its result.
-    pub async fn listing(&self, table: &Table, progress: Progress<'_>) -> Result<()> {
-        let reachable = match self.surveys().reachable {
+    pub async fn read_listing(&self, table: &Table, progress: Progress<'_>) -> Result<()> {
+        let reachable = match self.collected().reachable {
             Some(reachable) => reachable,
-            None => self.history(table, progress).await?,
+            None => self.read_history(table, progress).await?,
         };
-        let listing = lasting(ObjectListing::read(table, reachable, OwnerCheck::Sample).await)?;
-        self.update(|collected| collected.inventory = Some(listing.map(Arc::new)));
+        let listing =
+            fail_if_transient(ObjectListing::read(table, reachable, OwnerCheck::Sample).await)?;
+        self.update(|collected| collected.listing = Some(listing.map(Arc::new)));
         Ok(())
     }
 
     /// Reads the metrics of the wanted columns from each data manifest for which they are not yet
     /// known. It fails unless the snapshot has been read whole.
-    pub async fn bounds(
+    pub async fn read_bounds(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<Arc<CollectedBounds>> {
-        let known = &context.surveys.bounds;
+        let known = &context.collected.bounds;
         let completed = Arc::new(known.read_missing(context, progress).await?);
         self.update(|collected| collected.bounds = completed.clone());
         Ok(completed)
@@ -94,18 +95,18 @@ impl Collector {
 
     /// Reads the footer of each live file for which it is not yet known. A failure that may pass
     /// stops the reading, and any other is kept as that file's result.
-    pub async fn footers(
+    pub async fn read_footers(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let columns = bounds::of(context).unwrap_or_default();
+        let columns = bounds::collected_columns(context).unwrap_or_default();
         let field_ids = context.table.field_ids();
         let read = async |entry_id| {
-            lasting(FooterSummary::read(context, &columns, &field_ids, entry_id).await)
+            fail_if_transient(FooterSummary::read(context, &columns, &field_ids, entry_id).await)
         };
-        each(
-            footers::unread(context),
+        read_each(
+            footers::files_with_unread_footers(context),
             progress,
             read,
             |entry_id, footer| {
@@ -122,23 +123,23 @@ impl Collector {
 
     /// Finds what the scope's filter leaves of the row groups and pages of each Parquet file that
     /// it keeps. With no filter, it does nothing.
-    pub async fn row_groups(
+    pub async fn prune_row_groups(
         &self,
         context: &SnapshotContext<'_>,
         progress: Progress<'_>,
     ) -> Result<()> {
         let filter = &context.scope.filter;
         let field_ids = context.table.field_ids();
-        let Some(pruner) = Pruner::of(context.table, filter.as_ref())? else {
+        let Some(pruner) = Pruner::for_optional_filter(context.table, filter.as_ref())? else {
             return Ok(());
         };
 
         let predicate = &pruner.filter.predicate;
         let read = async |entry_id| {
-            lasting(footers::prune(context, &field_ids, predicate, entry_id).await)
+            fail_if_transient(footers::prune(context, &field_ids, predicate, entry_id).await)
         };
-        each(
-            footers::unpruned(context),
+        read_each(
+            footers::files_to_prune(context),
             progress,
             read,
             |entry_id, pruned| {

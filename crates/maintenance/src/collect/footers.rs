@@ -14,7 +14,7 @@ use icesonde_table::live_files::{EntryFilter, EntryId};
 use super::bounds::ColumnBounds;
 use super::collected::{ExceededBound, FooterSummary};
 use crate::context::SnapshotContext;
-use crate::sort_order::leading_field;
+use crate::sort_order::leading_sort_field;
 use crate::sort_overlap;
 use crate::sort_overlap::MIN_FOOTER_TRUNCATION;
 
@@ -23,7 +23,7 @@ const MAX_CHAR_BYTES: usize = 4;
 
 /// Returns the live data and delete files whose footers are still to be read. A Puffin file comes
 /// once, however many deletion vectors it holds.
-pub fn unread(context: &SnapshotContext) -> Vec<EntryId> {
+pub fn files_with_unread_footers(context: &SnapshotContext) -> Vec<EntryId> {
     let live = &context.live;
     let mut entry_ids = Vec::new();
     let mut puffin_paths = HashSet::new();
@@ -31,7 +31,7 @@ pub fn unread(context: &SnapshotContext) -> Vec<EntryId> {
         let path = live.path(entry_id);
         let is_repeat =
             manifest.file_format[entry] == FileFormat::Puffin && !puffin_paths.insert(path);
-        let is_known = context.surveys.footers.get(path).is_some_and(is_final);
+        let is_known = context.collected.footers.get(path).is_some_and(is_final);
         if !is_repeat && !is_known {
             entry_ids.push(entry_id);
         }
@@ -48,9 +48,9 @@ fn is_final<T>(result: &Result<T>) -> bool {
 }
 
 /// Returns the Parquet data files that the filter keeps, and on whose row groups it is untested.
-pub fn unpruned(context: &SnapshotContext) -> Vec<EntryId> {
-    let known = context.surveys.pruned(context.scope.filter.as_ref());
-    let mut entry_ids = context.live.places(&EntryFilter {
+pub fn files_to_prune(context: &SnapshotContext) -> Vec<EntryId> {
+    let known = context.collected.pruned_by(context.scope.filter.as_ref());
+    let mut entry_ids = context.live.entry_ids(&EntryFilter {
         kind: FileKind::Data,
         might_match: true,
         ..EntryFilter::default()
@@ -91,7 +91,7 @@ impl FooterSummary {
         let statistics = read_statistics(context, field_ids, entry_id).await?;
         let mut footer = Self {
             size: statistics.file_size(),
-            rows: Some(statistics.rows()),
+            rows: Some(statistics.row_count()),
             ..Self::default()
         };
         let (manifest, entry) = context.live.entry(entry_id);
@@ -100,15 +100,15 @@ impl FooterSummary {
         }
 
         let schema = table.schema(table.metadata.current_schema_id)?;
-        footer.unmapped_column = statistics.first_unmapped(schema);
+        footer.unmapped_column = statistics.first_unmapped_column(schema);
 
         let fields: Vec<_> = columns
             .iter()
             .map(|column| (column.field_id, column.kind))
             .collect();
-        for (column, row_groups) in columns.iter().zip(statistics.bounds(&fields)) {
+        for (column, row_groups) in columns.iter().zip(statistics.row_group_bounds(&fields)) {
             footer.add_exceeded_bounds(column, entry_id, &row_groups);
-            if let Some((field_id, sort_field)) = leading_field(context)
+            if let Some((field_id, sort_field)) = leading_sort_field(context)
                 && field_id == column.field_id
             {
                 footer.is_in_order =
@@ -125,7 +125,7 @@ impl FooterSummary {
         entry_id: EntryId,
         row_groups: &[[Datum; 2]],
     ) {
-        let stats = FieldStats::of_metrics(column.kind, &column.metrics(entry_id));
+        let stats = FieldStats::from_metrics(column.kind, &column.metrics(entry_id));
         let [recorded_lower, recorded_upper] = stats.bounds();
         let found_lower = row_groups.iter().map(|[lower, _]| lower).min();
         let found_upper = row_groups.iter().map(|[_, upper]| upper).max();

@@ -9,7 +9,7 @@ use icesonde_table::table::Table;
 
 use super::owners::{OwnerCheck, find_foreign_metadata};
 use super::path_matcher::{PathMatch, PathMatcher};
-use crate::metadata_files::{is_metadata_file, root};
+use crate::metadata_files::{is_metadata_file, table_root};
 
 /// How a table's metadata refers to a listed object.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,7 @@ impl ObjectListing {
         reachable: Arc<Reachability>,
         owner_check: OwnerCheck,
     ) -> Result<Self> {
-        let mut listed = table.storage.list_all(root(table)).await?;
+        let mut listed = table.storage.list_all(table_root(table)).await?;
         listed.retain(|object| !is_folder_marker(object));
 
         let mut listing = Self::with_roles(table, reachable, listed);
@@ -72,7 +72,7 @@ impl ObjectListing {
             } else if found.is_inside {
                 missing.push(object);
             } else {
-                outside.add(file.size.unwrap_or(0));
+                outside.add_file(file.size.unwrap_or(0));
             }
         }
 
@@ -133,6 +133,9 @@ fn mark_table_metadata(table: &Table, matcher: &PathMatcher, roles: &mut [Object
     {
         mark(matcher.look_up_recorded(None, &file.statistics_path));
     }
-    mark(matcher.look_up(&table.location));
-    mark(matcher.look_up(&format!("{}/version-hint.text", parent(&table.location))));
+    mark(matcher.look_up(&table.metadata_location));
+    mark(matcher.look_up(&format!(
+        "{}/version-hint.text",
+        parent(&table.metadata_location)
+    )));
 }

@@ -9,7 +9,7 @@ use icesonde_core::{Cause, ListedFile, Result};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
-use crate::metadata_files::{is_metadata_file, metadata_version, root};
+use crate::metadata_files::{is_metadata_file, metadata_version, table_root};
 
 /// Writers put the table's UUID within this many bytes of a metadata file's start.
 const HEAD_BYTES: u64 = 4096;
@@ -52,7 +52,7 @@ pub(super) async fn find_foreign_metadata(
         .filter(|index| is_unreferenced(*index));
 
     let read = async |index: usize| {
-        let location = format!("{}/{}", root(table), listed[index].name);
+        let location = format!("{}/{}", table_root(table), listed[index].name);
         (index, read_table_uuid(table, &location).await)
     };
     let mut uuids = stream::iter(to_open)

@@ -7,7 +7,7 @@ use icesonde_spec::relocation::FolderPrefix;
 use icesonde_table::table::Table;
 use percent_encoding::percent_decode_str;
 
-use crate::metadata_files::root;
+use crate::metadata_files::table_root;
 
 /// An index of a listing by name.
 pub(crate) struct PathMatcher<'a> {
@@ -46,11 +46,11 @@ impl<'a> PathMatcher<'a> {
         let index_by_name = listed
             .iter()
             .enumerate()
-            .map(|(index, object)| (FolderPrefix::tidy(&object.name), index))
+            .map(|(index, object)| (FolderPrefix::normalize_relative_path(&object.name), index))
             .collect();
         Self {
             table,
-            root_folder: FolderPrefix::new(&relocated(table, root(table))),
+            root_folder: FolderPrefix::new(&relocated(table, table_root(table))),
             index_by_name,
         }
     }
@@ -59,7 +59,7 @@ impl<'a> PathMatcher<'a> {
     /// called an orphan may get deleted.
     pub(crate) fn look_up(&self, location: &str) -> PathMatch {
         let location = relocated(self.table, location);
-        let Some((name, is_inside)) = self.root_folder.name_of(&location) else {
+        let Some((name, is_inside)) = self.root_folder.relative_path(&location) else {
             return PathMatch::default();
         };
 
@@ -91,7 +91,7 @@ impl<'a> PathMatcher<'a> {
 
     /// Returns the index that a look-up gives for the name of an object of the indexed listing.
     pub(super) fn index_of_listed(&self, object: &ListedFile) -> usize {
-        self.index_by_name[&FolderPrefix::tidy(&object.name)]
+        self.index_by_name[&FolderPrefix::normalize_relative_path(&object.name)]
     }
 }
 

@@ -9,7 +9,7 @@ use icesonde_table::reachability::{Reachability, ReachableKind};
 #[derive(Default)]
 pub struct FreedStorage {
     /// The index of each such file among those of the [`Reachability`].
-    pub objects: Vec<u32>,
+    pub file_indices: Vec<u32>,
     /// The data files among them.
     pub data: Amount,
     /// The delete files among them.
@@ -20,7 +20,7 @@ pub struct FreedStorage {
 
 impl FreedStorage {
     /// Returns the number and the size of the files of every kind.
-    pub fn all(&self) -> Amount {
+    pub fn total(&self) -> Amount {
         [self.data, self.deletes, self.metadata].into_iter().sum()
     }
 }
@@ -29,8 +29,12 @@ impl FreedStorage {
 ///
 /// If an expired snapshot's list or manifest is unread, the answer is only the least that is freed.
 /// If a retained snapshot's is, nothing is known, and that is an error.
-pub fn freed(reachable: &Reachability, retentions: &[SnapshotRetention]) -> Result<FreedStorage> {
-    let holders = reachable.holders(retentions.iter().map(SnapshotRetention::is_retained));
+pub fn find_freed_files(
+    reachable: &Reachability,
+    retentions: &[SnapshotRetention],
+) -> Result<FreedStorage> {
+    let holders = reachable
+        .newest_referencing_snapshots(retentions.iter().map(SnapshotRetention::is_retained));
     let is_needed = |object: u32| holders[object as usize].is_some();
 
     if let Some((_, problem)) = reachable
@@ -39,7 +43,7 @@ pub fn freed(reachable: &Reachability, retentions: &[SnapshotRetention]) -> Resu
         .find(|(object, _)| is_needed(*object))
     {
         let remedy = "A snapshot that stays needs it, so no file can be shown to be unneeded.";
-        return Err(problem.clone().remedy(remedy));
+        return Err(problem.clone().with_remedy(remedy));
     }
 
     let mut unneeded = FreedStorage::default();
@@ -52,8 +56,8 @@ pub fn freed(reachable: &Reachability, retentions: &[SnapshotRetention]) -> Resu
             ReachableKind::Deletes => &mut unneeded.deletes,
             _ => &mut unneeded.metadata,
         };
-        amount.add(file.size.unwrap_or(0));
-        unneeded.objects.push(object);
+        amount.add_file(file.size.unwrap_or(0));
+        unneeded.file_indices.push(object);
     }
     Ok(unneeded)
 }

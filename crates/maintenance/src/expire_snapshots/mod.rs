@@ -9,6 +9,9 @@ mod freed_files;
 mod plan;
 mod settings;
 
-pub use freed_files::{FreedStorage, freed};
+pub use freed_files::{FreedStorage, find_freed_files};
 pub use plan::{CheckpointPolicy, ExpireSnapshots, Expiry};
-pub use settings::{TRINO_LEAST_AGE_MS, check_gc, own_settings, policy, usual_settings};
+pub use settings::{
+    TRINO_MIN_RETENTION_MS, check_gc_enabled, configured_retention, effective_retention,
+    retention_policy,
+};

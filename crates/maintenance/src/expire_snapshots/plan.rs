@@ -7,7 +7,7 @@ use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
 use icesonde_spec::snapshot::Snapshot;
 
 use super::checkpoints::last_checkpoints;
-use super::settings::{policy, usual_settings};
+use super::settings::{effective_retention, retention_policy};
 use crate::context::SnapshotContext;
 
 /// A request to expire snapshots. What it leaves out is as the table's properties say, or else as
@@ -35,19 +35,19 @@ pub enum CheckpointPolicy {
 /// The plan of an expiry: what an age and a count leave of a table's history.
 pub struct Expiry {
     /// The maximum snapshot age in milliseconds, as requested or else by default.
-    pub age_ms: i64,
+    pub max_age_ms: i64,
     /// The least number of snapshots that each branch keeps, as requested or else by default.
-    pub count: u64,
+    pub retain_last: u64,
     /// What was requested for the snapshots that streaming jobs need.
     pub checkpoints: CheckpointPolicy,
     /// The policy applied. Its cut-off is earlier than the age says if a checkpoint needs that.
     pub policy: RetentionPolicy,
     /// What retains each snapshot, if anything does, in the order of the metadata's snapshots.
-    pub fates: Vec<SnapshotRetention>,
+    pub retentions: Vec<SnapshotRetention>,
     /// The names of the branches and tags that are past their maximum age.
     pub expired_refs: Vec<String>,
     /// The job whose last checkpoint keeps the most snapshots that would otherwise expire.
-    pub held_by: Option<String>,
+    pub retaining_job: Option<String>,
     /// Whether an engine keeps the same snapshots under `policy`. It may not, as a branch's own
     /// age beats the policy's cut-off.
     pub follows_policy: bool,
@@ -57,22 +57,22 @@ impl Expiry {
     /// Plans an expiry, without reading any file. It fails if the table turns garbage collection
     /// off, or has an invalid property.
     pub fn plan(context: &SnapshotContext, request: ExpireSnapshots) -> Result<Self> {
-        let (default_age_ms, default_count) = usual_settings(context.table)?;
+        let (default_age_ms, default_count) = effective_retention(context.table)?;
         let age_ms = request.max_age_ms.unwrap_or(default_age_ms);
         let count = request.retain_last.unwrap_or(default_count);
         let older_than_ms = context.now_ms().saturating_sub(age_ms);
-        let policy = policy(context.table, context.now_ms(), older_than_ms, count)?;
+        let policy = retention_policy(context.table, context.now_ms(), older_than_ms, count)?;
 
         let metadata = &context.table.metadata;
         let retention = policy.apply(metadata, 0);
         let mut expiry = Self {
-            age_ms,
-            count,
+            max_age_ms: age_ms,
+            retain_last: count,
             checkpoints: request.checkpoints,
             policy,
-            fates: retention.fates,
+            retentions: retention.snapshots,
             expired_refs: retention.expired_refs,
-            held_by: None,
+            retaining_job: None,
             follows_policy: true,
         };
         if request.checkpoints == CheckpointPolicy::Keep {
@@ -83,7 +83,7 @@ impl Expiry {
 
     /// Retains the snapshots that streaming jobs need, and moves the cut-off back to the oldest.
     fn retain_checkpoints(&mut self, metadata: &TableMetadata) {
-        // The longest comes last, so that its job is the one that `held_by` names.
+        // The longest comes last, so that its job is the one that `retaining_job` names.
         let mut checkpoints = last_checkpoints(metadata);
         checkpoints.sort_by(|left, right| {
             (left.snapshots.len(), &left.job).cmp(&(right.snapshots.len(), &right.job))
@@ -96,11 +96,11 @@ impl Expiry {
                 .iter()
                 .filter_map(|snapshot| metadata.snapshot_position(snapshot.snapshot_id))
                 .collect();
-            let is_retained = |position: &usize| self.fates[*position].is_retained();
+            let is_retained = |position: &usize| self.retentions[*position].is_retained();
             // The first is the branch's head, which goes only with a branch that is past its age.
             let is_branch_retained = positions.first().is_some_and(is_retained);
             if is_branch_retained && !positions.iter().all(is_retained) {
-                self.held_by = Some(checkpoint.job);
+                self.retaining_job = Some(checkpoint.job);
                 needed.extend(
                     positions
                         .into_iter()
@@ -114,12 +114,12 @@ impl Expiry {
             return;
         };
         self.policy.older_than_ms = oldest_ms.min(self.policy.older_than_ms);
-        self.fates = self.policy.apply(metadata, 0).fates;
+        self.retentions = self.policy.apply(metadata, 0).snapshots;
         self.follows_policy = needed
             .iter()
-            .all(|position| self.fates[*position].is_retained());
+            .all(|position| self.retentions[*position].is_retained());
         for position in needed {
-            self.fates[position] = SnapshotRetention {
+            self.retentions[position] = SnapshotRetention {
                 by_checkpoint: true,
                 ..SnapshotRetention::default()
             };
@@ -127,8 +127,8 @@ impl Expiry {
     }
 
     /// Counts the snapshots that expire.
-    pub fn expired(&self) -> u64 {
-        self.fates
+    pub fn expired_count(&self) -> u64 {
+        self.retentions
             .iter()
             .filter(|retention| !retention.is_retained())
             .count() as u64
@@ -142,14 +142,14 @@ impl Expiry {
         metadata
             .snapshots()
             .iter()
-            .zip(&self.fates)
+            .zip(&self.retentions)
             .filter(|(_, retention)| !retention.is_retained())
             .map(|(snapshot, _)| snapshot)
     }
 
     /// Estimates how many bytes the metadata file would lose, if all of it were snapshots.
-    pub fn most_saved(&self, context: &SnapshotContext) -> u64 {
-        let expired_share = share(self.expired(), self.fates.len() as u64);
-        (context.table.file.len() as f64 * expired_share) as u64
+    pub fn max_metadata_bytes_saved(&self, context: &SnapshotContext) -> u64 {
+        let expired_share = share(self.expired_count(), self.retentions.len() as u64);
+        (context.table.metadata_bytes.len() as f64 * expired_share) as u64
     }
 }

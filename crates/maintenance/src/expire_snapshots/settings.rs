@@ -3,7 +3,7 @@
 use icesonde_core::units::DAY_MS;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::retention::RetentionPolicy;
-use icesonde_table::properties::{property, unfit_property};
+use icesonde_table::properties::{invalid_property, property};
 use icesonde_table::table::Table;
 
 const MAX_AGE_PROPERTY: &str = "history.expire.max-snapshot-age-ms";
@@ -14,50 +14,52 @@ const MAX_REF_AGE_PROPERTY: &str = "history.expire.max-ref-age-ms";
 const DEFAULT_MAX_AGE_MS: i64 = 5 * DAY_MS;
 
 /// The shortest retention that Trino accepts, unless its catalog is set up to allow less.
-pub const TRINO_LEAST_AGE_MS: i64 = 7 * DAY_MS;
+pub const TRINO_MIN_RETENTION_MS: i64 = 7 * DAY_MS;
 
 /// Fails if the table's `gc.enabled` is false, which forbids deleting its files, or is invalid.
-pub fn check_gc(table: &Table) -> Result<()> {
+pub fn check_gc_enabled(table: &Table) -> Result<()> {
     if property(table, "gc.enabled")? != Some(false) {
         return Ok(());
     }
     let detail = "the table sets gc.enabled=false, so engines refuse to delete any of its files";
     Err(Problem::new(Cause::Unsupported, detail)
-        .in_file(&table.location)
-        .remedy("Its files may belong to another table. Change the property only if they do not."))
+        .in_file(&table.metadata_location)
+        .with_remedy(
+            "Its files may belong to another table. Change the property only if they do not.",
+        ))
 }
 
 /// Returns the maximum snapshot age in milliseconds, if the table sets one, and the least number
 /// of snapshots to keep, which is 1 unless it is set. An invalid property is an error.
-pub fn own_settings(table: &Table) -> Result<(Option<i64>, u64)> {
+pub fn configured_retention(table: &Table) -> Result<(Option<i64>, u64)> {
     let max_age_ms: Option<i64> = property(table, MAX_AGE_PROPERTY)?;
     let min_count = property(table, MIN_COUNT_PROPERTY)?.unwrap_or(1);
 
     if max_age_ms.is_some_and(i64::is_negative) {
-        return Err(unfit_property(table, MAX_AGE_PROPERTY));
+        return Err(invalid_property(table, MAX_AGE_PROPERTY));
     }
     if min_count == 0 {
-        return Err(unfit_property(table, MIN_COUNT_PROPERTY));
+        return Err(invalid_property(table, MIN_COUNT_PROPERTY));
     }
     Ok((max_age_ms, min_count))
 }
 
 /// Returns the maximum snapshot age in milliseconds and the least number of snapshots to keep, as
 /// the table sets them or else by Iceberg's defaults. An invalid property is an error.
-pub fn usual_settings(table: &Table) -> Result<(i64, u64)> {
-    let (max_age_ms, min_count) = own_settings(table)?;
+pub fn effective_retention(table: &Table) -> Result<(i64, u64)> {
+    let (max_age_ms, min_count) = configured_retention(table)?;
     Ok((max_age_ms.unwrap_or(DEFAULT_MAX_AGE_MS), min_count))
 }
 
 /// Completes a retention policy with the table's maximum ref age. It fails if the table turns
 /// garbage collection off, or has an invalid property.
-pub fn policy(
+pub fn retention_policy(
     table: &Table,
     now_ms: i64,
     older_than_ms: i64,
     retain_last: u64,
 ) -> Result<RetentionPolicy> {
-    check_gc(table)?;
+    check_gc_enabled(table)?;
     Ok(RetentionPolicy {
         now_ms,
         older_than_ms,

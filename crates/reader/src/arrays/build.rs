@@ -22,7 +22,7 @@ use crate::errors::undecodable_column;
 
 /// Builds a batch of `rows` rows, which may have no columns. It is an error if a column has another
 /// length, or another type than `schema` gives it.
-pub fn batch_of(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+pub fn record_batch(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     RecordBatch::try_new_with_options(schema, columns, &options).map_err(undecodable_column)
 }
@@ -61,7 +61,7 @@ pub fn nested_array(
 }
 
 /// Builds a column with a row for each value. It is an error if one is not of the field's type.
-pub fn array_of(field: &NestedField, values: &[&Value]) -> Result<ArrayRef> {
+pub fn array_from_values(field: &NestedField, values: &[&Value]) -> Result<ArrayRef> {
     let field_type = &field.field_type;
     let (children, offsets) = match field_type {
         Type::Primitive(primitive) => {
@@ -79,7 +79,7 @@ pub fn array_of(field: &NestedField, values: &[&Value]) -> Result<ArrayRef> {
             let lengths = values.iter().map(|value| child_values(value).len());
             let offsets = OffsetBuffer::from_lengths(lengths);
             let children = match field_type {
-                Type::List(element) => vec![array_of(element, &items)?],
+                Type::List(element) => vec![array_from_values(element, &items)?],
                 // Each entry of a map is a struct of its key and its value.
                 _ => member_arrays(field_type.children(), &items)?,
             };
@@ -98,7 +98,7 @@ fn member_arrays(members: &[NestedField], structs: &[&Value]) -> Result<Vec<Arra
             .iter()
             .map(|parent| child_values(parent).get(index).unwrap_or(&Value::Null))
             .collect();
-        arrays.push(array_of(member, &values)?);
+        arrays.push(array_from_values(member, &values)?);
     }
     Ok(arrays)
 }

@@ -6,6 +6,6 @@
 mod build;
 mod types;
 
-pub use self::build::{array_of, batch_of, nested_array};
+pub use self::build::{array_from_values, nested_array, record_batch};
 pub use self::types::{UTC, arrow_schema, arrow_type, check_readable};
 pub(crate) use self::types::{element_field, map_type};

@@ -103,7 +103,9 @@ pub fn check_readable(field: &NestedField) -> Result<()> {
             "the column {} has the type {}, which is not read",
             field.name, field.field_type
         );
-        return Err(Problem::new(Cause::Unsupported, detail).remedy("Select the other columns."));
+        return Err(
+            Problem::new(Cause::Unsupported, detail).with_remedy("Select the other columns.")
+        );
     }
     field
         .field_type

@@ -6,7 +6,7 @@ use arrow::array::BooleanBufferBuilder;
 use icesonde_spec::schema::NestedField;
 
 use super::delete_file::{DeleteFile, DeleteSource};
-use super::equality_deletes::KeySet;
+use super::equality_deletes::EqualityDeleteSet;
 use super::position_deletes::DeletedPositions;
 use crate::leaf::LeafColumn;
 use crate::read_request::{RowChunk, find_or_add_column};
@@ -26,7 +26,7 @@ pub(crate) fn apply_deletes(
         let key_columns: Vec<_> = set
             .column_indexes
             .iter()
-            .map(|index| LeafColumn::of(&chunk.columns[*index]))
+            .map(|index| LeafColumn::new(&chunk.columns[*index]))
             .collect();
         set.keys
             .apply_equality_deletes(&key_columns, data_sequence_number, live);
@@ -42,7 +42,7 @@ pub(crate) struct EqualityDeletes {
 
 /// A set of deleted keys, bound to the columns that are read from one data file.
 struct BoundKeySet {
-    keys: Rc<KeySet>,
+    keys: Rc<EqualityDeleteSet>,
     /// The index in a chunk of each of the set's key columns.
     column_indexes: Vec<usize>,
 }

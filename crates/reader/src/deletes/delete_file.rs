@@ -8,21 +8,21 @@ use futures::future::{LocalBoxFuture, Shared};
 use icesonde_core::Result;
 use roaring::RoaringTreemap;
 
-use super::equality_deletes::KeySet;
+use super::equality_deletes::EqualityDeleteSet;
 use super::position_deletes::PositionsByPath;
 use crate::data_file::DataFile;
 
 /// The kind of a delete file, and where its deletes are stored.
 pub enum DeleteSource {
     /// A deletion vector marks the deleted positions of one data file.
-    Vector {
+    DeletionVector {
         /// Where storage has the Puffin file that holds the vector.
         location: String,
         /// The byte range of the vector's blob in that file.
         blob: Range<u64>,
     },
     /// A position delete file lists deleted rows by their data file's path and their position.
-    Positions(DataFile),
+    Position(DataFile),
     /// An equality delete file lists the key values of deleted rows.
     Equality {
         /// The file that holds the keys.
@@ -31,7 +31,7 @@ pub enum DeleteSource {
         sequence_number: i64,
         /// The set that takes its keys. All the delete files of its partition that have the same
         /// key columns share one.
-        keys: Rc<KeySet>,
+        keys: Rc<EqualityDeleteSet>,
     },
 }
 

@@ -6,7 +6,7 @@ use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_spec::deletion_vector;
 use roaring::RoaringTreemap;
 
-use crate::errors::problem;
+use crate::errors::format_problem;
 
 /// Reads the deleted positions from a blob of the Puffin file at `location`, without its footer.
 pub(super) async fn read_deletion_vector(
@@ -19,5 +19,5 @@ pub(super) async fn read_deletion_vector(
         let detail = "it ends before its deletion vector does";
         return Err(Problem::new(Cause::Truncated, detail).in_file(location));
     }
-    deletion_vector::read(&bytes).map_err(|error| problem(location, error))
+    deletion_vector::read(&bytes).map_err(|error| format_problem(location, error))
 }

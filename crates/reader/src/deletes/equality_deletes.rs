@@ -20,7 +20,7 @@ const SLOT_BYTES: usize = 56;
 ///
 /// So a row costs one lookup, however many files apply to it, and the keys of files that do not
 /// apply do no harm.
-pub struct KeySet {
+pub struct EqualityDeleteSet {
     /// The `equality_ids` that the delete files share.
     pub(super) field_ids: Vec<i32>,
     /// For each id, the top-level field that holds it, narrowed to it.
@@ -35,7 +35,7 @@ struct EqualityKeys {
     long: HashMap<Box<[u8]>, i64>,
 }
 
-impl KeySet {
+impl EqualityDeleteSet {
     /// Makes an empty set for the delete files whose `equality_ids` are `field_ids`. For each id,
     /// `columns` has the top-level field that holds it, narrowed to it.
     pub fn new(field_ids: Vec<i32>, columns: Vec<NestedField>) -> Self {
@@ -54,7 +54,7 @@ impl KeySet {
         sequence_number: i64,
         key_bytes: &Cell<usize>,
     ) -> Result<()> {
-        let key_columns: Vec<_> = chunk.columns.iter().map(LeafColumn::of).collect();
+        let key_columns: Vec<_> = chunk.columns.iter().map(LeafColumn::new).collect();
         let mut keys = self.keys.borrow_mut();
         let mut long_key = Vec::new();
         let new_entry = |allocated_bytes: usize| {
@@ -109,7 +109,7 @@ fn too_many_keys() -> Problem {
         MAX_KEY_BYTES >> 20
     );
     Problem::new(Cause::TooLarge, detail)
-        .remedy("Filter to fewer partitions, or compact the table.")
+        .with_remedy("Filter to fewer partitions, or compact the table.")
 }
 
 /// Returns a row's key if it fits in 16 bytes, and otherwise leaves it in `long_key`. Null equals

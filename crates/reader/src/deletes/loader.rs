@@ -14,7 +14,7 @@ use roaring::RoaringTreemap;
 
 use super::delete_file::{DeleteFile, DeleteSource, LoadedDeletes};
 use super::deletion_vectors::read_deletion_vector;
-use super::equality_deletes::KeySet;
+use super::equality_deletes::EqualityDeleteSet;
 use super::position_deletes::{DeletedPositions, PositionsByPath, add_position_deletes};
 use crate::data_file::{DataFile, FieldIds};
 use crate::formats::plan_splits;
@@ -77,11 +77,11 @@ impl DeleteLoader {
         source: Rc<DeleteSource>,
     ) -> Result<Rc<LoadedDeletes>> {
         let loaded = match &*source {
-            DeleteSource::Vector { location, blob } => {
+            DeleteSource::DeletionVector { location, blob } => {
                 let vector = read_deletion_vector(&*self.storage, location, blob).await?;
                 LoadedDeletes::DeletionVector(vector)
             }
-            DeleteSource::Positions(file) => {
+            DeleteSource::Position(file) => {
                 LoadedDeletes::Positions(self.read_position_deletes(file).await?)
             }
             DeleteSource::Equality {
@@ -99,7 +99,7 @@ impl DeleteLoader {
 
     async fn read_position_deletes(&self, file: &DataFile) -> Result<PositionsByPath> {
         let fields = position_delete_fields();
-        let ids = FieldIds::Own(Ok(Some(name_mapping::of_fields(&fields))));
+        let ids = FieldIds::Stored(Ok(Some(name_mapping::from_fields(&fields))));
         let request =
             delete_file_request(&fields, vec![DELETE_FILE_PATH, DELETE_POS], Rc::new(ids));
 
@@ -113,7 +113,7 @@ impl DeleteLoader {
         &self,
         file: &DataFile,
         sequence_number: i64,
-        keys: &KeySet,
+        keys: &EqualityDeleteSet,
     ) -> Result<()> {
         let request = delete_file_request(&keys.columns, keys.field_ids.clone(), self.ids.clone());
         let add_chunk =

@@ -14,6 +14,6 @@ mod position_deletes;
 
 pub(crate) use self::apply::{EqualityDeletes, apply_deletes};
 pub use self::delete_file::{DeleteFile, DeleteSource};
-pub use self::equality_deletes::KeySet;
+pub use self::equality_deletes::EqualityDeleteSet;
 pub(crate) use self::loader::DeleteLoader;
 pub(crate) use self::position_deletes::DeletedPositions;

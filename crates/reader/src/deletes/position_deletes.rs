@@ -15,8 +15,8 @@ pub(super) type PositionsByPath = HashMap<Vec<u8>, RoaringTreemap>;
 
 /// Adds a chunk of a position delete file, whose columns are `file_path` and `pos`.
 pub(super) fn add_position_deletes(by_path: &mut PositionsByPath, chunk: &RowChunk) -> Result<()> {
-    let paths = LeafColumn::of(&chunk.columns[0]);
-    let positions = LeafColumn::of(&chunk.columns[1]);
+    let paths = LeafColumn::new(&chunk.columns[0]);
+    let positions = LeafColumn::new(&chunk.columns[1]);
 
     // The spec sorts the rows by path, so the previous row's bitmap usually saves a lookup.
     let mut previous: Option<(&[u8], &mut RoaringTreemap)> = None;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use icesonde_core::{Cause, Problem, Result, Storage};
-use icesonde_spec::avro_data::{AvroData, NO_ID};
+use icesonde_spec::avro_data::{AvroDataReader, NO_FIELD_ID};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 
 use super::decoder::{DecodedBatch, FileDecoder, UNKNOWN_END};
-use crate::arrays::{array_of, check_readable};
+use crate::arrays::{array_from_values, check_readable};
 use crate::data_file::DataFile;
-use crate::errors::problem;
+use crate::errors::format_problem;
 use crate::file_schema::FileField;
 use crate::read_request::{ReadRequest, RowChunks, Split};
 
@@ -21,14 +21,14 @@ const MAX_BATCH_VALUES: usize = 100_000;
 /// A batch also ends once this much has been decoded for it.
 const MAX_BATCH_BYTES: u64 = 4 << 20;
 
-/// Describes fields that are in Iceberg's form already as a file's. [`NO_ID`] becomes no id.
+/// Describes fields that are in Iceberg's form already as a file's. [`NO_FIELD_ID`] becomes no id.
 pub(super) fn file_fields(fields: &[NestedField]) -> Vec<FileField> {
     fields.iter().map(file_field).collect()
 }
 
 fn file_field(field: &NestedField) -> FileField {
     let name = &field.name;
-    let id = (field.id != NO_ID).then_some(field.id);
+    let id = (field.id != NO_FIELD_ID).then_some(field.id);
     match &field.field_type {
         Type::List(element) => FileField::list(name, id, file_field(element)),
         Type::Map(pair) => FileField::map(name, id, file_field(&pair[0]), file_field(&pair[1])),
@@ -57,7 +57,8 @@ async fn read_file(
     let is_shorter_than_recorded = file
         .size
         .is_some_and(|recorded| (content.len() as u64) < recorded);
-    let data = AvroData::open(content).map_err(|error| problem(&file.location, error))?;
+    let data =
+        AvroDataReader::open(content).map_err(|error| format_problem(&file.location, error))?;
 
     let all_fields = data.fields();
     let stored = request.assign_ids(file_fields(&all_fields))?;
@@ -85,7 +86,7 @@ async fn read_file(
 
 struct AvroBatchReader {
     file: DataFile,
-    data: AvroData<bytes::Bytes>,
+    data: AvroDataReader<bytes::Bytes>,
     is_shorter_than_recorded: bool,
     /// Whether each of the file's top-level fields is read.
     mask: Vec<bool>,
@@ -107,7 +108,7 @@ impl AvroBatchReader {
         let mut columns = Vec::with_capacity(self.fields.len());
         for (index, field) in self.fields.iter().enumerate() {
             let values: Vec<_> = records.iter().map(|record| &record[index]).collect();
-            columns.push(array_of(field, &values)?);
+            columns.push(array_from_values(field, &values)?);
         }
         Ok(Some(DecodedBatch {
             columns,
@@ -122,7 +123,7 @@ impl AvroBatchReader {
             match self.data.next_record(&self.mask) {
                 Ok(Some(record)) => records.push(record),
                 Ok(None) => break,
-                Err(error) => return Err(problem(&self.file.location, error)),
+                Err(error) => return Err(format_problem(&self.file.location, error)),
             }
         }
         Ok(records)

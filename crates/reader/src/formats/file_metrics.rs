@@ -51,14 +51,18 @@ impl FileMetrics {
                 .and_then(|orc| Self::from_orc_footer(&orc, ids, schema)),
             _ => OpenParquetFile::open(storage, file)
                 .await
-                .and_then(|parquet| Self::of_parquet(parquet.metadata, ids, schema)),
+                .and_then(|parquet| Self::from_parquet_footer(parquet.metadata, ids, schema)),
         };
         metrics.map_err(|problem| problem.or_in_file(&file.location))
     }
 
     /// Gives the metrics of the fields of `schema` from a Parquet footer that is at hand, such as
     /// that of a file which has just been written.
-    pub fn of_parquet(metadata: ParquetMetaData, ids: &FieldIds, schema: &Schema) -> Result<Self> {
+    pub fn from_parquet_footer(
+        metadata: ParquetMetaData,
+        ids: &FieldIds,
+        schema: &Schema,
+    ) -> Result<Self> {
         let footer = reader_metadata(metadata, &[])?;
         let arrow_fields = footer.schema().fields();
         let stored = FileField::assign_ids(file_fields(arrow_fields), ids)?;
@@ -145,7 +149,7 @@ impl FileMetrics {
                 lower_bound: None,
                 upper_bound: None,
             };
-            let is_outside_lists_and_maps = schema.path_to(id).is_some();
+            let is_outside_lists_and_maps = schema.narrowed_column(id).is_some();
             if is_outside_lists_and_maps {
                 metrics.value_count = Some(rows);
                 metrics.null_value_count = checked_sum(&splits, |split| split.nulls);
@@ -180,7 +184,7 @@ fn checked_sum(splits: &[SplitMetrics], count: fn(&SplitMetrics) -> Option<u64>)
 fn merged_bounds(splits: &[SplitMetrics], kind: ValueKind) -> Option<[&Datum; 2]> {
     let bounds: Vec<_> = splits
         .iter()
-        .filter(|split| !split.stats.has_no_ordinary())
+        .filter(|split| !split.stats.is_all_null_or_nan())
         .flat_map(|split| split.stats.bounds())
         .collect::<Option<_>>()?;
     let lower = *bounds.iter().min()?;

@@ -41,7 +41,7 @@ pub async fn check_spec_types(
     let detail = format!("{fault}, so engines would fail on it or misread it");
     Err(Problem::new(Cause::Refused, detail)
         .in_file(&file.location)
-        .remedy("Create a table from the rows instead, which writes them in Iceberg's types."))
+        .with_remedy("Create a table from the rows instead, which writes them in Iceberg's types."))
 }
 
 fn first_parquet_fault(

@@ -19,10 +19,10 @@ pub struct Scan {
     /// The top-level fields of the batches that the scan returns, in their order.
     pub columns: Vec<NestedField>,
     /// How the columns of data files and equality delete files get their field ids.
-    pub ids: Rc<FieldIds>,
+    pub field_ids: Rc<FieldIds>,
     /// The predicate that rules out row groups, pages and stripes by their statistics. It must pass
     /// every row that `row_filter` does.
-    pub pruning: Rc<Predicate>,
+    pub pruning_filter: Rc<Predicate>,
     /// The predicate that each returned row passes.
     pub row_filter: Predicate,
     /// The most rows to return from all the files together, or `None` for no limit.
@@ -31,12 +31,12 @@ pub struct Scan {
     pub cutoff: Cutoff,
     /// Whether a stored column that `schema` does not reach is an error, as it must be for a scan
     /// whose rows are written again.
-    pub needs_whole_files: bool,
+    pub refuses_unmapped_columns: bool,
 }
 
 impl Scan {
     /// Makes a scan of all the rows that pass `predicate`, which may test any field of `schema`.
-    pub fn of(
+    pub fn new(
         schema: Schema,
         columns: Vec<NestedField>,
         ids: FieldIds,
@@ -45,18 +45,18 @@ impl Scan {
         Rc::new(Self {
             schema: Rc::new(schema),
             columns,
-            ids: Rc::new(ids),
-            pruning: Rc::new(predicate.clone()),
+            field_ids: Rc::new(ids),
+            pruning_filter: Rc::new(predicate.clone()),
             row_filter: predicate,
             limit: None,
             cutoff: Cutoff::default(),
-            needs_whole_files: false,
+            refuses_unmapped_columns: false,
         })
     }
 }
 
 /// One data file of a scan, with what its manifest entry says and the deletes that apply to it.
-pub struct FileTask {
+pub struct FileScanTask {
     /// The data file whose rows are read.
     pub file: DataFile,
     /// The file's path as its manifest records it. `_file` shows it, and position deletes name it.
@@ -66,26 +66,26 @@ pub struct FileTask {
     /// The `_row_id` that the file's first row inherits, or `None` if it has no row lineage.
     pub first_row_id: Option<i64>,
     /// The file's data sequence number. A file that has deletes must have one.
-    pub sequence_number: Option<i64>,
+    pub data_sequence_number: Option<i64>,
     /// The delete files of all kinds that apply to the file.
-    pub deletes: Vec<Rc<DeleteFile>>,
+    pub delete_files: Vec<Rc<DeleteFile>>,
     /// Whether the recorded row count can stand in for the footer's, so that the file is not opened
     /// when no stored column is needed.
     pub is_count_trusted: bool,
     /// If this is set, the scan keeps only the live rows that these other deletes remove.
-    pub deleted_by: Option<OtherDeletes>,
+    pub deleted_by: Option<OtherSnapshotDeletes>,
 }
 
-impl FileTask {
+impl FileScanTask {
     /// Makes the task of a file that no manifest lists, and so has no deletes and no row lineage.
-    pub fn plain(file: DataFile, constants: HashMap<i32, Value>) -> Self {
+    pub fn without_manifest(file: DataFile, constants: HashMap<i32, Value>) -> Self {
         Self {
             path: file.location.clone(),
             file,
             constants,
             first_row_id: None,
-            sequence_number: None,
-            deletes: Vec::new(),
+            data_sequence_number: None,
+            delete_files: Vec::new(),
             is_count_trusted: false,
             deleted_by: None,
         }
@@ -93,9 +93,9 @@ impl FileTask {
 }
 
 /// The deletes that apply to a task's data file in another snapshot.
-pub struct OtherDeletes {
+pub struct OtherSnapshotDeletes {
     /// The delete files of all kinds that apply to the data file in that snapshot.
-    pub files: Vec<Rc<DeleteFile>>,
+    pub delete_files: Vec<Rc<DeleteFile>>,
     /// The data file's data sequence number in that snapshot.
-    pub sequence_number: Option<i64>,
+    pub data_sequence_number: Option<i64>,
 }

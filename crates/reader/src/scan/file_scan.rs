@@ -16,9 +16,9 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{FILE, POS};
 use icesonde_spec::schema::NestedField;
 
-use super::definition::{FileTask, Scan};
+use super::definition::{FileScanTask, Scan};
 use super::metadata_columns::fill_metadata_columns;
-use crate::arrays::{arrow_schema, batch_of};
+use crate::arrays::{arrow_schema, record_batch};
 use crate::deletes::{DeleteFile, DeleteLoader, DeletedPositions, EqualityDeletes, apply_deletes};
 use crate::errors::undecodable_column;
 use crate::formats::{plan_splits, split_from_row_count};
@@ -64,7 +64,7 @@ impl RunningScan {
     /// Prepares a run of `scan`. Nothing is read yet.
     pub(super) fn new(scan: Rc<Scan>, storage: Arc<dyn Storage>) -> Self {
         Self {
-            delete_loader: Rc::new(DeleteLoader::new(storage.clone(), scan.ids.clone())),
+            delete_loader: Rc::new(DeleteLoader::new(storage.clone(), scan.field_ids.clone())),
             output_schema: arrow_schema(&scan.columns),
             row_filter: RowFilter::new(&scan.row_filter),
             storage,
@@ -75,20 +75,22 @@ impl RunningScan {
     /// Plans a task's file, and returns a read for each split that is not pruned, and at least one.
     pub(super) async fn open_file(
         self: Rc<Self>,
-        task: FileTask,
+        task: FileScanTask,
     ) -> Result<Vec<PendingRead<ScanBatches>>> {
         let open_file = Rc::new(OpenFile::new(self.clone(), &task));
-        let FileTask {
+        let FileScanTask {
             file,
             path,
             mut constants,
-            deletes,
+            delete_files: deletes,
             is_count_trusted,
             deleted_by,
             ..
         } = task;
         let compares_snapshots = deleted_by.is_some();
-        let other_deletes = deleted_by.map(|other| other.files).unwrap_or_default();
+        let other_deletes = deleted_by
+            .map(|other| other.delete_files)
+            .unwrap_or_default();
 
         // A position delete file applies to its whole partition, but may name few of its files. So
         // the other snapshot often deletes nothing more from this one, which then is not opened.
@@ -112,12 +114,12 @@ impl RunningScan {
         let request = ReadRequest {
             columns: open_file.columns.clone(),
             constants,
-            ids: scan.ids.clone(),
-            predicate: scan.pruning.clone(),
+            ids: scan.field_ids.clone(),
+            predicate: scan.pruning_filter.clone(),
             cutoff: scan.cutoff.clone(),
             limit: if keeps_every_row { scan.limit } else { None },
             required_ids: Vec::new(),
-            rewrite_schema: scan.needs_whole_files.then(|| scan.schema.clone()),
+            rewrite_schema: scan.refuses_unmapped_columns.then(|| scan.schema.clone()),
         };
 
         let is_unstored = |field: &NestedField| matches!(field.id, FILE | POS);
@@ -183,22 +185,25 @@ async fn load_both_snapshots(
 }
 
 impl OpenFile {
-    fn new(running: Rc<RunningScan>, task: &FileTask) -> Self {
+    fn new(running: Rc<RunningScan>, task: &FileScanTask) -> Self {
         let scan = &running.scan;
         let mut columns = scan.columns.clone();
 
         let mut filter_columns = HashMap::new();
         for id in scan.row_filter.field_ids() {
-            if let Some(field) = scan.schema.path_to(id) {
+            if let Some(field) = scan.schema.narrowed_column(id) {
                 filter_columns.insert(id, find_or_add_column(&mut columns, field));
             }
         }
         let equality_deletes =
-            EqualityDeletes::bind(&task.deletes, task.sequence_number, &mut columns);
-        let other_equality_deletes = task
-            .deleted_by
-            .as_ref()
-            .map(|other| EqualityDeletes::bind(&other.files, other.sequence_number, &mut columns));
+            EqualityDeletes::bind(&task.delete_files, task.data_sequence_number, &mut columns);
+        let other_equality_deletes = task.deleted_by.as_ref().map(|other| {
+            EqualityDeletes::bind(
+                &other.delete_files,
+                other.data_sequence_number,
+                &mut columns,
+            )
+        });
 
         Self {
             running,
@@ -207,7 +212,7 @@ impl OpenFile {
             equality_deletes,
             other_equality_deletes,
             first_row_id: task.first_row_id,
-            data_sequence_number: task.sequence_number,
+            data_sequence_number: task.data_sequence_number,
         }
     }
 
@@ -242,14 +247,14 @@ impl OpenFile {
 
         let schema = &self.running.output_schema;
         let selected = chunk.columns[..schema.fields().len()].to_vec();
-        let batch = batch_of(schema.clone(), selected, chunk.rows)?;
+        let batch = record_batch(schema.clone(), selected, chunk.rows)?;
         filter_record_batch(&batch, &BooleanArray::from(kept)).map_err(undecodable_column)
     }
 
     fn rows_passing_filter(&self, chunk: &RowChunk) -> BooleanBuffer {
         let column_by_id = |id| {
             let index = *self.filter_columns.get(&id)?;
-            Some(LeafColumn::of(&chunk.columns[index]))
+            Some(LeafColumn::new(&chunk.columns[index]))
         };
         self.running.row_filter.evaluate(&column_by_id, chunk.rows)
     }

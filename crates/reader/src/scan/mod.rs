@@ -8,4 +8,4 @@ mod file_scan;
 mod metadata_columns;
 mod run;
 
-pub use self::definition::{FileTask, OtherDeletes, Scan};
+pub use self::definition::{FileScanTask, OtherSnapshotDeletes, Scan};

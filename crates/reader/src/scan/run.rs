@@ -8,7 +8,7 @@ use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use icesonde_core::{Result, Storage};
 
-use super::definition::{FileTask, Scan};
+use super::definition::{FileScanTask, Scan};
 use super::file_scan::RunningScan;
 use crate::read_ahead::{PendingRead, read_ahead};
 
@@ -19,7 +19,7 @@ impl Scan {
     pub fn run(
         self: Rc<Self>,
         storage: Arc<dyn Storage>,
-        tasks: impl Iterator<Item = Result<FileTask>> + 'static,
+        tasks: impl Iterator<Item = Result<FileScanTask>> + 'static,
     ) -> LocalBoxStream<'static, Result<RecordBatch>> {
         let limit = self.limit.unwrap_or(u64::MAX);
         let running = Rc::new(RunningScan::new(self, storage));

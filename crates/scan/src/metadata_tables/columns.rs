@@ -5,7 +5,7 @@ use std::rc::Rc;
 use arrow::array::RecordBatch;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use icesonde_core::Result;
-use icesonde_reader::arrays::{array_of, arrow_schema, batch_of};
+use icesonde_reader::arrays::{array_from_values, arrow_schema, record_batch};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 use icesonde_table::table::Table;
@@ -114,14 +114,14 @@ impl<Row: 'static> MetadataColumns<Row> {
     fn to_batch(&self, wanted: &[NestedField], rows: &[Row]) -> Result<RecordBatch> {
         let to_array = |column: &MetadataColumn<Row>| {
             let values: Vec<_> = rows.iter().map(&column.value_of).collect();
-            array_of(&column.field, &Vec::from_iter(&values))
+            array_from_values(&column.field, &Vec::from_iter(&values))
         };
         let arrays = wanted
             .iter()
             .filter_map(|field| self.find(&field.name))
             .map(to_array)
             .collect::<Result<_>>()?;
-        batch_of(arrow_schema(wanted), arrays, rows.len())
+        record_batch(arrow_schema(wanted), arrays, rows.len())
     }
 }
 

@@ -8,7 +8,7 @@ use futures::{Stream, StreamExt, TryFutureExt, stream};
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_reader::arrays::check_readable;
-use icesonde_reader::problem;
+use icesonde_reader::format_problem;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
@@ -99,9 +99,11 @@ pub(super) fn rows(
     };
 
     let chunks = async move {
-        let everything = Pruner::of_everything(&table);
+        let everything = Pruner::unfiltered(&table);
         let is_shown = |file: &ManifestFile| shown.includes_manifest(file);
-        let (listed, live) = table.read_whole(snapshot, &everything, is_shown).await?;
+        let (listed, live) = table
+            .read_manifests(snapshot, &everything, is_shown)
+            .await?;
 
         let read_rows = move |(file, (_, manifest)): (ManifestFile, (_, Arc<Manifest>))| {
             let table = table.clone();
@@ -175,7 +177,8 @@ async fn read_full_entries(
 ) -> Result<Vec<ManifestEntry>> {
     let location = table.resolve(snapshot, &file.manifest_path)?;
     let bytes = storage.read(&location).await?;
-    let entries = ManifestEntry::read_all(&bytes).map_err(|error| problem(&location, error))?;
+    let entries =
+        ManifestEntry::read_all(&bytes).map_err(|error| format_problem(&location, error))?;
     if entries.len() != expected_len {
         let detail = "it changed while it was being read";
         return Err(Problem::new(Cause::Corrupt, detail).in_file(&location));

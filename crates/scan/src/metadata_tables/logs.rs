@@ -101,7 +101,7 @@ pub(super) fn metadata_log_rows(table: &Table) -> Vec<MetadataLogEntry> {
     if let Some(timestamp_ms) = table.metadata.last_updated_ms {
         rows.push(MetadataLogEntry {
             timestamp_ms,
-            metadata_file: table.location.clone(),
+            metadata_file: table.metadata_location.clone(),
         });
     }
     rows

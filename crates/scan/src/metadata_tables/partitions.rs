@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use icesonde_core::amount::add_to;
+use icesonde_core::amount::saturating_add_to;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::partition::{PartitionField, Transform};
@@ -53,8 +53,10 @@ pub(super) async fn rows(
     table: Arc<Table>,
     snapshot: Option<SnapshotId>,
 ) -> Result<Vec<PartitionRow>> {
-    let everything = Pruner::of_everything(&table);
-    let (_, live) = table.read_whole(snapshot, &everything, |_| true).await?;
+    let everything = Pruner::unfiltered(&table);
+    let (_, live) = table
+        .read_manifests(snapshot, &everything, |_| true)
+        .await?;
 
     let mut rows = BTreeMap::new();
     live.for_each(&EntryFilter::default(), |_, manifest, entry| {
@@ -70,15 +72,17 @@ pub(super) async fn rows(
         let totals = &mut row.by_content[content as usize];
         totals.files += 1;
         match manifest.record_count(entry) {
-            Some(records) => add_to(&mut totals.records, records),
+            Some(records) => saturating_add_to(&mut totals.records, records),
             None => totals.lacks_record_count = true,
         }
         if content == FileContent::Data {
-            add_to(&mut row.data_bytes, manifest.file_size_in_bytes[entry]);
+            saturating_add_to(&mut row.data_bytes, manifest.file_size_in_bytes[entry]);
         }
 
         if let Some(recorded_id) = manifest.snapshot_id(entry)
-            && let Some(added_by) = table.metadata.snapshot(table.unwrapped(recorded_id))
+            && let Some(added_by) = table
+                .metadata
+                .snapshot(table.unsigned_snapshot_id(recorded_id))
         {
             row.last_update = row.last_update.max(Some(PartitionUpdate {
                 timestamp_ms: added_by.timestamp_ms,

@@ -13,11 +13,11 @@ use icesonde_core::{Result, SnapshotId};
 use icesonde_reader::Scan;
 use icesonde_reader::arrays::arrow_schema;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_spec::reserved::row_place_fields;
+use icesonde_spec::reserved::row_position_fields;
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::difference::identity;
-use icesonde_table::lineage::gap_before;
+use icesonde_table::difference::file_identity;
+use icesonde_table::lineage::describe_gap_before;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
@@ -61,7 +61,8 @@ pub(crate) async fn plan(
     }
     notes.extend(key.note());
 
-    let snapshots = read_snapshots(table, covered, &pruner_for(table, &scan.pruning)).await?;
+    let snapshots =
+        read_snapshots(table, covered, &pruner_for(table, &scan.pruning_filter)).await?;
     let reads = max_reads(&snapshots)?;
 
     let scan_of = |columns: Vec<NestedField>| {
@@ -71,8 +72,8 @@ pub(crate) async fn plan(
             ..scan.clone()
         })
     };
-    let row_scan = scan_of([&stored.fields[..], &row_place_fields()].concat());
-    let position_scan = scan_of(row_place_fields().into());
+    let row_scan = scan_of([&stored.fields[..], &row_position_fields()].concat());
+    let position_scan = scan_of(row_position_fields().into());
     let output = arrow_schema(&scan.columns);
     let table = table.clone();
     let stored_fields = stored.fields.clone();
@@ -94,7 +95,7 @@ pub(crate) async fn plan(
 /// are kept but not covered.
 fn earlier_history_note(table: &Table, oldest: &Snapshot, uncovered: usize) -> Option<String> {
     if uncovered == 0 {
-        let gap = gap_before(table, oldest)?;
+        let gap = describe_gap_before(table, oldest)?;
         return Some(format!("Earlier versions are unknown, as {gap}."));
     }
     Some(format!(
@@ -156,7 +157,7 @@ fn max_reads(snapshots: &[TracedSnapshot]) -> Result<ReadTotals> {
         for data_file in &files.data_files {
             entry_ids.extend(files.deletes_for_data_file(*data_file)?);
         }
-        entry_ids.retain(|entry_id| seen.insert(identity(&files.live, *entry_id)));
+        entry_ids.retain(|entry_id| seen.insert(file_identity(&files.live, *entry_id)));
         totals.push(files.read_totals(entry_ids));
     }
     Ok(totals.into_iter().sum())

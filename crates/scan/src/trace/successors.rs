@@ -141,7 +141,7 @@ impl SuccessorSearch<'_> {
                 && manifest.added_files_count != Some(0)
                 && manifest
                     .added_snapshot_id
-                    .is_none_or(|id| self.table.unwrapped(id.into()) == commit)
+                    .is_none_or(|id| self.table.unsigned_snapshot_id(id.into()) == commit)
         };
         Ok(self
             .table
@@ -161,7 +161,7 @@ impl SuccessorSearch<'_> {
         let filter = self.candidate_filter(removed);
         let scan = Scan {
             columns: [self.stored, &[change_type_field()]].concat(),
-            pruning: Rc::new(filter.clone()),
+            pruning_filter: Rc::new(filter.clone()),
             row_filter: filter,
             ..self.scan.clone()
         };
@@ -198,7 +198,7 @@ impl SuccessorSearch<'_> {
         let change_types = batch.column(self.stored.len()).as_string::<i32>();
         let column_hashes = KeyColumnHashes::new(batch, &self.key.columns);
         for (row, key_hash) in key_hashes(batch, &self.key.columns).into_iter().enumerate() {
-            let is_insert = change_types.value(row) == change_type(DifferenceSide::Come);
+            let is_insert = change_types.value(row) == change_type(DifferenceSide::Inserted);
             if let Some(counts) = changes.by_key.get_mut(&key_hash) {
                 counts.inserted += usize::from(is_insert);
                 counts.deleted += usize::from(!is_insert);

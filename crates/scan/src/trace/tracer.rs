@@ -9,8 +9,8 @@ use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use icesonde_core::units::count;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
-use icesonde_reader::{FileTask, Scan};
-use icesonde_table::difference::identity;
+use icesonde_reader::{FileScanTask, Scan};
+use icesonde_table::difference::file_identity;
 use icesonde_table::live_files::EntryId;
 
 use super::successors;
@@ -131,7 +131,7 @@ impl Tracer {
             .clone()
             .run(self.storage.clone(), tasks.into_iter());
         while let Some(batch) = batches.try_next().await? {
-            let first_index = self.rows.rows() as u32;
+            let first_index = self.rows.row_count() as u32;
             for ((path, position), buffer_index) in paths_and_positions(&batch).zip(first_index..) {
                 let file_rows = self.rows_by_file.entry(path.to_owned()).or_default();
                 file_rows.push(MatchedRow {
@@ -141,11 +141,11 @@ impl Tracer {
             }
 
             self.rows.append(batch)?;
-            if self.rows.rows() > MAX_ROWS {
+            if self.rows.row_count() > MAX_ROWS {
                 let limit = count(MAX_ROWS as u64);
                 let detail = format!("more than {limit} stored rows meet the condition");
                 return Err(Problem::new(Cause::TooLarge, detail)
-                    .remedy("Narrow it to one key, such as id = 42."));
+                    .with_remedy("Narrow it to one key, such as id = 42."));
             }
         }
         Ok(())
@@ -165,7 +165,7 @@ impl Tracer {
             position: row.position,
             file_added_by: manifest
                 .snapshot_id(entry)
-                .map(|id| files.table.unwrapped(id)),
+                .map(|id| files.table.unsigned_snapshot_id(id)),
             delete_file: None,
         };
         self.matched_rows(path).iter().map(stored_row).collect()
@@ -180,7 +180,7 @@ impl Tracer {
         delete_file: EntryId,
     ) -> Result<&HashSet<u32>> {
         let data_path = files.live.path(data_file);
-        let (delete_path, _, offset) = identity(&files.live, delete_file);
+        let (delete_path, _, offset) = file_identity(&files.live, delete_file);
         let applied = AppliedDelete {
             data_path: data_path.to_owned(),
             delete_path: delete_path.to_owned(),
@@ -188,8 +188,8 @@ impl Tracer {
         };
 
         if !self.removed_rows.contains_key(&applied) {
-            let task = FileTask {
-                deletes: vec![DeleteFileCache::default().get(files, delete_file)?],
+            let task = FileScanTask {
+                delete_files: vec![DeleteFileCache::default().get(files, delete_file)?],
                 ..files.task_without_deletes(data_file)?
             };
             let scan = self.position_scan.clone();

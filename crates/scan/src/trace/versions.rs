@@ -9,8 +9,8 @@ use arrow::array::{
 use arrow::compute::take_record_batch;
 use arrow::datatypes::{Schema, SchemaRef};
 use icesonde_core::{Result, SnapshotId};
-use icesonde_reader::arrays::{UTC, arrow_schema, batch_of};
-use icesonde_reader::row_difference::fingerprints;
+use icesonde_reader::arrays::{UTC, arrow_schema, record_batch};
+use icesonde_reader::row_difference::row_fingerprints;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 use icesonde_table::table::Table;
 
@@ -18,7 +18,7 @@ use super::fate::RowFate;
 use super::key::TraceKey;
 use super::successors::SuccessorSearch;
 use crate::change_columns::{changed_columns, changed_columns_field};
-use crate::planned_scan::lost;
+use crate::planned_scan::rows_lost_problem;
 use crate::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK};
 use crate::update_key::key_hashes;
 
@@ -156,14 +156,14 @@ impl RowVersions {
             .iter()
             .map(|version| version.row.buffer_index)
             .collect();
-        let stored_columns = buffer.gathered(&indices)?.columns()[..self.stored.len()].to_vec();
-        let rows = batch_of(
+        let stored_columns = buffer.gather(&indices)?.columns()[..self.stored.len()].to_vec();
+        let rows = record_batch(
             arrow_schema(&self.stored),
             stored_columns,
             self.versions.len(),
         )?;
 
-        let value_hashes = fingerprints(rows.columns(), rows.num_rows());
+        let value_hashes = row_fingerprints(rows.columns(), rows.num_rows());
         let predecessors = self.predecessors(&value_hashes, &key_hashes(&rows, &self.key.columns));
         let fates = self
             .fates(&rows, &value_hashes, &predecessors, search)
@@ -174,7 +174,7 @@ impl RowVersions {
             rows.columns(),
             &[changed_columns(&rows, &predecessors)],
         ];
-        batch_of(with_links(&schema), columns.concat(), self.versions.len())
+        record_batch(with_links(&schema), columns.concat(), self.versions.len())
     }
 
     /// Returns, for each version, the one that it took over from in its commit: by equal values, or
@@ -256,8 +256,8 @@ impl RowVersions {
         }
 
         for (commit, indices) in unexplained_by_commit {
-            let removed =
-                take_record_batch(rows, &UInt32Array::from(indices.clone())).map_err(|_| lost())?;
+            let removed = take_record_batch(rows, &UInt32Array::from(indices.clone()))
+                .map_err(|_| rows_lost_problem())?;
             let found = search.fates(commit, &removed).await?;
             for (index, fate) in indices.into_iter().zip(found) {
                 fates[index as usize] = fate;

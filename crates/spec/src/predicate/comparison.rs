@@ -45,7 +45,7 @@ impl Comparison {
     }
 
     /// Returns the operator as standard SQL writes it.
-    pub fn sign(self) -> &'static str {
+    pub fn operator(self) -> &'static str {
         match self {
             Self::Lt => "<",
             Self::LtEq => "<=",

@@ -23,7 +23,7 @@ impl FieldTest {
     pub(crate) fn might_match(&self, stats: &FieldStats) -> bool {
         (self.op == Op::IsNull && !stats.has_no_null)
             || (self.kind.is_floating() && !stats.has_no_nan && nan_passes(&self.op))
-            || (!stats.has_no_ordinary && stats.ordinary_might_pass(&self.op))
+            || (!stats.is_all_null_or_nan && stats.ordinary_might_pass(&self.op))
     }
 }
 

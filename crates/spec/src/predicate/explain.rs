@@ -16,7 +16,7 @@ impl Predicate {
 
     /// Returns the tests that together prove that no row can match or, if one might, the tests that
     /// let it.
-    pub fn deciding(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Vec<&FieldTest> {
+    pub fn deciding_tests(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Vec<&FieldTest> {
         let is_ruled_out = self.ruled_out_by(stats).is_some();
         let (Self::And(parts) | Self::Or(parts)) = self else {
             return self.tests();
@@ -27,7 +27,7 @@ impl Predicate {
         let mut tests = Vec::new();
         for part in parts {
             if part.ruled_out_by(stats).is_some() == is_ruled_out {
-                tests.extend(part.deciding(stats));
+                tests.extend(part.deciding_tests(stats));
                 if is_one_enough {
                     break;
                 }
@@ -88,7 +88,7 @@ impl FieldTest {
     }
 
     /// Whether only a NaN that was not counted could pass.
-    pub fn hangs_on_nan(&self, stats: &FieldStats) -> bool {
+    pub fn only_nan_might_match(&self, stats: &FieldStats) -> bool {
         if !self.might_match(stats) {
             return false;
         }
@@ -121,11 +121,11 @@ impl FieldTest {
         match (&self.op, lower, upper) {
             (Op::IsNull, ..) if is_kept => "it may hold a null".to_owned(),
             (Op::IsNull, ..) => "it has no null".to_owned(),
-            _ if self.hangs_on_nan(stats) => {
+            _ if self.only_nan_might_match(stats) => {
                 "it may hold NaN, which is above every number".to_owned()
             }
-            _ if stats.has_no_ordinary && stats.has_no_nan => "every value is null".to_owned(),
-            _ if stats.has_no_ordinary => "every value is null or NaN".to_owned(),
+            _ if stats.is_all_null_or_nan && stats.has_no_nan => "every value is null".to_owned(),
+            _ if stats.is_all_null_or_nan => "every value is null or NaN".to_owned(),
             (Op::NotNull, ..) => "it may hold a value".to_owned(),
             (_, Some(lower), Some(upper)) if lower == upper => format!("its only value is {lower}"),
             (op, Some(lower), _)

@@ -22,7 +22,7 @@ pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
 
 /// Splits a pattern from [`like_pattern`] into the text that every match starts with, and the rest
 /// of the pattern.
-pub fn literal_start(pattern: &str) -> (String, &str) {
+pub fn split_literal_prefix(pattern: &str) -> (String, &str) {
     let mut start = String::new();
     let mut characters = pattern.chars();
     while !characters.as_str().starts_with(['%', '_'])

@@ -1,6 +1,6 @@
 //! Binds a SQL literal to a column's type, without rounding it into a different condition.
 
-use crate::calendar::{DAY_SECONDS, parse_nanos_of_day};
+use crate::calendar::{SECONDS_PER_DAY, parse_nanos_of_day};
 use crate::datum::Datum;
 use crate::instant::parse_instant;
 use crate::numeral::Numeral;
@@ -22,14 +22,14 @@ pub enum BoundLiteral {
 }
 
 /// Binds `text`, which is a literal without its quotes. Returns `None` if it is no value of `kind`.
-pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
+pub fn bind_literal(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
     Some(match kind {
         ValueKind::Integer => floor_at_scale(text, 0)?.bind(to_long),
         ValueKind::Decimal { scale } => {
             floor_at_scale(text, scale)?.bind(|unscaled| Some(Datum::Decimal(unscaled)))
         }
         ValueKind::Date => {
-            let nanos_per_day = i128::from(DAY_SECONDS) * NANOS_PER_SECOND;
+            let nanos_per_day = i128::from(SECONDS_PER_DAY) * NANOS_PER_SECOND;
             bind_nanos(parse_epoch_nanos(text)?, nanos_per_day)
         }
         ValueKind::Timestamp { unit, .. } => {

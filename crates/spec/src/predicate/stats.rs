@@ -21,12 +21,12 @@ pub struct FieldStats {
     /// Whether it is certain that no row is NaN.
     pub(super) has_no_nan: bool,
     /// Whether it is certain that every row is null or NaN.
-    pub(super) has_no_ordinary: bool,
+    pub(super) is_all_null_or_nan: bool,
 }
 
 impl FieldStats {
     /// Describes rows that all have this value, as a partition's do. `None` is null.
-    pub fn of_value(value: Option<&Datum>) -> Self {
+    pub fn from_value(value: Option<&Datum>) -> Self {
         let ordinary = value.filter(|value| !value.is_nan());
         Self {
             lower: ordinary.cloned(),
@@ -34,13 +34,13 @@ impl FieldStats {
             upper_is_prefix: false,
             has_no_null: value.is_some(),
             has_no_nan: !value.is_some_and(Datum::is_nan),
-            has_no_ordinary: ordinary.is_none(),
+            is_all_null_or_nan: ordinary.is_none(),
         }
     }
 
     /// Describes a partition field over a manifest's entries. A summary whose bounds are impossible
     /// says nothing.
-    pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
+    pub fn from_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
         let lower = summary.lower_bound.as_deref();
         let upper = summary.upper_bound.as_deref();
         let Some(bounded) = Self::from_encoded_bounds(kind, lower, upper) else {
@@ -56,7 +56,10 @@ impl FieldStats {
 
     /// Describes a column of one file, by its manifest entry. Metrics that contradict themselves
     /// say nothing, since any of their parts may be the wrong one.
-    pub fn of_metrics(kind: ValueKind, metrics: &ColumnMetrics<impl Deref<Target = [u8]>>) -> Self {
+    pub fn from_metrics(
+        kind: ValueKind,
+        metrics: &ColumnMetrics<impl Deref<Target = [u8]>>,
+    ) -> Self {
         let values = metrics.value_count;
         let nulls = metrics.null_value_count;
         let nans = if kind.is_floating() {
@@ -79,14 +82,14 @@ impl FieldStats {
         Self {
             has_no_null: nulls == Some(0),
             has_no_nan: nans == Some(0) || (has_no_ordinary && nulls == values),
-            has_no_ordinary,
+            is_all_null_or_nan: has_no_ordinary,
             ..bounded
         }
     }
 
     /// Describes `rows` rows, of which `nulls` are null, by a data file's own statistics, which
     /// count no NaNs. Returns `None` if they contradict themselves.
-    pub fn of_bounds(
+    pub fn from_bounds(
         kind: ValueKind,
         lower: Option<Datum>,
         upper: Option<Datum>,
@@ -100,7 +103,7 @@ impl FieldStats {
         Some(Self {
             has_no_null: nulls == Some(0),
             has_no_nan: !kind.is_floating() || is_all_null,
-            has_no_ordinary: is_all_null,
+            is_all_null_or_nan: is_all_null,
             ..Self::from_decoded_bounds(kind, lower, upper)?
         })
     }
@@ -144,7 +147,7 @@ impl FieldStats {
 
     /// Allows for a writer that cuts a timestamp's bounds down to milliseconds: the upper bound
     /// then stands for all of its millisecond.
-    pub fn cut_to_millis(mut self, kind: ValueKind) -> Self {
+    pub fn widen_for_millis(mut self, kind: ValueKind) -> Self {
         if let ValueKind::Timestamp { unit, .. } = kind
             && let Some(Datum::Long(upper)) = &mut self.upper
         {
@@ -162,7 +165,7 @@ impl FieldStats {
     }
 
     /// Whether every row is null or NaN, so that the field needs no bounds.
-    pub fn has_no_ordinary(&self) -> bool {
-        self.has_no_ordinary
+    pub fn is_all_null_or_nan(&self) -> bool {
+        self.is_all_null_or_nan
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::entry::leading_entry_fields;
 use super::manifest::content_name;
-use super::{NewSnapshot, complete};
+use super::{NewSnapshot, complete_manifest_file};
 use crate::avro::{
     AvroContainer, AvroField, AvroType, ContainerWriter, Cursor, DatumWriter, FieldKey, optional,
     required,
@@ -42,7 +42,7 @@ const VERSION_1_ONLY: [FieldKey; 3] = [
 ///
 /// `is_removed` has a flag for each entry. A live entry is marked as deleted if its flag is set,
 /// and otherwise as existing. Entries that were deleted already are dropped.
-pub fn without_entries(
+pub fn filter_manifest(
     file: &[u8],
     listed: &ManifestFile,
     is_removed: &[bool],
@@ -85,7 +85,7 @@ pub fn without_entries(
     };
     // The counts come from reading it back, so a file that does not decode is never stored.
     let written = Manifest::read(&file, (&row).into(), &[])?;
-    Ok((file, complete(&row, &written)))
+    Ok((file, complete_manifest_file(&row, &written)))
 }
 
 fn is_copied(field: &AvroField, format_version: u32) -> bool {

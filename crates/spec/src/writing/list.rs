@@ -13,7 +13,7 @@ use crate::{Error, Result, list_fields};
 
 /// Returns the row of `manifest`, with its length and counts taken from the file itself. Version 1
 /// may leave them out, and its ids too, which are filled in where they are missing.
-pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
+pub fn complete_manifest_file(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
     let count_files = |status| Some(entries_with(manifest, status).count() as u64);
     let count_rows = |status| {
         let counts =

@@ -7,7 +7,7 @@ use super::entry::{DataFileRecord, EntryRecord, PartitionRecord, entry_schema};
 use super::partition::{
     PartitionValue, avro_type, declared_field, partition_type, positional_field,
 };
-use super::{ContentFile, NewSnapshot, complete};
+use super::{ContentFile, NewSnapshot, complete_manifest_file};
 use crate::avro::{ContainerWriter, DatumWriter};
 use crate::datum::Datum;
 use crate::manifest::{EntryStatus, FileFormat, Manifest};
@@ -215,7 +215,7 @@ impl<'a> ManifestWriter<'a> {
         };
         // The counts come from reading it back, so a file that does not decode is never stored.
         let written = Manifest::read(&file, (&row).into(), &[])?;
-        Ok((file, complete(&row, &written)))
+        Ok((file, complete_manifest_file(&row, &written)))
     }
 
     /// Summarises the values that `entries` have for the partition field at `position`.

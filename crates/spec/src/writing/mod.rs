@@ -13,8 +13,8 @@ mod vectors;
 
 pub use self::bounds::{bound_bytes, decimal_length, truncated_bounds};
 pub use self::content_file::ContentFile;
-pub use self::filter_manifest::without_entries;
-pub use self::list::{complete, write_manifest_list};
+pub use self::filter_manifest::filter_manifest;
+pub use self::list::{complete_manifest_file, write_manifest_list};
 pub use self::manifest::{EncodedEntry, EntryOrigin, ManifestWriter};
 pub use self::new_snapshot::NewSnapshot;
 pub use self::uuid_signs::UuidSigns;

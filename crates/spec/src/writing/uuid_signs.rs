@@ -24,13 +24,13 @@ impl UuidSigns {
     }
 
     /// Whether the spec has a uuid field. Without one, any entries may share a manifest.
-    pub fn matter(&self) -> bool {
+    pub fn has_uuid_fields(&self) -> bool {
         !self.0.is_empty()
     }
 
     /// Returns whether each half of each uuid in `partition` is negative. Entries may share a
     /// manifest if this is the same for their partitions.
-    pub fn of(&self, partition: &[Option<Datum>]) -> Vec<[bool; 2]> {
+    pub fn for_partition(&self, partition: &[Option<Datum>]) -> Vec<[bool; 2]> {
         let signs = |position: &usize| match partition.get(*position) {
             Some(Some(Datum::Bytes(uuid))) if uuid.len() == 16 => {
                 [uuid[0] >= 0x80, uuid[8] >= 0x80]

@@ -104,7 +104,7 @@ impl Accumulator for PickAccumulator {
                 continue;
             }
             let is_better = self.best_key.is_null()
-                || (self.wanted.is_some() && key.order(&self.best_key) == self.wanted);
+                || (self.wanted.is_some() && key.compare(&self.best_key) == self.wanted);
             if is_better {
                 self.best_key = key;
                 best_index = Some(row);
@@ -133,6 +133,6 @@ impl Accumulator for PickAccumulator {
     }
 
     fn size(&self) -> usize {
-        size_of::<Self>() + self.best_key.size() + ScalarValue::size_of_vec(&self.best_row)
+        size_of::<Self>() + self.best_key.size_in_bytes() + ScalarValue::size_of_vec(&self.best_row)
     }
 }

@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast;
-use sqlparser::ast::Visit;
-use sqlparser::ast::Visitor;
+use sqlparser::ast::{Visit, Visitor};
 
 use super::query_planner::QueryPlanner;
 use super::syntax::function_name;

@@ -59,7 +59,7 @@ impl TypedExpr {
         if !self.is_constant() {
             return None;
         }
-        let common = self.data_type.common(to)?;
+        let common = self.data_type.common_supertype(to)?;
         if (common.is_floating() && !to.is_floating()) || to.is_nested() {
             return None;
         }
@@ -79,7 +79,7 @@ impl TypedExpr {
         let right = right.narrow_to(&left.data_type).unwrap_or(right);
         let mut left = left.narrow_to(&right.data_type).unwrap_or(left);
 
-        let Some(common) = left.data_type.common(&right.data_type) else {
+        let Some(common) = left.data_type.common_supertype(&right.data_type) else {
             let detail = format!(
                 "{} cannot be compared with {}",
                 left.data_type, right.data_type

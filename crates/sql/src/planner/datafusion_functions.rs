@@ -176,7 +176,7 @@ impl QueryPlanner<'_> {
         name: &str,
         arguments: &[TypedExpr],
     ) -> Result<Option<TypedExpr>> {
-        if icesonde_functions::names().any(|known| known == name) {
+        if icesonde_functions::function_names().any(|known| known == name) {
             return Ok(None);
         }
         let Some(function) = self.state.scalar_functions().get(name) else {

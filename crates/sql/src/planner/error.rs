@@ -22,7 +22,7 @@ pub(crate) struct PlanError {
 impl PlanError {
     /// Makes an error that has no span yet.
     pub(super) fn new(cause: Cause, detail: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Problem::new(cause, detail).remedy(remedy).into()
+        Problem::new(cause, detail).with_remedy(remedy).into()
     }
 
     /// Makes the error for a query that Trino would refuse too.

@@ -1,7 +1,7 @@
 //! Turns an expression's syntax into a [`TypedExpr`].
 
 use icesonde_functions::{
-    Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType,
+    ArithmeticOperator, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType,
 };
 use sqlparser::ast;
 use sqlparser::ast::{BinaryOperator, CastKind, UnaryOperator};
@@ -93,7 +93,10 @@ impl ClausePlanner<'_> {
                 let Some(text) = typed.value.clone().into_string() else {
                     return Err(unsupported_expression(expr));
                 };
-                TypedExpr::from_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
+                TypedExpr::from_constant(Constant::parse_typed(
+                    &typed.data_type.to_string(),
+                    &text,
+                )?)
             }
             Syntax::Interval(interval) => interval_literal(interval),
             Syntax::UnaryOp { op, expr: operand } => self.plan_unary(op, operand, scope),
@@ -192,11 +195,11 @@ impl ClausePlanner<'_> {
         let right = self.plan(right, scope)?;
         match operator {
             _ if let Some(comparison) = comparison_of(operator) => left.compare(comparison, right),
-            BinaryOperator::Plus => left.compute(Arithmetic::Add, right),
-            BinaryOperator::Minus => left.compute(Arithmetic::Subtract, right),
-            BinaryOperator::Multiply => left.compute(Arithmetic::Multiply, right),
-            BinaryOperator::Divide => left.compute(Arithmetic::Divide, right),
-            BinaryOperator::Modulo => left.compute(Arithmetic::Modulus, right),
+            BinaryOperator::Plus => left.compute(ArithmeticOperator::Add, right),
+            BinaryOperator::Minus => left.compute(ArithmeticOperator::Subtract, right),
+            BinaryOperator::Multiply => left.compute(ArithmeticOperator::Multiply, right),
+            BinaryOperator::Divide => left.compute(ArithmeticOperator::Divide, right),
+            BinaryOperator::Modulo => left.compute(ArithmeticOperator::Modulus, right),
             BinaryOperator::StringConcat => concat(vec![left, right]),
             _ => Err(PlanError::unsupported(
                 &format!("the operator {operator}"),
@@ -286,7 +289,7 @@ pub(super) fn explicit_cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> 
         return Ok(value);
     }
     if matches!(kind, CastKind::TryCast | CastKind::SafeCast) {
-        function = function.or_null();
+        function = function.into_try_cast();
     }
     TypedExpr::apply(function, vec![value])
 }
@@ -297,7 +300,7 @@ pub(super) fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
     let gives_text = parts.iter().any(|part| part.data_type == SqlType::Varchar)
         && !parts.iter().any(|part| part.data_type.is_nested());
     let as_text = |part: TypedExpr| {
-        let has_plain_text = part.data_type.decimal_shape().is_some()
+        let has_plain_text = part.data_type.precision_and_scale().is_some()
             || matches!(part.data_type, SqlType::Date | SqlType::Boolean);
         if gives_text && has_plain_text {
             part.cast(&SqlType::Varchar)

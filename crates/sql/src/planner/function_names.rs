@@ -60,7 +60,7 @@ pub(crate) enum FunctionOrigin {
 pub(crate) fn function_names(state: &SessionState) -> BTreeMap<String, FunctionOrigin> {
     let datafusion_names = datafusion_functions::names(state)
         .map(|name| (name.to_owned(), FunctionOrigin::DataFusion));
-    let our_names = icesonde_functions::names()
+    let our_names = icesonde_functions::function_names()
         .chain(SPECIAL_NAMES)
         .chain(lambdas::NAMES)
         .chain(aggregate_functions::NAMES)
@@ -81,7 +81,7 @@ impl QueryPlanner<'_> {
     pub(super) fn is_scalar(&self, name: &str) -> bool {
         SPECIAL_NAMES.contains(&name)
             || lambdas::NAMES.contains(&name)
-            || icesonde_functions::names().any(|known| known == name)
+            || icesonde_functions::function_names().any(|known| known == name)
             || datafusion_functions::names(self.state).any(|known| known == name)
     }
 }

@@ -252,7 +252,7 @@ impl ClausePlanner<'_> {
         let mut step =
             self.plan_lambda(step, &[state_type.clone(), array.element_type()], scope)?;
         if step.body.data_type.scale() > state_type.scale()
-            || step.body.data_type.common(&state_type).is_none()
+            || step.body.data_type.common_supertype(&state_type).is_none()
         {
             return Err(PlanError::mistake(
                 "each step of reduce changes the type of its state",

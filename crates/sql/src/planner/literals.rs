@@ -13,7 +13,8 @@ pub(super) fn literal(value: &ast::Value) -> Result<TypedExpr> {
         ast::Value::Null => TypedExpr::null(&SqlType::Unknown),
         ast::Value::Boolean(truth) => TypedExpr::literal(*truth, &SqlType::Boolean),
         ast::Value::Number(digits, is_long) => {
-            let number = TypedExpr::from_constant(Constant::number(&digits.replace('_', ""))?)?;
+            let number =
+                TypedExpr::from_constant(Constant::parse_number(&digits.replace('_', ""))?)?;
             if *is_long {
                 number.coerce_to(&SqlType::Bigint, "the suffix L")
             } else {
@@ -59,7 +60,7 @@ pub(super) fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
 
     let first_unit = interval.leading_field.as_ref().map(ToString::to_string);
     let last_unit = interval.last_field.as_ref().map(ToString::to_string);
-    let constant = Constant::interval(text, first_unit.as_deref(), last_unit.as_deref())?;
+    let constant = Constant::parse_interval(text, first_unit.as_deref(), last_unit.as_deref())?;
     let length = TypedExpr::from_constant(constant)?;
     if is_negated {
         TypedExpr::call("$negate", vec![length])

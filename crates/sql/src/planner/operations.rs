@@ -2,7 +2,9 @@
 //!
 //! A parameter `context` names the clause or the function that an error message is to blame.
 
-use icesonde_functions::{Arithmetic, Constant, Function, INTERVAL_AS_NUMBER, SqlType};
+use icesonde_functions::{
+    ArithmeticOperator, Constant, Function, INTERVAL_AS_NUMBER_REMEDY, SqlType,
+};
 
 use super::error::{PlanError, Result};
 use super::typed::TypedExpr;
@@ -18,7 +20,7 @@ impl TypedExpr {
             .zip(&function.parameters)
             .map(|(argument, parameter)| argument.cast(parameter))
             .collect::<Result<_>>()?;
-        let data_type = function.result.unbounded();
+        let data_type = function.result.without_lengths();
 
         let constants: Option<Vec<_>> = arguments.iter().map(Self::constant).collect();
         if let Some(values) = constants
@@ -54,7 +56,10 @@ impl TypedExpr {
         };
 
         for argument in &mut arguments {
-            if let Some(Ok(time)) = argument.constant_text().map(Constant::date_or_timestamp) {
+            if let Some(Ok(time)) = argument
+                .constant_text()
+                .map(Constant::parse_date_or_timestamp)
+            {
                 *argument = Self::from_constant(time)?;
             }
         }
@@ -78,7 +83,7 @@ impl TypedExpr {
         }
         let remedy = match wanted {
             SqlType::Boolean => "Compare it with something.",
-            _ if wanted.is_numeric() && self.data_type.is_interval() => INTERVAL_AS_NUMBER,
+            _ if wanted.is_numeric() && self.data_type.is_interval() => INTERVAL_AS_NUMBER_REMEDY,
             _ => "Cast it.",
         };
         let detail = format!(
@@ -93,7 +98,7 @@ impl TypedExpr {
     /// it is.
     pub(super) fn interpret_beside(self, other: &SqlType) -> Result<Self> {
         if let Some(text) = self.constant_text()
-            && let Some(constant) = Constant::beside(text, other)
+            && let Some(constant) = Constant::parse_for_comparison(text, other)
         {
             return Self::from_constant(constant?);
         }
@@ -122,7 +127,7 @@ impl TypedExpr {
     }
 
     /// Applies an arithmetic operator, with this as its left operand.
-    pub(super) fn compute(self, operator: Arithmetic, mut right: Self) -> Result<Self> {
+    pub(super) fn compute(self, operator: ArithmeticOperator, mut right: Self) -> Result<Self> {
         let mut left = self;
         let adds_months = left.data_type == SqlType::IntervalYearToMonth
             || right.data_type == SqlType::IntervalYearToMonth;
@@ -205,7 +210,7 @@ pub(super) fn common_type<'a>(
     context: &str,
 ) -> Result<SqlType> {
     types.try_fold(SqlType::Unknown, |common, next| {
-        common.common(next).ok_or_else(|| {
+        common.common_supertype(next).ok_or_else(|| {
             PlanError::mistake(
                 format!("{context} mixes {common} with {next}"),
                 "Cast one of them to the other's type.",

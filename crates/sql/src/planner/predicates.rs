@@ -128,7 +128,7 @@ impl ClausePlanner<'_> {
                 };
                 if let Syntax::AllOp { .. } = expr {
                     // All rows pass if none fails.
-                    let any_fails = self.plan_any(left, comparison.opposite(), subquery, scope)?;
+                    let any_fails = self.plan_any(left, comparison.negated(), subquery, scope)?;
                     Ok(any_fails.negated())
                 } else {
                     self.plan_any(left, comparison, subquery, scope)

@@ -32,7 +32,7 @@ impl QueryPlanner<'_> {
     /// again with every time that is parsed from a text held to UTC.
     pub(crate) fn plan(&self, query: &ast::Query) -> Result<PlannedQuery> {
         let relation = match self.plan_query(query, &Scope::default()) {
-            Err(error) if *error.problem == SqlTimeZone::mixed() => {
+            Err(error) if *error.problem == SqlTimeZone::mixed_zones_problem() => {
                 self.reads_times_in_utc.set(true);
                 self.relation_count.set(0);
                 self.plan_query(query, &Scope::default())?

@@ -3,7 +3,7 @@
 use datafusion::execution::SessionState;
 use datafusion::functions::math::random;
 use datafusion::functions::string::uuid;
-use icesonde_functions::{Arithmetic, ComparisonOperator, SqlTimeZone, SqlType};
+use icesonde_functions::{ArithmeticOperator, ComparisonOperator, SqlTimeZone, SqlType};
 use sqlparser::ast::CastKind;
 
 use super::clause_planner::ClausePlanner;
@@ -55,7 +55,7 @@ impl ClausePlanner<'_> {
             ("date", [value]) => explicit_cast(value.clone(), &SqlType::Date, &CastKind::Cast),
             ("mod", [dividend, divisor]) => dividend
                 .clone()
-                .compute(Arithmetic::Modulus, divisor.clone()),
+                .compute(ArithmeticOperator::Modulus, divisor.clone()),
             ("truncate", _) => TypedExpr::call(name, arguments),
             ("array", _) => TypedExpr::call("$array", arguments),
             ("row", [_, ..]) => TypedExpr::row(arguments),
@@ -86,7 +86,8 @@ impl ClausePlanner<'_> {
                 if bound.constant().is_some_and(|bound| bound.integer() > 0)
                     && bound.data_type.is_integer() =>
             {
-                let scaled = random_fraction().compute(Arithmetic::Multiply, bound.clone())?;
+                let scaled =
+                    random_fraction().compute(ArithmeticOperator::Multiply, bound.clone())?;
                 TypedExpr::call("floor", vec![scaled])?.cast(&bound.data_type)
             }
             ("random" | "rand", _) => Err(wrong_arguments(
@@ -138,11 +139,14 @@ impl ClausePlanner<'_> {
                 .ok_or_else(not_a_key)?;
             let bit = absent_keys
                 .clone()
-                .compute(Arithmetic::Divide, TypedExpr::bigint(1 << shift.min(62)))?
-                .compute(Arithmetic::Modulus, TypedExpr::bigint(2))?;
+                .compute(
+                    ArithmeticOperator::Divide,
+                    TypedExpr::bigint(1 << shift.min(62)),
+                )?
+                .compute(ArithmeticOperator::Modulus, TypedExpr::bigint(2))?;
             bits = bits
-                .compute(Arithmetic::Multiply, TypedExpr::bigint(2))?
-                .compute(Arithmetic::Add, bit)?;
+                .compute(ArithmeticOperator::Multiply, TypedExpr::bigint(2))?
+                .compute(ArithmeticOperator::Add, bit)?;
         }
         Ok(bits)
     }

@@ -2,7 +2,7 @@
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, WindowFrame, WindowFrameBound, WindowFrameUnits};
-use icesonde_functions::{Arithmetic, SqlType};
+use icesonde_functions::{ArithmeticOperator, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::WindowFrameBound::{CurrentRow, Following, Preceding};
 
@@ -153,7 +153,7 @@ fn range_distances(key: &mut TypedExpr, mut distances: Vec<TypedExpr>) -> Result
     let mut common = key.data_type.clone();
     for distance in &distances {
         common = common
-            .common(&distance.data_type)
+            .common_supertype(&distance.data_type)
             .ok_or_else(unsupported_range)?;
     }
     if !matches!(common, SqlType::Real | SqlType::Double) {
@@ -180,7 +180,7 @@ fn range_distances(key: &mut TypedExpr, mut distances: Vec<TypedExpr>) -> Result
 fn interval_nanos(interval: TypedExpr) -> Result<TypedExpr> {
     TypedExpr::call("to_milliseconds", vec![interval])?
         .cast(&SqlType::WideBigint)?
-        .compute(Arithmetic::Multiply, TypedExpr::bigint(1_000_000))
+        .compute(ArithmeticOperator::Multiply, TypedExpr::bigint(1_000_000))
 }
 
 fn unsupported_range() -> PlanError {

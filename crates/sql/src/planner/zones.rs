@@ -3,7 +3,7 @@
 //! Only their instants are kept, so whatever needs such a time's zone must get it from the call
 //! that makes the time, or be refused.
 
-use icesonde_functions::{Function, SqlTimeZone, SqlType, SqlValue, defined_name};
+use icesonde_functions::{Function, SqlTimeZone, SqlType, SqlValue, canonical_name};
 
 use super::error::Result;
 use super::typed::TypedExpr;
@@ -62,7 +62,7 @@ const FIXED_LENGTH_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"
 /// Puts a function's arguments in the form in which it can use their zones, and fails if it needs
 /// a zone that is not kept.
 pub(super) fn prepare_arguments(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
-    let name = defined_name(name);
+    let name = canonical_name(name);
     let unit = arguments
         .first()
         .and_then(TypedExpr::constant_text)
@@ -109,7 +109,9 @@ impl TypedExpr {
             {
                 Self::null(&SqlType::TimestampTz(digits, SqlTimeZone::UTC))
             }
-            SqlType::TimestampTz(_, SqlTimeZone::Mixed) => Err(SqlTimeZone::mixed().into()),
+            SqlType::TimestampTz(_, SqlTimeZone::Mixed) => {
+                Err(SqlTimeZone::mixed_zones_problem().into())
+            }
             _ => Ok(time),
         }
     }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, StringArray};
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::ecs::with_scheme;
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::amount::Amount;
 use icesonde_core::{FileType, Problem, Result};
 use icesonde_dialect::ddl::PartitionTerm;
-use icesonde_external::convert::fit;
+use icesonde_external::convert::convert_column;
 use icesonde_external::{ExternalTable, ListedSource};
 use icesonde_reader::check_spec_types;
 use icesonde_spec::name_mapping;
@@ -20,7 +20,7 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::new_table::{
-    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, schema_of,
+    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, new_table_schema,
 };
 use super::update_properties::GC_ENABLED;
 use super::update_spec;
@@ -36,7 +36,7 @@ pub struct AddFiles {
     /// The table to create. Its partitioning is ignored in favour of the folder's.
     pub definition: TableDefinition,
     /// The location of the Hive folder.
-    pub source: String,
+    pub source_folder: String,
     /// The most that may be read.
     pub limit: ReadLimit,
 }
@@ -47,7 +47,7 @@ pub struct AddFilesPlan {
     /// The table as it was asked for, with garbage collection turned off.
     pub definition: TableDefinition,
     /// The location of the Hive folder.
-    pub source: String,
+    pub source_folder: String,
     /// The files that were listed in the folder.
     pub listing: NotCompared<ListedSource>,
     /// Whether the first file is ORC, and not Parquet.
@@ -82,7 +82,7 @@ pub(crate) async fn plan(
     action: &AddFiles,
     context: ActionContext<'_>,
 ) -> Result<Planned<AddFilesPlan>> {
-    let storage = &context.lake.storage;
+    let storage = &context.env.storage;
     let mut definition = action.definition.clone();
     definition.check_types()?;
     definition
@@ -90,27 +90,31 @@ pub(crate) async fn plan(
         .insert(GC_ENABLED.to_owned(), "false".to_owned());
     let table_folder = choose_folder_for_files(context, &definition).await?;
 
-    let listing = ListedSource::of(&**storage, &action.source).await?;
-    check_source(&listing, &action.source, &table_folder)?;
+    let listing = ListedSource::list(&**storage, &action.source_folder).await?;
+    check_source(&listing, &action.source_folder, &table_folder)?;
     listing.check_outside_tables(&**storage).await?;
     let terms = identity_terms(&listing)?;
     let is_orc = listing.is_orc(&**storage).await?;
-    let folder = Rc::new(listing.open(storage.clone(), &definition.columns).await?);
+    let folder = Rc::new(
+        listing
+            .open_columnar(storage.clone(), &definition.columns)
+            .await?,
+    );
 
-    let schema = schema_of(&folder.fields, &definition.columns, &|name, primitive| {
+    let schema = new_table_schema(&folder.fields, &definition.columns, &|name, primitive| {
         adapt_stored_type(name, primitive, definition.format_version)
     })?;
     stream::iter(&folder.files)
         .map(|external| check_spec_types(storage.clone(), &external.file, &schema.fields))
-        .buffered(AT_ONCE)
+        .buffered(CONCURRENT_REQUESTS)
         .try_collect::<()>()
         .await?;
-    let spec = update_spec::of_terms(&terms, &schema)?;
+    let spec = update_spec::first_spec(&terms, &schema)?;
     let partitions = partitions_of_files(&folder, &schema, &spec)?;
 
     let planning = async {
-        action.limit.check(listing.bytes())?;
-        let source = InputSource::from_columnar_files(context.lake, folder.clone())?
+        action.limit.check(listing.total_bytes())?;
+        let source = InputSource::from_columnar_files(context.env, folder.clone())?
             .fit_by_position(&schema.fields);
         let mapped = with_name_mapping(&definition, &schema);
         let table = NewTable::new(context, &mapped, table_folder, &schema, &spec)?;
@@ -126,7 +130,7 @@ pub(crate) async fn plan(
             table,
             files: Amount {
                 files: folder.files.len() as u64,
-                bytes: listing.bytes(),
+                bytes: listing.total_bytes(),
             },
             rows: source.rows,
             partitions: distinct.len() as u64,
@@ -138,7 +142,7 @@ pub(crate) async fn plan(
 
     Ok(planned.map(|added| AddFilesPlan {
         definition,
-        source: action.source.clone(),
+        source_folder: action.source_folder.clone(),
         listing: NotCompared(listing),
         is_orc,
         columns: schema.fields,
@@ -158,7 +162,7 @@ fn check_source(listing: &ListedSource, location: &str, table_folder: &str) -> R
     if format!("{}/", with_scheme(table_folder)).starts_with(&format!("{location}/")) {
         return Err(
             Problem::bad_input("the table's own folder would lie inside the Hive folder")
-                .remedy("Give another under Folder for new files."),
+                .with_remedy("Give another under Folder for new files."),
         );
     }
     Ok(())
@@ -166,7 +170,7 @@ fn check_source(listing: &ListedSource, location: &str, table_folder: &str) -> R
 
 /// A partition term for each key of the `key=value` folders.
 fn identity_terms(listing: &ListedSource) -> Result<Vec<PartitionTerm>> {
-    let keys = listing.keys()?;
+    let keys = listing.partition_key_names()?;
     let terms = keys.iter().map(|key| PartitionTerm {
         transform: Transform::Identity,
         column: vec![key.clone()],
@@ -184,7 +188,7 @@ fn adapt_stored_type(name: &str, primitive: &mut PrimitiveType, format_version: 
             return Err(Problem::bad_input(format!(
                 "the column {name} is of type {stored_type}, which needs format version 3"
             ))
-            .remedy("Choose version 3, or create a table from the rows instead."));
+            .with_remedy("Choose version 3, or create a table from the rows instead."));
         }
         _ => {}
     }
@@ -193,7 +197,7 @@ fn adapt_stored_type(name: &str, primitive: &mut PrimitiveType, format_version: 
 
 /// The definition with a name mapping, by which files without field ids are read.
 fn with_name_mapping(definition: &TableDefinition, schema: &Schema) -> TableDefinition {
-    let mapping = name_mapping::of_fields(&schema.fields);
+    let mapping = name_mapping::from_fields(&schema.fields);
     let json = serde_json::to_string(&mapping).unwrap_or_default();
     let mut mapped = definition.clone();
     mapped
@@ -209,14 +213,14 @@ fn partitions_of_files(
     spec: &PartitionSpec,
 ) -> Result<Vec<PartitionTuple>> {
     let mut tuples = vec![Vec::new(); folder.files.len()];
-    for (key, field) in folder.keys.iter().zip(&spec.fields) {
+    for (key, field) in folder.partition_keys.iter().zip(&spec.fields) {
         let source_ids = field.term.source_ids.iter();
-        let columns = Vec::from_iter(source_ids.filter_map(|id| schema.path_to(*id)));
+        let columns = Vec::from_iter(source_ids.filter_map(|id| schema.narrowed_column(*id)));
         let term = BoundTerm::new(&field.term, &columns)?;
 
         // The key's values are read as a column with a row for each file.
         let texts: ArrayRef = Arc::new(StringArray::from(key.texts.clone()));
-        let values = fit(&columns[0], Some(&texts), texts.len()).map_err(|failure| {
+        let values = convert_column(&columns[0], Some(&texts), texts.len()).map_err(|failure| {
             Problem::bad_input(format!(
                 "in its folder for {}, {}",
                 key.name, failure.reason

@@ -5,15 +5,14 @@ use icesonde_dialect::dml::InsertColumns;
 use icesonde_external::ListedSource;
 use icesonde_spec::schema::NestedField;
 
-use super::input::{NewRows, OpenedInput, RowInput, match_columns, targets};
+pub use super::import_table::{ImportTable, ImportTablePlan, ImportedRows};
+use super::input::{NewRows, OpenedInput, RowInput, fields_for_source_columns, match_columns};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::support::check_can_write_data;
 use crate::planned::Planned;
 use crate::tasks::row_delta::RowDeltaTask;
-
-pub use super::import_table::{ImportPlan, ImportTable, ImportedRows};
 
 /// Appends rows to a table.
 pub struct Append {
@@ -33,7 +32,7 @@ pub struct AppendPlan {
     /// The table's columns that the input's go into.
     pub columns: InsertColumns,
     /// The table's columns, under the names that they have in the input.
-    pub types: Vec<NestedField>,
+    pub input_fields: Vec<NestedField>,
     /// What reading the rows has shown. It holds `None` if there are no rows.
     pub appended: RowsRead<Option<AppendedRows>>,
 }
@@ -44,7 +43,7 @@ pub struct AppendedRows {
     /// How many rows there are, and how they fit the table.
     pub new_rows: NewRows,
     /// The names of the table's columns that the input lacks, which get their defaults.
-    pub lacking: Vec<String>,
+    pub missing_columns: Vec<String>,
 }
 
 /// Opens the input and tries its first rows, to plan an [`Append`].
@@ -60,7 +59,7 @@ pub(crate) async fn plan(
     Ok(planned.map(|appended| AppendPlan {
         input: action.input.clone(),
         columns: action.columns.clone(),
-        types,
+        input_fields: types,
         appended,
     }))
 }
@@ -95,7 +94,10 @@ async fn plan_rows(
         new_rows: Some(source),
     };
     Ok(Planned::writing(
-        Some(AppendedRows { new_rows, lacking }),
+        Some(AppendedRows {
+            new_rows,
+            missing_columns: lacking,
+        }),
         task,
     ))
 }
@@ -113,10 +115,11 @@ async fn fields_under_input_names(
         return Ok(fields.to_vec());
     }
 
-    let storage = &*context.lake.storage;
-    let listing = ListedSource::with_options(storage, location, csv).await?;
-    let names = listing.first_names(storage).await?;
-    let target_fields = targets(&names, fields, &action.columns).unwrap_or_default();
+    let storage = &*context.env.storage;
+    let listing = ListedSource::list_with_options(storage, location, csv).await?;
+    let names = listing.first_column_names(storage).await?;
+    let target_fields =
+        fields_for_source_columns(&names, fields, &action.columns).unwrap_or_default();
     Ok(target_fields
         .into_iter()
         .zip(names)

@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, StringArray};
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::dml::SetClause;
 use icesonde_dialect::snippets;
-use icesonde_external::convert::{fit, place_of};
+use icesonde_external::convert::{convert_column, index_of_name};
 use icesonde_spec::schema::NestedField;
 
 use crate::base::BaseVersion;
@@ -15,7 +15,7 @@ use crate::base::BaseVersion;
 #[derive(PartialEq)]
 pub struct Assignment {
     /// The column's index among the table's top-level columns.
-    pub place: usize,
+    pub column_index: usize,
     /// The new value as SQL, without the table's name before its columns where that is not needed.
     pub sql: String,
     /// The value as an array of one row, if it needs no SQL engine.
@@ -46,9 +46,12 @@ impl Assignment {
                     return Err(SetClause::malformed(&text));
                 }
             };
-            let index = place_of(fields.iter().map(|field| &field.name), name)
+            let index = index_of_name(fields.iter().map(|field| &field.name), name)
                 .ok_or_else(|| Problem::bad_input(format!("the table has no column {name}")))?;
-            if assignments.iter().any(|earlier| earlier.place == index) {
+            if assignments
+                .iter()
+                .any(|earlier| earlier.column_index == index)
+            {
                 return Err(Problem::bad_input(format!("{name} is set twice")));
             }
 
@@ -58,7 +61,7 @@ impl Assignment {
                 snippets::unqualified(&clause.value, alias)?
             };
             assignments.push(Self {
-                place: index,
+                column_index: index,
                 plain_value: plain_value(&sql, &fields[index])?,
                 sql,
             });
@@ -69,11 +72,11 @@ impl Assignment {
 
 /// Fits a literal to its column, or gives `None` if `sql` is any other expression.
 fn plain_value(sql: &str, field: &NestedField) -> Result<Option<ArrayRef>> {
-    let Some(text) = snippets::plain_value(sql) else {
+    let Some(text) = snippets::literal_value(sql) else {
         return Ok(None);
     };
     let text: ArrayRef = Arc::new(StringArray::from(vec![text]));
-    let value = fit(field, Some(&text), 1).map_err(|failure| {
+    let value = convert_column(field, Some(&text), 1).map_err(|failure| {
         Problem::bad_input(format!("column {}: {}", failure.column, failure.reason))
     })?;
     Ok(Some(value))
@@ -84,5 +87,5 @@ fn plain_value(sql: &str, field: &NestedField) -> Result<Option<ArrayRef>> {
 /// If the table's alias is one, it must stay before other names, as they may be a struct's members.
 pub(super) fn is_column_name(base: &BaseVersion, name: &str) -> Result<bool> {
     let names = base.schema()?.fields.iter().map(|field| &field.name);
-    Ok(place_of(names, name).is_some())
+    Ok(index_of_name(names, name).is_some())
 }

@@ -13,7 +13,7 @@ use icesonde_spec::schema::NestedField;
 
 use super::assignment::Assignment;
 use super::condition::{BoundCondition, ConditionMatches};
-use super::input::{COLUMNS_SHOWN, InputSample};
+use super::input::{InputSample, PREVIEW_COLUMNS};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::write_mode::{ModeCosts, WriteModeChoice};
 use crate::base::BaseVersion;
@@ -27,7 +27,7 @@ use crate::tasks::row_delta::{RowDeltaTask, RowRemoval, WriteMode};
 /// Deletes the rows that meet a condition or, with assignments, updates them.
 pub struct ChangeRows {
     /// The condition that chooses the rows.
-    pub rows: RowCondition,
+    pub condition: RowCondition,
     /// What an update sets. It is empty for a delete.
     pub assignments: Vec<dml::SetClause>,
     /// How the old rows are taken out, or `None` to leave that to the table's properties.
@@ -38,7 +38,7 @@ pub struct ChangeRows {
 
 /// The plan of a [`ChangeRows`].
 #[derive(PartialEq)]
-pub struct RowsPlan {
+pub struct ChangeRowsPlan {
     /// The condition that chooses the rows.
     pub condition: BoundCondition,
     /// What an update sets. It is empty for a delete.
@@ -59,7 +59,7 @@ pub struct MatchedRows {
     /// How many data files hold a match.
     pub files: u64,
     /// How many data files the table has.
-    pub all_files: u64,
+    pub table_files: u64,
     /// Sentences on how the tables and files of subqueries were read.
     pub notes: Vec<String>,
     /// What each mode would write, if any row matches.
@@ -75,10 +75,10 @@ pub(crate) async fn plan(
     action: &ChangeRows,
     context: ActionContext<'_>,
     base: &BaseVersion,
-) -> Result<Planned<RowsPlan>> {
-    let assignments = Assignment::bind_all(&action.assignments, &action.rows.alias, base)?;
+) -> Result<Planned<ChangeRowsPlan>> {
+    let assignments = Assignment::bind_all(&action.assignments, &action.condition.alias, base)?;
     let is_update = !assignments.is_empty();
-    let condition = BoundCondition::bind(&action.rows, base)?;
+    let condition = BoundCondition::bind(&action.condition, base)?;
     let verb = if is_update { "update" } else { "delete" };
     let mode = WriteModeChoice::choose(action.mode, base, verb)?;
 
@@ -93,7 +93,7 @@ pub(crate) async fn plan(
     };
     let planned = plan_or_hand_off(context, Some(base), planning).await?;
 
-    Ok(planned.map(|matched| RowsPlan {
+    Ok(planned.map(|matched| ChangeRowsPlan {
         condition,
         assignments,
         mode,
@@ -115,9 +115,9 @@ async fn plan_for_matches(
     let contents = &matches.contents;
     let mut matched = MatchedRows {
         rows: matches.row_count(),
-        is_every_row: matches.row_count() == contents.rows(contents.data()),
+        is_every_row: matches.row_count() == contents.record_count(contents.data_files()),
         files: matches.files.len() as u64,
-        all_files: contents.data().len() as u64,
+        table_files: contents.data_files().len() as u64,
         notes,
         costs: None,
         first_deleted: None,
@@ -148,7 +148,7 @@ async fn first_matches(
     fields: &[NestedField],
 ) -> Result<Option<RecordBatch>> {
     let readable = fields.iter().filter(|field| check_readable(field).is_ok());
-    let mut columns = Vec::from_iter(readable.take(COLUMNS_SHOWN).cloned());
+    let mut columns = Vec::from_iter(readable.take(PREVIEW_COLUMNS).cloned());
     let shown_indices = Vec::from_iter(0..columns.len());
     columns.extend(row_index_fields());
 

@@ -22,7 +22,7 @@ pub(super) fn find_changeable<'a>(schema: &'a Schema, path: &[String]) -> Result
 /// Does as [`find_changeable`], for a change that only a struct's field can take.
 pub(super) fn find_struct_field<'a>(schema: &'a Schema, path: &[String]) -> Result<ColumnPath<'a>> {
     let column = find_changeable(schema, path)?;
-    if !column.is_named() {
+    if !column.is_struct_field() {
         return Err(Problem::bad_input(
             "a list's element and a map's value keep their names and places",
         ));
@@ -39,7 +39,7 @@ pub(super) fn check_name_is_free(base: &BaseVersion, column: &ColumnPath) -> Res
                 "there is a column called {} already",
                 sibling.name
             ))
-            .remedy("Choose a name that differs in more than letter case."));
+            .with_remedy("Choose a name that differs in more than letter case."));
         }
     }
 
@@ -53,7 +53,7 @@ pub(super) fn check_name_is_free(base: &BaseVersion, column: &ColumnPath) -> Res
     if partition_fields.any(|field| field.name == path && !is_identity_of_column(&field.term)) {
         return Err(
             Problem::bad_input(format!("a partition field is called {name}"))
-                .remedy("Choose another name."),
+                .with_remedy("Choose another name."),
         );
     }
 
@@ -78,7 +78,7 @@ pub fn check_unreserved(name: &str) -> Result<()> {
             "the name {name} is reserved for a metadata column, and Spark could not read the table"
         );
         let remedy = format!("Choose another name. In a query, write {name} AS old{name}.");
-        return Err(Problem::bad_input(detail).remedy(remedy));
+        return Err(Problem::bad_input(detail).with_remedy(remedy));
     }
     Ok(())
 }

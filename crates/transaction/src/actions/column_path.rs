@@ -1,6 +1,6 @@
 //! Finds a column in a schema, with the columns that hold it.
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 use icesonde_spec::schema::{NestedField, Schema, Type};
 
@@ -44,10 +44,11 @@ impl<'a> ColumnPath<'a> {
         match candidates.iter().position(|column| column.path() == path) {
             Some(exact) => Ok(candidates.swap_remove(exact)),
             None if candidates.len() == 1 => Ok(candidates.swap_remove(0)),
-            None => Err(
-                Problem::bad_input(format!("the table has no column {}", dotted(path)))
-                    .remedy("Put backticks around a name that holds a dot or a space."),
-            ),
+            None => Err(Problem::bad_input(format!(
+                "the table has no column {}",
+                dotted_name(path)
+            ))
+            .with_remedy("Put backticks around a name that holds a dot or a space.")),
         }
     }
 
@@ -64,11 +65,11 @@ impl<'a> ColumnPath<'a> {
 
     /// The path as the user types it, with dots between its levels.
     pub fn name(&self) -> String {
-        dotted(&self.path())
+        dotted_name(&self.path())
     }
 
     /// Whether it is a struct's field, and not a list's element or a map's key or value.
-    pub fn is_named(&self) -> bool {
+    pub fn is_struct_field(&self) -> bool {
         self.parents
             .last()
             .is_none_or(|parent| matches!(parent.field_type, Type::Struct(_)))
@@ -101,6 +102,6 @@ impl<'a> ColumnPath<'a> {
 
     /// Whether `id` is this column's, or that of a field within it.
     pub(super) fn contains_id(&self, id: i32) -> bool {
-        field_ids(&Schema::of(vec![self.field.clone()])).contains(&id)
+        field_ids(&Schema::from_fields(vec![self.field.clone()])).contains(&id)
     }
 }

@@ -12,14 +12,14 @@ use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::quoting::quoted;
 use icesonde_core::relation::TableVersionRef;
-use icesonde_core::subquery::{PINNED, SubqueryRequest};
+use icesonde_core::subquery::{PINNED_TABLE, SubqueryRequest};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::RowCondition;
 use icesonde_dialect::snippets;
-use icesonde_reader::arrays::batch_of;
+use icesonde_reader::arrays::record_batch;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::predicate::{FilterPurpose, Predicate};
-use icesonde_spec::reserved::{lineage_fields, row_place_fields};
+use icesonde_spec::reserved::{lineage_fields, row_position_fields};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
@@ -75,7 +75,7 @@ impl BoundCondition {
             snippets::unqualified(&condition.sql, &alias)?
         };
 
-        let row_filter = match base.version.filter(FilterPurpose::Rows, &sql) {
+        let row_filter = match base.version.bind_filter(FilterPurpose::Rows, &sql) {
             Ok(filter) => filter,
             Err(_) if has_subquery => {
                 return Ok(Self {
@@ -88,7 +88,10 @@ impl BoundCondition {
             Err(problem) => return Err(problem),
         };
         Ok(Self {
-            pruning: base.version.filter(FilterPurpose::Pruning, &sql)?.predicate,
+            pruning: base
+                .version
+                .bind_filter(FilterPurpose::Pruning, &sql)?
+                .predicate,
             exact: row_filter.unused.is_empty().then_some(row_filter.predicate),
             sql,
             alias,
@@ -96,7 +99,7 @@ impl BoundCondition {
     }
 
     /// Whether the rows are found and changed without the SQL engine.
-    pub fn is_plain_with(&self, assignments: &[Assignment]) -> bool {
+    pub fn runs_without_sql_engine(&self, assignments: &[Assignment]) -> bool {
         let is_plain = |assignment: &Assignment| assignment.plain_value.is_some();
         self.exact.is_some() && assignments.iter().all(is_plain)
     }
@@ -119,9 +122,9 @@ impl BoundCondition {
         }
 
         if let Some(exact) = &self.exact
-            && self.is_plain_with(assignments)
+            && self.runs_without_sql_engine(assignments)
         {
-            let meter = context.meter(contents.rows(&files));
+            let meter = context.meter(contents.record_count(&files));
             let deletes = DeleteHandling::Applied;
             let positions =
                 scan_positions(&contents, &files, exact.clone(), deletes, &meter).await?;
@@ -137,7 +140,7 @@ impl BoundCondition {
 
         let selected = if is_update { &fields[..] } else { &[] };
         let query = self.query(context, base, limit, selected, assignments)?;
-        let result = InputSource::from_query(context.lake, query).await?;
+        let result = InputSource::from_query(context.env, query).await?;
         let positions = positions_in_result(&result, &contents, &files).await?;
         Ok(ConditionMatches {
             matches: MatchingRows::new(contents, self.pruning.clone(), &files, positions),
@@ -165,10 +168,10 @@ impl BoundCondition {
         }
 
         let mut columns = Vec::new();
-        for (index, field) in fields.iter().chain(&row_place_fields()).enumerate() {
+        for (index, field) in fields.iter().chain(&row_position_fields()).enumerate() {
             let assignment = assignments
                 .iter()
-                .find(|assignment| assignment.place == index);
+                .find(|assignment| assignment.column_index == index);
             let expression = match assignment {
                 Some(assignment) => format!("({})", assignment.sql),
                 None => quoted("\"", &field.name),
@@ -184,9 +187,9 @@ impl BoundCondition {
             schema_id: base.metadata().current_schema_id,
         };
         Ok(SubqueryRequest {
-            sql: format!("SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({condition})"),
+            sql: format!("SELECT {columns} FROM \"{PINNED_TABLE}\" AS {alias} WHERE ({condition})"),
             pinned: context.target.table.clone().map(|table| (table, version)),
-            most_bytes: limit.0,
+            max_bytes: limit.0,
         })
     }
 }
@@ -201,12 +204,12 @@ pub(super) async fn find_candidates(
     predicate: &Predicate,
     other_bytes: u64,
 ) -> Result<CandidateFiles> {
-    let contents = base.version.contents(context.progress).await?;
-    contents.check_distinct()?;
-    let files = contents.matching(predicate).await?;
-    contents.check_mapped(&files).await?;
+    let contents = base.version.read_contents(context.progress).await?;
+    contents.check_no_duplicates()?;
+    let files = contents.matching_data_files(predicate).await?;
+    contents.check_name_mapping(&files).await?;
 
-    let deletes = contents.deletes_of(&files)?;
+    let deletes = contents.deletes_for_data_files(&files)?;
     let table_bytes = contents.amount(files.iter().chain(&deletes)).bytes;
     limit.check(table_bytes.saturating_add(other_bytes))?;
     Ok(CandidateFiles { contents, files })
@@ -225,7 +228,8 @@ async fn positions_in_result(
         .collect();
     let unexpected_row = || {
         let detail = "the query gave a row twice, or one that the condition should rule out";
-        Problem::new(Cause::Unsupported, detail).remedy("Simplify the condition, or use an engine.")
+        Problem::new(Cause::Unsupported, detail)
+            .with_remedy("Simplify the condition, or use an engine.")
     };
 
     let mut inputs = (result.read)();
@@ -259,7 +263,7 @@ fn with_plain_values(
 ) -> InputSource {
     let values_by_column: Vec<_> = assignments
         .iter()
-        .filter_map(|assignment| Some((assignment.place, assignment.plain_value.clone()?)))
+        .filter_map(|assignment| Some((assignment.column_index, assignment.plain_value.clone()?)))
         .collect();
     let values_by_column = Rc::new(values_by_column);
     let contents = matches.contents.clone();
@@ -307,5 +311,5 @@ fn set_columns(batch: &RecordBatch, values_by_column: &[(usize, ArrayRef)]) -> R
         let repeated = take(value, &UInt32Array::from_value(0, rows), None);
         columns[*index] = repeated.map_err(unwritable)?;
     }
-    batch_of(batch.schema(), columns, rows)
+    record_batch(batch.schema(), columns, rows)
 }

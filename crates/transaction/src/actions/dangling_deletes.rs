@@ -38,19 +38,20 @@ pub(crate) async fn plan(
     base: &BaseVersion,
 ) -> Result<Planned<DanglingDeletesPlan>> {
     check_unencrypted(base)?;
-    let contents = base.version.contents(context.progress).await?;
-    let dangling = DanglingDeletes::find(&base.version.context(&context.target.subject)?)?;
+    let contents = base.version.read_contents(context.progress).await?;
+    let dangling =
+        DanglingDeletes::find(&base.version.snapshot_context(&context.target.identity)?)?;
     let entries = dangling.files.clone();
 
     let files = entries.iter().map(|entry| {
         let file = contents.file(*entry);
         DanglingFile {
             path: file.path.to_owned(),
-            rows: file.rows,
+            rows: file.record_count,
             size: file.size,
         }
     });
-    let delete_files = contents.deletes().len() as u64;
+    let delete_files = contents.delete_files().len() as u64;
     let effect = DanglingDeletesPlan {
         dangling: NotCompared(dangling),
         files: files.collect(),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use chrono::NaiveDateTime;
-use icesonde_core::amount::{Amount, add_to};
+use icesonde_core::amount::{Amount, saturating_add_to};
 use icesonde_core::{Problem, Result};
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::drop_partitions::{FilteredManifest, OldPartitions, dated_columns};
@@ -27,13 +27,13 @@ pub struct DropPartitions {
 #[derive(PartialEq)]
 pub struct DropPartitionsPlan {
     /// What the maintenance planner has found, of which the other fields are the summary.
-    pub aged: NotCompared<OldPartitions>,
+    pub old_partitions: NotCompared<OldPartitions>,
     /// The dated column's name.
     pub column_name: String,
     /// The time by which every dropped partition ends.
-    pub cut: NaiveDateTime,
+    pub cutoff: NaiveDateTime,
     /// How many files have no date in the column, and so stay.
-    pub undated: u64,
+    pub undated_files: u64,
     /// Each dropped partition's label and data files, in the order of their values.
     pub partitions: Vec<(String, Amount)>,
     /// The data files that go.
@@ -56,12 +56,12 @@ pub(crate) async fn plan(
 ) -> Result<Planned<DropPartitionsPlan>> {
     check_unencrypted(base)?;
     base.version.load_current_snapshot(context.progress).await?;
-    let snapshot = base.version.context(&context.target.subject)?;
-    snapshot.need_whole()?;
+    let snapshot = base.version.snapshot_context(&context.target.identity)?;
+    snapshot.require_fully_read()?;
 
     let column = find_dated_column(&snapshot, base, action.column.as_deref())?;
     let old_partitions = OldPartitions::find(&snapshot, column, action.before);
-    let manifests = old_partitions.removals(&snapshot);
+    let manifests = old_partitions.filter_manifests(&snapshot);
     let dropped_ids: HashSet<_> = old_partitions.partitions.iter().copied().collect();
     let partitions = snapshot
         .partitions()
@@ -73,15 +73,15 @@ pub(crate) async fn plan(
 
     let mut effect = DropPartitionsPlan {
         column_name: base.version.column_name(column),
-        cut: old_partitions.cut,
-        undated: old_partitions.undated,
+        cutoff: old_partitions.cutoff,
+        undated_files: old_partitions.undated_files,
         partitions: partitions.collect(),
         data: Amount::default(),
         rows: 0,
         deletes: Amount::default(),
         paths: Vec::new(),
         keeps_data: NotCompared(false),
-        aged: NotCompared(old_partitions),
+        old_partitions: NotCompared(old_partitions),
     };
     if effect.partitions.is_empty() {
         return Ok(Planned::nothing(effect));
@@ -106,7 +106,7 @@ fn find_dated_column(
             None => "a date or a time",
         };
         Problem::bad_input(format!("the table has no data that is partitioned by {by}"))
-            .remedy("Delete the rows with an engine.")
+            .with_remedy("Delete the rows with an engine.")
     })
 }
 
@@ -116,16 +116,16 @@ impl DropPartitionsPlan {
             let manifest = &filtered.manifest;
             for entry in live_entries(manifest) {
                 let is_data = manifest.content[entry] == FileContent::Data;
-                if !filtered.goes[entry] {
+                if !filtered.is_removed[entry] {
                     self.keeps_data.0 |= is_data;
                     continue;
                 }
 
                 if is_data {
-                    self.data.add(manifest.content_size(entry));
-                    add_to(&mut self.rows, manifest.record_count(entry).unwrap_or(0));
+                    self.data.add_file(manifest.content_size(entry));
+                    saturating_add_to(&mut self.rows, manifest.record_count(entry).unwrap_or(0));
                 } else {
-                    self.deletes.add(manifest.content_size(entry));
+                    self.deletes.add_file(manifest.content_size(entry));
                 }
                 self.paths.push(manifest.file_path(entry).to_owned());
             }

@@ -16,7 +16,7 @@ use crate::table_version::TableVersion;
 
 /// The plan of an [`ExpireSnapshots`].
 #[derive(PartialEq)]
-pub struct ExpiryPlan {
+pub struct ExpireSnapshotsPlan {
     /// What happens to each snapshot, of which the other fields are the summary.
     pub expiry: NotCompared<Expiry>,
     /// The cut-off in milliseconds since 1970, which a streaming job's checkpoint may move.
@@ -39,7 +39,7 @@ pub struct FreedFiles {
     /// How many files there are, and their recorded size.
     pub amount: Amount,
     /// Whether every snapshot that goes could be read. If not, more is freed.
-    pub is_whole: bool,
+    pub is_complete: bool,
     /// Where the files are, so that two plans are equal only for the same files.
     locations: BTreeSet<String>,
 }
@@ -49,10 +49,10 @@ pub(crate) async fn plan(
     action: ExpireSnapshots,
     context: ActionContext<'_>,
     base: &BaseVersion,
-) -> Result<Planned<ExpiryPlan>> {
+) -> Result<Planned<ExpireSnapshotsPlan>> {
     let version = &base.version;
-    let identity = &context.target.subject;
-    let expiry = Expiry::plan(&version.context(identity)?, action)?;
+    let identity = &context.target.identity;
+    let expiry = Expiry::plan(&version.snapshot_context(identity)?, action)?;
     let snapshots: Vec<_> = expiry
         .expired_snapshots(base.metadata())
         .map(|snapshot| snapshot.snapshot_id)
@@ -63,20 +63,20 @@ pub(crate) async fn plan(
     if !snapshots.is_empty() {
         let history = version
             .collector()
-            .history(version.table(), context.progress);
+            .read_history(version.table(), context.progress);
         let reachable = history.await?;
         files = freed_files(&reachable, &expiry);
         is_whole = reachable.unread.is_empty();
         read_for_safeguards(context, version).await?;
     }
-    if let Some(refusal) = safeguards::against_expiry(&version.context(identity)?) {
+    if let Some(refusal) = safeguards::expiry_refusal(&version.snapshot_context(identity)?) {
         return Err(refusal);
     }
 
     let freed = match &files {
         Ok(files) => Ok(FreedFiles {
             amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
-            is_whole,
+            is_complete: is_whole,
             locations: files.iter().map(|file| file.location.clone()).collect(),
         }),
         Err(problem) => Err(problem.clone()),
@@ -86,9 +86,9 @@ pub(crate) async fn plan(
     if !snapshots.is_empty() {
         updates.push(MetadataUpdate::RemoveSnapshots(snapshots.clone()));
     }
-    let effect = ExpiryPlan {
+    let effect = ExpireSnapshotsPlan {
         older_than_ms: expiry.policy.older_than_ms,
-        held_by: expiry.held_by.clone(),
+        held_by: expiry.retaining_job.clone(),
         retain_last: expiry.policy.retain_last,
         snapshots: snapshots.clone(),
         refs: expiry.expired_refs.clone(),
@@ -110,8 +110,8 @@ pub(crate) async fn plan(
 }
 
 fn freed_files(reachable: &Reachability, expiry: &Expiry) -> Result<Vec<UnneededFile>> {
-    let freed = expire_snapshots::freed(reachable, &expiry.fates)?;
-    let files = freed.objects.into_iter().map(|index| {
+    let freed = expire_snapshots::find_freed_files(reachable, &expiry.retentions)?;
+    let files = freed.file_indices.into_iter().map(|index| {
         let (path, object) = reachable.object(index);
         UnneededFile {
             location: path.to_owned(),
@@ -129,6 +129,9 @@ async fn read_for_safeguards(context: ActionContext<'_>, version: &TableVersion)
     let table = version.table();
     let current_id = version.metadata().current_snapshot_id;
     table.load(current_id, None, false, context.progress).await;
-    version.collector().listing(table, context.progress).await?;
+    version
+        .collector()
+        .read_listing(table, context.progress)
+        .await?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use icesonde_spec::schema::{NestedField, PrimitiveType};
 use super::input::{NewRows, OpenedInput, RowInput};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::new_table::{
-    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, schema_of,
+    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, new_table_schema,
 };
 use super::update_spec;
 use crate::context::ActionContext;
@@ -26,13 +26,13 @@ pub struct ImportTable {
 
 /// The plan of an [`ImportTable`].
 #[derive(PartialEq)]
-pub struct ImportPlan {
+pub struct ImportTablePlan {
     /// The table, as it was asked for.
     pub definition: TableDefinition,
     /// Where the rows come from.
     pub input: RowInput,
     /// The table's columns, if the planning got as far as inferring them.
-    pub inferred: Option<Vec<NestedField>>,
+    pub inferred_columns: Option<Vec<NestedField>>,
     /// The table and its rows, unless the change is left to another engine.
     pub imported: RowsRead<ImportedRows>,
 }
@@ -50,7 +50,7 @@ pub struct ImportedRows {
 pub(crate) async fn plan(
     action: &ImportTable,
     context: ActionContext<'_>,
-) -> Result<Planned<ImportPlan>> {
+) -> Result<Planned<ImportTablePlan>> {
     let ImportTable {
         definition,
         input,
@@ -63,18 +63,18 @@ pub(crate) async fn plan(
         let folder = choose_folder_for_files(context, definition).await?;
         let OpenedInput { source, file_bytes } =
             input.open(context, *limit, &definition.columns).await?;
-        let schema = schema_of(&source.fields, &definition.columns, &|_, primitive| {
+        let schema = new_table_schema(&source.fields, &definition.columns, &|_, primitive| {
             *primitive = nearest_writable_type(primitive, definition.format_version);
             Ok(())
         })?;
         inferred = Some(schema.fields.clone());
         check_writable(&schema)?;
 
-        let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
+        let spec = update_spec::first_spec(&definition.partitioning, &schema)?;
         let source = source.fit_by_position(&schema.fields);
         let new_rows = NewRows::sample(context, &source, file_bytes, &spec).await?;
         let table = NewTable::new(context, definition, folder, &schema, &spec)?;
-        table.check_can_write_rows(context.lake)?;
+        table.check_can_write_rows(context.env)?;
 
         let planned = table.with_task(RowDeltaTask {
             removal: None,
@@ -84,10 +84,10 @@ pub(crate) async fn plan(
     };
     let planned = plan_or_hand_off(context, None, planning).await?;
 
-    Ok(planned.map(|imported| ImportPlan {
+    Ok(planned.map(|imported| ImportTablePlan {
         definition: definition.clone(),
         input: input.clone(),
-        inferred,
+        inferred_columns: inferred,
         imported,
     }))
 }

@@ -10,7 +10,7 @@ use icesonde_core::units::{count, counted};
 use icesonde_core::{FileType, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::snippets;
-use icesonde_external::convert::place_of;
+use icesonde_external::convert::index_of_name;
 use icesonde_external::{CsvOptions, InferenceProgress, ListedSource};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::NestedField;
@@ -24,9 +24,9 @@ use crate::data::terms::bind_spec;
 /// The preview tries this many rows. The rest are tried as they are written.
 const ROWS_TRIED: u64 = 200_000;
 /// A preview shows this many columns of a few rows.
-pub const COLUMNS_SHOWN: usize = 8;
+pub const PREVIEW_COLUMNS: usize = 8;
 /// The scheme of a file that was dropped on the page.
-pub const DROPPED: &str = "local://";
+pub const LOCAL_FILE_SCHEME: &str = "local://";
 
 /// Where new rows come from.
 #[derive(Clone, PartialEq)]
@@ -51,7 +51,7 @@ impl RowInput {
     /// beside a number. So its numbers become text, which is fitted to the table as it was typed.
     pub(super) fn with_exact_values(&self) -> Self {
         match self {
-            Self::Query(sql) => Self::Query(snippets::exact_values(sql).unwrap_or(sql.clone())),
+            Self::Query(sql) => Self::Query(snippets::values_as_text(sql).unwrap_or(sql.clone())),
             Self::Files(..) => self.clone(),
         }
     }
@@ -73,10 +73,10 @@ impl RowInput {
                 let query = SubqueryRequest {
                     sql: sql.clone(),
                     pinned: None,
-                    most_bytes: limit.0,
+                    max_bytes: limit.0,
                 };
                 Ok(OpenedInput {
-                    source: InputSource::from_query(context.lake, query).await?,
+                    source: InputSource::from_query(context.env, query).await?,
                     file_bytes: 0,
                 })
             }
@@ -91,22 +91,24 @@ async fn open_files(
     limit: ReadLimit,
     known_types: &[NestedField],
 ) -> Result<OpenedInput> {
-    let env = context.lake;
-    let listing = ListedSource::with_options(&*env.storage, location, csv).await?;
-    let file_bytes = listing.bytes();
+    let env = context.env;
+    let listing = ListedSource::list_with_options(&*env.storage, location, csv).await?;
+    let file_bytes = listing.total_bytes();
     limit.check(file_bytes)?;
 
     let storage = env.storage.clone();
     let meter = context.meter(file_bytes);
     let source = if listing.file_type() == FileType::Parquet {
-        let table = listing.open(storage, known_types).await?;
+        let table = listing.open_columnar(storage, known_types).await?;
         InputSource::from_columnar_files(env, Rc::new(table))?
     } else {
         let on_progress = async |read: InferenceProgress| {
-            limit.check(read.unpacked)?;
-            meter.advance(read.stored as usize).await
+            limit.check(read.total_unpacked_bytes)?;
+            meter.advance(read.new_stored_bytes as usize).await
         };
-        let table = listing.survey(storage, known_types, on_progress).await?;
+        let table = listing
+            .infer_text_table(storage, known_types, on_progress)
+            .await?;
         InputSource::from_text_files(env, Rc::new(table))
     };
     Ok(OpenedInput { source, file_bytes })
@@ -131,15 +133,16 @@ pub(super) fn match_columns(
         let wanted = count(target_names.len() as u64);
         return Err(
             Problem::bad_input(format!("the rows have {given}, and go into {wanted}"))
-                .remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."),
+                .with_remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."),
         );
     }
 
     let mut source_indices = vec![None; fields.len()];
     for (source_index, name) in target_names.iter().enumerate() {
-        let field_index = place_of(field_names(), name).ok_or_else(|| {
-            Problem::bad_input(format!("the table has no column {name}"))
-                .remedy("Add the column first, or use a query that leaves it out or renames it.")
+        let field_index = index_of_name(field_names(), name).ok_or_else(|| {
+            Problem::bad_input(format!("the table has no column {name}")).with_remedy(
+                "Add the column first, or use a query that leaves it out or renames it.",
+            )
         })?;
         if source_indices[field_index].is_some() {
             return Err(Problem::bad_input(format!("two columns go into {name}")));
@@ -161,7 +164,7 @@ pub(super) fn match_columns(
 /// For each of a source's columns, the table's field that it goes into.
 ///
 /// It is an error if a column has no field, or a required field has no column and no default.
-pub fn targets(
+pub fn fields_for_source_columns(
     source_names: &[String],
     fields: &[NestedField],
     into: &InsertColumns,
@@ -180,9 +183,9 @@ pub fn targets(
 #[derive(PartialEq)]
 pub struct InputSample {
     /// The first batch as it will be stored, or `None` if there is none.
-    pub first: Option<RecordBatch>,
+    pub first_batch: Option<RecordBatch>,
     /// Whether every row was tried.
-    pub is_whole: bool,
+    pub covers_all_rows: bool,
     /// How many partitions the tried rows fall into.
     pub partitions: usize,
 }
@@ -212,8 +215,8 @@ impl InputSample {
         }
 
         Ok(Self {
-            first,
-            is_whole: rows >= source.rows,
+            first_batch: first,
+            covers_all_rows: rows >= source.rows,
             partitions: partitions.len(),
         })
     }
@@ -229,7 +232,7 @@ pub struct NewRows {
     /// Sentences on how they were read.
     pub notes: Vec<String>,
     /// What the first of them show.
-    pub trial: InputSample,
+    pub sample: InputSample,
 }
 
 impl NewRows {
@@ -244,7 +247,7 @@ impl NewRows {
             rows: source.rows,
             file_bytes,
             notes: source.notes.clone(),
-            trial: InputSample::read(context, source, spec).await?,
+            sample: InputSample::read(context, source, spec).await?,
         })
     }
 }

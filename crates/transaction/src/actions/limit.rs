@@ -29,7 +29,7 @@ impl ReadLimit {
             bytes(read_bytes),
             bytes(self.0)
         );
-        Err(Problem::new(Cause::TooLarge, detail).remedy(
+        Err(Problem::new(Cause::TooLarge, detail).with_remedy(
             "Run the statement in an engine, take less at a time, \
              or raise the limit under Read at most.",
         ))
@@ -40,9 +40,9 @@ impl ReadLimit {
 #[derive(PartialEq)]
 pub enum RowsRead<T> {
     /// The rows have been read.
-    Yes(T),
+    Read(T),
     /// The rows have not been read, for this reason.
-    No(Problem),
+    NotRead(Problem),
 }
 
 /// Runs a planner that reads rows, and turns the errors that an engine would not have into a plan.
@@ -64,16 +64,16 @@ pub(super) async fn plan_or_hand_off<T>(
     match planned.await {
         Ok(plan) if is_handed_off => Ok(Planned {
             work: CommitWork::Nothing,
-            ..plan.map(RowsRead::Yes)
+            ..plan.map(RowsRead::Read)
         }),
-        Ok(plan) => Ok(plan.map(RowsRead::Yes)),
+        Ok(plan) => Ok(plan.map(RowsRead::Read)),
         Err(problem) if is_handed_off && problem.cause != Cause::BadInput => {
-            Ok(Planned::nothing(RowsRead::No(problem)))
+            Ok(Planned::nothing(RowsRead::NotRead(problem)))
         }
         Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
             Ok(Planned {
                 refusal: Some(problem.clone()),
-                ..Planned::nothing(RowsRead::No(problem))
+                ..Planned::nothing(RowsRead::NotRead(problem))
             })
         }
         Err(problem) => Err(problem),

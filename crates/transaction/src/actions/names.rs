@@ -1,6 +1,6 @@
 //! Checks what a new table or namespace may be called.
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 
 use crate::catalog::operations::{CatalogOperations, PointerDetail};
@@ -10,15 +10,19 @@ const MAX_NAME_BYTES: usize = 255;
 
 /// The error for a name that the catalog has already. `kind` is `table` or `namespace`.
 pub(super) fn name_taken(kind: &str, name: &[String]) -> Problem {
-    Problem::bad_input(format!("there is a {kind} called {} already", dotted(name)))
-        .remedy("Choose another name.")
+    Problem::bad_input(format!(
+        "there is a {kind} called {} already",
+        dotted_name(name)
+    ))
+    .with_remedy("Choose another name.")
 }
 
 /// The error for a name that has this pointer already.
 pub(super) fn table_name_taken(name: &[String], pointer: &TablePointer) -> Problem {
     let problem = name_taken("table", name);
     if pointer.is_dropped {
-        problem.remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
+        problem
+            .with_remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
     } else {
         problem
     }
@@ -52,10 +56,11 @@ pub(super) async fn check_valid_name(
 
     let namespace = &name[..name.len().saturating_sub(1)];
     if !namespace.is_empty() && !catalog.has_namespace(namespace).await? {
-        return Err(
-            Problem::bad_input(format!("there is no namespace {}", dotted(namespace)))
-                .remedy("Create it first. This form keeps its values until you come back."),
-        );
+        return Err(Problem::bad_input(format!(
+            "there is no namespace {}",
+            dotted_name(namespace)
+        ))
+        .with_remedy("Create it first. This form keeps its values until you come back."));
     }
     Ok(())
 }

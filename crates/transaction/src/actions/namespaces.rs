@@ -1,9 +1,9 @@
 //! Plans the creating, renaming and dropping of namespaces.
 
 use icesonde_client::java_properties::PropertyList;
-use icesonde_client::listing::child;
+use icesonde_client::listing::child_name;
 use icesonde_client::write_request::Children;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::units::counted;
 use icesonde_core::{Problem, Result};
 
@@ -56,7 +56,7 @@ pub struct RenameNamespacePlan {
     /// The namespace and all that it holds, in the order in which they get their new names.
     pub renamed: Vec<Renamed>,
     /// Whether one of the new namespaces exists already.
-    pub merges: bool,
+    pub merges_namespaces: bool,
 }
 
 /// One name that changes with a namespace's.
@@ -87,7 +87,7 @@ pub(crate) async fn plan_rename(
     let mut effect = RenameNamespacePlan {
         namespace: action.clone(),
         renamed: Vec::new(),
-        merges: false,
+        merges_namespaces: false,
     };
     let mut steps = Vec::new();
     let mut drops = Vec::new();
@@ -99,7 +99,7 @@ pub(crate) async fn plan_rename(
         check_no_table(catalog, &namespace.to).await?;
 
         if catalog.has_namespace(&namespace.to).await? {
-            effect.merges = true;
+            effect.merges_namespaces = true;
         } else {
             steps.push(CatalogUpdate::CreateNamespace {
                 name: namespace.to.clone(),
@@ -109,8 +109,8 @@ pub(crate) async fn plan_rename(
         effect.renamed.push(Renamed::Namespace(namespace.clone()));
 
         let rename_child = |name: &String| Rename {
-            from: child(&namespace.from, name),
-            to: child(&namespace.to, name),
+            from: child_name(&namespace.from, name),
+            to: child_name(&namespace.to, name),
         };
         for table in children.leaves.iter().map(rename_child) {
             steps.push(rename_table_update(catalog, &table).await?);
@@ -122,14 +122,14 @@ pub(crate) async fn plan_rename(
 
     // A namespace is dropped after those within it.
     steps.extend(drops.into_iter().rev());
-    Ok(Planned::new(effect, CommitWork::Steps(steps)))
+    Ok(Planned::new(effect, CommitWork::UpdateCatalog(steps)))
 }
 
 fn check_can_rename(namespace: &[String], children: &Children, names_so_far: usize) -> Result<()> {
     if let Some(view) = children.views.first() {
         let detail = format!(
             "{} holds the view {view}, and views are not renamed here",
-            dotted(namespace)
+            dotted_name(namespace)
         );
         return Err(Problem::refused(detail, "Rename it with an engine first."));
     }
@@ -163,10 +163,10 @@ pub(crate) async fn plan_drop(
     if let Some(first) = child_names.first() {
         return Err(Problem::bad_input(format!(
             "{} holds {}, such as {first}",
-            dotted(name),
+            dotted_name(name),
             counted(child_names.len() as u64, "name")
         ))
-        .remedy("Drop or rename them first."));
+        .with_remedy("Drop or rename them first."));
     }
 
     let effect = DropNamespacePlan {
@@ -185,5 +185,5 @@ async fn existing_properties(
     catalog
         .namespace_properties(name)
         .await?
-        .ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
+        .ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted_name(name))))
 }

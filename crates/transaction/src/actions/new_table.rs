@@ -8,7 +8,7 @@ use icesonde_client::write_request::WriteRequest;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_dialect::ddl::PartitionTerm;
-use icesonde_external::convert::place_of;
+use icesonde_external::convert::index_of_name;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_spec::schema_json::{assign_ids, spec_json, type_json};
@@ -76,9 +76,9 @@ pub(crate) async fn plan(
     context: ActionContext<'_>,
 ) -> Result<Planned<NewTablePlan>> {
     definition.check_types()?;
-    let mut schema = Schema::of(definition.columns.clone());
+    let mut schema = Schema::from_fields(definition.columns.clone());
     assign_ids(&mut schema.fields, &mut 0);
-    let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
+    let spec = update_spec::first_spec(&definition.partitioning, &schema)?;
     let folder = choose_folder(context, definition).await?;
     let table = NewTable::new(context, definition, folder, &schema, &spec)?;
 
@@ -102,11 +102,11 @@ async fn choose_folder(context: ActionContext<'_>, definition: &TableDefinition)
     // The table's clean-up would take whatever lies there for its orphans.
     if let Some(folder) = &definition.location
         && !context.has_only_vended_credentials()
-        && !is_empty_folder(context.lake, folder).await?
+        && !is_empty_folder(context.env, folder).await?
     {
         return Err(Problem::bad_input("the folder is not empty")
             .in_file(folder)
-            .remedy("Choose an empty one, or register the table that is there."));
+            .with_remedy("Choose an empty one, or register the table that is there."));
     }
     let Some(ecs) = catalog.ecs_layout().await? else {
         return Ok(definition.location.clone().unwrap_or_default());
@@ -116,7 +116,7 @@ async fn choose_folder(context: ActionContext<'_>, definition: &TableDefinition)
         Some(folder) => folder.clone(),
         None => {
             let usual = format!("{}/{}", ecs.root, definition.name.join("/"));
-            if is_empty_folder(context.lake, &usual).await? {
+            if is_empty_folder(context.env, &usual).await? {
                 usual
             } else {
                 format!("{usual}-{}", context.seed.simple())
@@ -150,7 +150,7 @@ async fn is_empty_folder(env: &WriteEnv, folder: &str) -> Result<bool> {
     let request = WriteRequest::List {
         folder: folder.to_owned(),
     };
-    let response = env.catalog_io.ask(request).await?;
+    let response = env.catalog_io.send_expecting_success(request).await?;
     let children = response.unwrap_or_default().children;
     Ok(children.branches.is_empty() && children.leaves.is_empty())
 }
@@ -159,7 +159,7 @@ async fn is_empty_folder(env: &WriteEnv, folder: &str) -> Result<bool> {
 ///
 /// `adapt` is called with the name of each primitive field, and may change its type. It is an error
 /// if a name is empty or is there twice, or if a given column is not among the inferred ones.
-pub fn schema_of(
+pub fn new_table_schema(
     inferred: &[NestedField],
     given: &[NestedField],
     adapt: &dyn Fn(&str, &mut PrimitiveType) -> Result<()>,
@@ -167,7 +167,7 @@ pub fn schema_of(
     let mut fields = inferred.to_vec();
     for given_field in given {
         let names = inferred.iter().map(|field| &field.name);
-        let index = place_of(names, &given_field.name).ok_or_else(|| {
+        let index = index_of_name(names, &given_field.name).ok_or_else(|| {
             Problem::bad_input(format!(
                 "a type is given for {}, but the rows have no such column",
                 given_field.name
@@ -181,7 +181,7 @@ pub fn schema_of(
 
     adapt_fields(&mut fields, adapt)?;
     assign_ids(&mut fields, &mut 0);
-    Ok(Schema::of(fields))
+    Ok(Schema::from_fields(fields))
 }
 
 /// Checks the names at every depth, adapts each primitive, and makes the keys of maps required.
@@ -196,7 +196,7 @@ fn adapt_fields(
                 "the column name \"{}\" is empty, or is there twice in some letter case",
                 field.name
             ))
-            .remedy(
+            .with_remedy(
                 "Give it one name in all the files, \
                  or create the table from a query that renames it.",
             ));
@@ -232,7 +232,7 @@ impl NewTable {
             check_unreserved(&field.name)?;
         }
 
-        let now_ms = context.lake.catalog_io.now_ms();
+        let now_ms = context.env.catalog_io.now_ms();
         let metadata = first_metadata(definition, &folder, schema, spec, now_ms);
         let plan = NewTablePlan {
             name: definition.name.clone(),
@@ -267,7 +267,7 @@ impl NewTable {
         };
         Planned {
             new_name: Some(name),
-            ..Planned::new(self.plan, CommitWork::Task(task))
+            ..Planned::new(self.plan, CommitWork::RunTask(task))
         }
     }
 }

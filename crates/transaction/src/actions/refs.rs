@@ -17,7 +17,7 @@ const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
 const MAX_REF_NAME_BYTES: usize = 255;
 
 /// The word that the spec has for a kind of ref.
-pub fn ref_kind(ref_type: RefType) -> &'static str {
+pub fn ref_type_name(ref_type: RefType) -> &'static str {
     if ref_type == RefType::Tag {
         "tag"
     } else {
@@ -43,7 +43,7 @@ pub enum RefAge {
     /// It is kept for ever, with no age recorded unless the table has one that would apply.
     NotGiven,
     /// It is kept for ever, whatever age the table gets later.
-    ForEver,
+    Forever,
     /// It is kept until its snapshot is this many milliseconds old.
     Millis(i64),
 }
@@ -73,10 +73,10 @@ pub(crate) async fn plan_create(
     let max_age = match action.max_age {
         RefAge::Millis(0) => {
             return Err(Problem::bad_input("a ref cannot be kept for no time")
-                .remedy("Leave the age out to keep it for ever."));
+                .with_remedy("Leave the age out to keep it for ever."));
         }
         // A ref with no age of its own takes the table's.
-        RefAge::NotGiven if base.metadata().properties.contains_key(MAX_REF_AGE) => RefAge::ForEver,
+        RefAge::NotGiven if base.metadata().properties.contains_key(MAX_REF_AGE) => RefAge::Forever,
         other => other,
     };
     if action.ref_type == RefType::Branch {
@@ -85,7 +85,7 @@ pub(crate) async fn plan_create(
 
     let max_age_ms = match max_age {
         RefAge::NotGiven => None,
-        RefAge::ForEver => Some(i64::MAX),
+        RefAge::Forever => Some(i64::MAX),
         RefAge::Millis(age_ms) => Some(age_ms),
     };
     let update = MetadataUpdate::SetRef {
@@ -93,7 +93,7 @@ pub(crate) async fn plan_create(
         id: snapshot.snapshot_id,
         reference: RawObject::default()
             .with("snapshot-id", snapshot.snapshot_id)
-            .with("type", ref_kind(action.ref_type))
+            .with("type", ref_type_name(action.ref_type))
             .with_optional("max-ref-age-ms", max_age_ms),
     };
     let effect = CreateRefPlan {
@@ -110,9 +110,9 @@ fn check_new_ref_name(metadata: &TableMetadata, name: &str) -> Result<()> {
     if let Some(existing) = metadata.refs.get(name) {
         return Err(Problem::bad_input(format!(
             "the table already has a {} called {name}",
-            ref_kind(existing.ref_type)
+            ref_type_name(existing.ref_type)
         ))
-        .remedy("Choose another name, or drop that one."));
+        .with_remedy("Choose another name, or drop that one."));
     }
     if name == MAIN_BRANCH
         || name.parse::<SnapshotId>().is_ok()
@@ -136,7 +136,7 @@ pub struct DropRefPlan {
     /// The snapshot that the ref points to.
     pub snapshot_id: SnapshotId,
     /// How many of the ref's commits `main` does not have.
-    pub unmerged: u64,
+    pub unmerged_commits: u64,
 }
 
 /// Plans to drop the tag or the branch of this name, which may not be `main`.
@@ -155,7 +155,7 @@ pub(crate) fn plan_drop(name: &str, base: &BaseVersion) -> Result<Planned<DropRe
         ref_type: reference.ref_type,
         name: name.to_owned(),
         snapshot_id: reference.snapshot_id,
-        unmerged: unmerged.len() as u64,
+        unmerged_commits: unmerged.len() as u64,
     };
     let update = MetadataUpdate::RemoveRef(name.to_owned());
     Ok(Planned::updating(effect, vec![update]))
@@ -175,7 +175,7 @@ pub struct MoveBranchPlan {
     /// The name of the branch that moves.
     pub branch: String,
     /// The new head, as it was asked for.
-    pub at: String,
+    pub requested_head: String,
     /// The branch's head now, if it has one.
     pub from: Option<SnapshotId>,
     /// The branch's head afterwards.
@@ -215,7 +215,7 @@ pub(crate) async fn plan_fast_forward(
             counted(lost.len() as u64, "commit"),
             action.to
         ))
-        .remedy("Cherry-pick with an engine, or roll back to it and lose them."));
+        .with_remedy("Cherry-pick with an engine, or roll back to it and lose them."));
     }
     check_readable_as_branch(base, new_head).await?;
     Ok(planned)
@@ -229,7 +229,7 @@ fn plan_move(
 ) -> Result<Planned<MoveBranchPlan>> {
     let effect = MoveBranchPlan {
         branch: action.branch.clone(),
-        at: action.to.clone(),
+        requested_head: action.to.clone(),
         from,
         to,
         lost: exclusive_ancestors(base.metadata(), from, Some(to)),
@@ -257,7 +257,7 @@ fn find_snapshot<'a>(base: &'a BaseVersion, at: &str) -> Result<&'a Snapshot> {
     let id = base.version.snapshot_at(at)?;
     let snapshot = id.and_then(|id| base.metadata().snapshot(id));
     snapshot.ok_or_else(|| {
-        Problem::bad_input("the table has no snapshot yet").remedy("Write some rows first.")
+        Problem::bad_input("the table has no snapshot yet").with_remedy("Write some rows first.")
     })
 }
 

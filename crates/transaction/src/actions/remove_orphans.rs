@@ -13,27 +13,27 @@ use crate::planned::{DeletionReason, FilesToDelete, NotCompared, Planned, Unneed
 
 /// The plan for removing orphans.
 #[derive(PartialEq)]
-pub struct OrphansPlan {
+pub struct RemoveOrphansPlan {
     /// All that lies under the table's location. It is read again before anything is deleted.
-    pub stock: NotCompared<StorageInventory>,
+    pub inventory: NotCompared<StorageInventory>,
     /// Whether ages count back from the store's own time, and not from its newest file's.
     pub has_store_time: bool,
     /// Why the orphans may not be deleted, if a check has found a reason.
     pub refusal: Option<Problem>,
 }
 
-/// Finds the unreferenced files that are older than `guard_ms`, or else than the usual age.
+/// Finds the unreferenced files that are older than `checked_guard_ms`, or else than the usual age.
 pub(crate) async fn plan(
     guard_ms: Option<i64>,
     context: ActionContext<'_>,
     base: &BaseVersion,
-) -> Result<Planned<OrphansPlan>> {
-    let guard_ms = storage_breakdown::guard_ms(guard_ms)?;
+) -> Result<Planned<RemoveOrphansPlan>> {
+    let guard_ms = storage_breakdown::checked_guard_ms(guard_ms)?;
     let DatedInventory {
         inventory,
         has_store_time,
     } = read_inventory(context, base, guard_ms).await?;
-    if let Some(problem) = inventory.unknowable {
+    if let Some(problem) = inventory.uncertainty {
         return Err(problem);
     }
 
@@ -59,8 +59,8 @@ pub(crate) async fn plan(
         reason: DeletionReason::Orphans { guard_ms },
         refusal: refusal.clone(),
     };
-    let effect = OrphansPlan {
-        stock: NotCompared(inventory),
+    let effect = RemoveOrphansPlan {
+        inventory: NotCompared(inventory),
         has_store_time,
         refusal,
     };

@@ -34,7 +34,7 @@ pub struct RewriteDataFiles {
     /// Which files are taken, and how their rows are ordered.
     pub kind: RewriteKind,
     /// The keys of a sort or a z-order. A sort with none is by the table's own order.
-    pub by: Vec<SortTerm>,
+    pub sort_terms: Vec<SortTerm>,
     /// The target size and, for bin-pack, the planner's other options.
     pub options: BinPackOptions,
     /// Only the partitions that may match this condition are taken. It is empty for all.
@@ -66,11 +66,11 @@ pub enum RewriteKind {
 
 /// The plan of a [`RewriteDataFiles`].
 #[derive(PartialEq)]
-pub struct RewritePlan {
+pub struct RewriteDataFilesPlan {
     /// The kind of rewrite, with its keys bound to columns.
     pub strategy: RewriteStrategy,
     /// The size of a new file, in bytes.
-    pub target: u64,
+    pub target_size: u64,
     /// What is rewritten, or `None` if this kind finds nothing to do.
     pub rewritten: Option<RewrittenFiles>,
 }
@@ -104,9 +104,9 @@ pub struct RewrittenPartition {
     /// How many files are rewritten.
     pub rewritten: u64,
     /// About how many files they become.
-    pub outputs: u64,
+    pub new_files: u64,
     /// How many files stay, and only have their deletes merged.
-    pub repositioned: u64,
+    pub kept_with_new_deletes: u64,
     /// The size in bytes of the files of both kinds.
     pub bytes: u64,
 }
@@ -116,13 +116,13 @@ pub(crate) async fn plan(
     action: &RewriteDataFiles,
     context: ActionContext<'_>,
     base: &BaseVersion,
-) -> Result<Planned<RewritePlan>> {
+) -> Result<Planned<RewriteDataFilesPlan>> {
     let BoundStrategy { strategy, order } = bind_strategy(action, base)?;
-    check_target_size(action.options.target)?;
+    check_target_size(action.options.target_size)?;
     let predicate = bind_partition_condition(&action.condition, base)?;
 
-    let contents = base.version.contents(context.progress).await?;
-    contents.check_distinct()?;
+    let contents = base.version.read_contents(context.progress).await?;
+    contents.check_no_duplicates()?;
     let kept_specs = if action.moves_older_specs {
         Vec::new()
     } else {
@@ -134,25 +134,25 @@ pub(crate) async fn plan(
         kept_specs: &kept_specs,
     };
     let chosen = rewrite_data_files::plan(
-        &base.version.context(&context.target.subject)?,
+        &base.version.snapshot_context(&context.target.identity)?,
         &strategy,
         partition_filter,
         action.options,
     )?;
-    let mut effect = RewritePlan {
+    let mut effect = RewriteDataFilesPlan {
         strategy,
-        target: chosen.target,
+        target_size: chosen.target_size,
         rewritten: None,
     };
-    if chosen.groups.is_empty() && chosen.dangling.is_empty() {
+    if chosen.groups.is_empty() && chosen.dangling_deletes.is_empty() {
         return Ok(Planned::nothing(effect));
     }
 
     let task = RewriteDataFilesTask {
         contents: contents.clone(),
         groups: chosen.groups,
-        dangling_deletes: chosen.dangling,
-        target_size: chosen.target,
+        dangling_deletes: chosen.dangling_deletes,
+        target_size: chosen.target_size,
         order,
     };
     let partitions = describe_partitions(&task)?;
@@ -162,8 +162,12 @@ pub(crate) async fn plan(
         .flat_map(files_of_group)
         .copied()
         .collect();
-    let read = contents.amount(data_files.iter().chain(&contents.deletes_of(&data_files)?));
-    contents.check_mapped(&data_files).await?;
+    let read = contents.amount(
+        data_files
+            .iter()
+            .chain(&contents.deletes_for_data_files(&data_files)?),
+    );
+    contents.check_name_mapping(&data_files).await?;
     let refusal = check_can_write(base, &task.groups)
         .and_then(|()| action.limit.check(read.bytes))
         .err();
@@ -177,7 +181,7 @@ pub(crate) async fn plan(
         converts_equality_deletes: task.converts_equality_deletes()?,
         takes_kept_spec: task.groups.iter().any(has_kept_spec),
         kept_specs,
-        for_engines: chosen.for_engines,
+        for_engines: chosen.engine_request,
     });
     Ok(Planned {
         refusal,
@@ -188,18 +192,20 @@ pub(crate) async fn plan(
 fn check_target_size(target_size: Option<u64>) -> Result<()> {
     if target_size.is_some_and(|size| size < MIN_TARGET_BYTES) {
         let detail = format!("the target size is under {}", bytes(MIN_TARGET_BYTES));
-        return Err(Problem::bad_input(detail).remedy("Give a size such as 128 MB."));
+        return Err(Problem::bad_input(detail).with_remedy("Give a size such as 128 MB."));
     }
     Ok(())
 }
 
 /// Binds a condition, every part of which must be of use in pruning.
 fn bind_partition_condition(condition: &str, base: &BaseVersion) -> Result<Predicate> {
-    let filter = base.version.filter(FilterPurpose::Pruning, condition)?;
+    let filter = base
+        .version
+        .bind_filter(FilterPurpose::Pruning, condition)?;
     if let Some(unused) = filter.unused.first() {
         return Err(
             Problem::bad_input(format!("{unused} rules out no partition"))
-                .remedy("Compare bare columns with values, or list the partitions."),
+                .with_remedy("Compare bare columns with values, or list the partitions."),
         );
     }
     Ok(filter.predicate)
@@ -211,8 +217,8 @@ fn describe_partitions(task: &RewriteDataFilesTask) -> Result<Vec<RewrittenParti
         partitions.push(RewrittenPartition {
             label: group.label.clone(),
             rewritten: group.rewritten.len() as u64,
-            outputs: task.predict_outputs(group)?.files,
-            repositioned: group.repositioned.len() as u64,
+            new_files: task.predict_outputs(group)?.files,
+            kept_with_new_deletes: group.repositioned.len() as u64,
             bytes: task.contents.amount(files_of_group(group)).bytes,
         });
     }
@@ -246,7 +252,7 @@ struct BoundStrategy {
 
 fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<BoundStrategy> {
     let mut sort_fields = Vec::new();
-    for key in &action.by {
+    for key in &action.sort_terms {
         sort_fields.extend(bind_sort_key(key, base)?);
     }
     let keys: Vec<_> = sort_fields.iter().map(SortKey::from_field).collect();
@@ -262,13 +268,13 @@ fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<BoundS
     let strategy = match action.kind {
         RewriteKind::Sort if order.is_none() => {
             return Err(Problem::bad_input("the table has no sort order of its own")
-                .remedy("Give the columns to sort by."));
+                .with_remedy("Give the columns to sort by."));
         }
         RewriteKind::Sort => RewriteStrategy::Sort(sort_fields),
         RewriteKind::ZOrder => RewriteStrategy::ZOrder(z_order_ids(&keys)?),
         _ if !keys.is_empty() => {
             return Err(Problem::bad_input("this kind does not sort")
-                .remedy("Clear By, or choose sort or z-order."));
+                .with_remedy("Clear By, or choose sort or z-order."));
         }
         RewriteKind::Minor => RewriteStrategy::Minor,
         RewriteKind::Major => RewriteStrategy::Major,
@@ -280,7 +286,7 @@ fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<BoundS
 
 /// Binds a sort key by the same rules as a partition field.
 fn bind_sort_key(key: &SortTerm, base: &BaseVersion) -> Result<Option<SortField>> {
-    let mut spec = update_spec::of_terms(std::slice::from_ref(&key.term), base.schema()?)?;
+    let mut spec = update_spec::first_spec(std::slice::from_ref(&key.term), base.schema()?)?;
     let direction = if key.is_descending { "desc" } else { "asc" };
     let null_order = if key.has_nulls_last {
         "nulls-last"
@@ -305,7 +311,9 @@ fn z_order_ids(keys: &[SortKey]) -> Result<Vec<i32>> {
         .all(|key| key.term.transform == Transform::Identity && !key.is_descending);
     if !are_bare || BTreeSet::from_iter(&ids).len() < 2 || ids.len() > MAX_Z_COLUMNS {
         let detail = format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns");
-        return Err(Problem::bad_input(detail).remedy("Give them under By, as in customer_id, ts."));
+        return Err(
+            Problem::bad_input(detail).with_remedy("Give them under By, as in customer_id, ts.")
+        );
     }
     Ok(ids)
 }

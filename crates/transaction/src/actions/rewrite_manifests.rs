@@ -18,9 +18,9 @@ const DEFAULT_TARGET_BYTES: u64 = 8 << 20;
 
 /// The plan for rewriting manifests.
 #[derive(PartialEq)]
-pub struct ManifestsPlan {
+pub struct RewriteManifestsPlan {
     /// The size in bytes that a new manifest should not pass.
-    pub target: u64,
+    pub target_size: u64,
     /// How many manifests the table has.
     pub before: u64,
     /// How many manifests it has afterwards.
@@ -51,7 +51,7 @@ pub(crate) async fn plan(
     target_size: Option<u64>,
     context: ActionContext<'_>,
     base: &BaseVersion,
-) -> Result<Planned<ManifestsPlan>> {
+) -> Result<Planned<RewriteManifestsPlan>> {
     check_unencrypted(base)?;
     let table_target_size = base
         .metadata()
@@ -63,7 +63,7 @@ pub(crate) async fn plan(
         .unwrap_or(DEFAULT_TARGET_BYTES)
         .max(MIN_TARGET_BYTES);
 
-    let contents = base.version.contents(context.progress).await?;
+    let contents = base.version.read_contents(context.progress).await?;
     let task = RewriteManifestsTask::new(base, contents, target_size)?;
     let merged = task.groups.iter().map(|group| MergedManifests {
         spec_id: group.spec_id,
@@ -72,8 +72,8 @@ pub(crate) async fn plan(
         before: group.manifests.len() as u64,
         after: group.new_manifest_count(),
     });
-    let effect = ManifestsPlan {
-        target: target_size,
+    let effect = RewriteManifestsPlan {
+        target_size: target_size,
         before: task.contents.manifests().count() as u64,
         predicted: task.predict_manifest_count(),
         read_bytes: task.groups.iter().map(|group| group.bytes).sum(),
@@ -98,5 +98,5 @@ fn check_read_bytes(read_bytes: u64) -> Result<()> {
         bytes(read_bytes),
         bytes(MAX_READ_BYTES)
     );
-    Err(Problem::new(Cause::TooLarge, detail).remedy("Run the statement in an engine."))
+    Err(Problem::new(Cause::TooLarge, detail).with_remedy("Run the statement in an engine."))
 }

@@ -4,11 +4,10 @@ use icesonde_core::Result;
 use icesonde_spec::schema::NestedField;
 use serde_json::Value as Json;
 
+pub use super::column_path::ColumnPath;
 use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
-
-pub use super::column_path::ColumnPath;
 
 /// The update that changes the fields of the struct within `parents`, or with none of the schema.
 pub(super) fn edit_struct_fields(
@@ -34,7 +33,7 @@ pub(super) fn set_column_member(
 ) -> Result<MetadataUpdate> {
     let last_column_id = base.last_column_id()?;
     edit_type(base, &column.parents, last_column_id, &|parent_type| {
-        if column.is_named() {
+        if column.is_struct_field() {
             return edit_field(parent_type, column.field.id, |field| {
                 field.set(member, value);
                 Ok(())

@@ -2,7 +2,7 @@
 
 use icesonde_client::ecs::with_scheme;
 use icesonde_client::listing::all_tables;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result, file_name, parent};
 
 use super::names::{check_new_table_name, check_no_namespace, check_valid_name, table_name_taken};
@@ -21,7 +21,7 @@ use crate::write_env::WriteEnv;
 const MAX_TABLES_SEARCHED: usize = 200;
 
 /// Checks that a location is a path in a bucket, and gives it without a slash at its end.
-pub fn in_bucket(location: &str) -> Result<&str> {
+pub fn parse_bucket_location(location: &str) -> Result<&str> {
     if let Some((scheme, path)) = location.split_once("://")
         && ["s3", "s3a", "s3n", "ecs"].contains(&scheme)
         && path.trim_matches('/').contains('/')
@@ -30,7 +30,7 @@ pub fn in_bucket(location: &str) -> Result<&str> {
         return Ok(location.trim_end_matches('/'));
     }
     Err(Problem::bad_input("the location is not a path in a bucket")
-        .remedy("Write it as s3://bucket/path."))
+        .with_remedy("Write it as s3://bucket/path."))
 }
 
 /// Gives an existing metadata file a name in the catalog.
@@ -43,7 +43,7 @@ pub struct RegisterTable {
 
 /// The plan of a [`RegisterTable`].
 #[derive(PartialEq)]
-pub struct RegisterPlan {
+pub struct RegisterTablePlan {
     /// The table's namespace and its own name.
     pub name: Vec<String>,
     /// The location of the metadata file.
@@ -61,14 +61,14 @@ pub struct RegisterPlan {
     /// The folder in which the next version is written.
     pub metadata_folder: String,
     /// A table of this catalog that lies in the same folder, if one was found.
-    pub twin: NotCompared<Option<Vec<String>>>,
+    pub table_in_same_folder: NotCompared<Option<Vec<String>>>,
 }
 
 /// Plans a [`RegisterTable`]. The registered version has garbage collection turned off.
 pub(crate) async fn plan_register(
     action: &RegisterTable,
     context: ActionContext<'_>,
-) -> Result<Planned<RegisterPlan>> {
+) -> Result<Planned<RegisterTablePlan>> {
     let name = &action.name;
     let file = &action.metadata_file;
     if !file.ends_with(".json") && !file.ends_with(".json.gz") {
@@ -89,15 +89,15 @@ pub(crate) async fn plan_register(
     check_new_table_name(catalog, name).await?;
 
     let pointer = TablePointer::to_file(file);
-    let base = BaseVersion::load(context.lake, pointer, &context.target.paths, None).await?;
+    let base = BaseVersion::load(context.env, pointer, &context.target.paths, None).await?;
     if let Some(refusal) = base.refusal_if_moved() {
         return Err(refusal);
     }
-    let later_file = find_later_metadata_file(context.lake, file).await?;
+    let later_file = find_later_metadata_file(context.env, file).await?;
     let metadata = base.metadata();
     let table_in_same_folder = find_table_in_folder(catalog, &metadata.location).await;
 
-    let effect = RegisterPlan {
+    let effect = RegisterTablePlan {
         name: name.clone(),
         metadata_file: file.clone(),
         location: metadata.location.clone(),
@@ -106,7 +106,7 @@ pub(crate) async fn plan_register(
         format_version: metadata.format_version,
         later_file,
         metadata_folder: metadata_folder(metadata),
-        twin: NotCompared(table_in_same_folder),
+        table_in_same_folder: NotCompared(table_in_same_folder),
     };
     let gc_disabled = (GC_ENABLED.to_owned(), "false".to_owned());
     let update = CatalogUpdate::RegisterTable {
@@ -259,13 +259,13 @@ pub(crate) async fn plan_drop(
         .ok_or_else(|| no_such_table(name))?;
     let last_file = with_scheme(&pointer.location);
     let is_purged =
-        !catalog.is_ecs().await? && is_purged_anyway(context.lake, name, &last_file).await;
+        !catalog.is_ecs().await? && is_purged_anyway(context.env, name, &last_file).await;
     if is_purged && !action.allows_purge {
         let detail = "this catalog keeps a table as a folder, \
                       and deletes that folder with the table whatever it is asked";
         let remedy = format!(
             "If the files are to go too, type {} under \"Let the catalog delete its files\".",
-            dotted(name)
+            dotted_name(name)
         );
         return Err(Problem::refused(detail, remedy).in_file(&last_file));
     }

@@ -7,7 +7,7 @@ use icesonde_core::{Problem, Result};
 use icesonde_spec::name_mapping;
 
 use crate::base::BaseVersion;
-use crate::context::missing;
+use crate::context::missing_value;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::Planned;
 
@@ -60,7 +60,7 @@ pub fn check_property(name: &str, value: &str) -> Result<()> {
         return Ok(());
     };
     let detail = format!("{name} cannot be \"{}\"", shorten(value, 40));
-    Err(Problem::bad_input(detail).remedy(format!("Give {expected}.")))
+    Err(Problem::bad_input(detail).with_remedy(format!("Give {expected}.")))
 }
 
 /// The least value of a property that is a whole number, or `None` for any other property.
@@ -140,7 +140,7 @@ pub(crate) fn plan(
         }
     }
     if action.set.is_empty() && action.remove.is_empty() {
-        return Err(missing("a property to set or remove"));
+        return Err(missing_value("a property to set or remove"));
     }
 
     let mut new_values = action.set.clone();

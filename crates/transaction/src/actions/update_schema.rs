@@ -1,11 +1,12 @@
 //! Plans schema evolution, one column at a time.
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::schema_json::{assign_ids, field_json, type_json};
 
+pub use super::column_checks::check_unreserved;
 use super::column_checks::{
     check_name_is_free, check_no_identifier_field, check_not_in_equality_deletes,
     check_not_in_spec_or_sort_order, find_changeable, find_struct_field,
@@ -19,8 +20,6 @@ use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::Planned;
 use crate::raw_object::{RawObject, convert_json};
-
-pub use super::column_checks::check_unreserved;
 
 /// One change to the schema. Each column is named by its path from the top.
 pub enum UpdateSchema {
@@ -66,7 +65,7 @@ pub enum UpdateSchema {
 
 /// The plan of an [`UpdateSchema`].
 #[derive(PartialEq)]
-pub struct SchemaPlan {
+pub struct UpdateSchemaPlan {
     /// The column's path, in the schema's own letter case.
     pub path: Vec<String>,
     /// The column's id, as another column may take its name. A new column has its parents' ids
@@ -75,7 +74,7 @@ pub struct SchemaPlan {
     /// What happens to the column.
     pub change: ColumnChange,
     /// The table properties that change with the column, because they name it.
-    pub followers: Vec<PropertyEffect>,
+    pub property_effects: Vec<PropertyEffect>,
     /// Whether the name mapping gives the column's new name to an older column.
     pub is_name_mapped_elsewhere: bool,
 }
@@ -124,7 +123,10 @@ pub enum PropertyEffect {
 }
 
 /// Plans an [`UpdateSchema`]. A change that some engine could not read afterwards is refused.
-pub(crate) async fn plan(action: &UpdateSchema, base: &BaseVersion) -> Result<Planned<SchemaPlan>> {
+pub(crate) async fn plan(
+    action: &UpdateSchema,
+    base: &BaseVersion,
+) -> Result<Planned<UpdateSchemaPlan>> {
     let schema = base.schema()?;
     match action {
         UpdateSchema::Add { parent, field } => plan_add(base, parent, field),
@@ -149,7 +151,7 @@ fn column_plan(
     column: &ColumnPath,
     change: ColumnChange,
     updates: Vec<MetadataUpdate>,
-) -> Planned<SchemaPlan> {
+) -> Planned<UpdateSchemaPlan> {
     let property_effects = updates.iter().filter_map(|update| match update {
         MetadataUpdate::SetProperties(values) => {
             Some(PropertyEffect::Set(values.keys().cloned().collect()))
@@ -157,11 +159,11 @@ fn column_plan(
         MetadataUpdate::RemoveProperties(names) => Some(PropertyEffect::Removed(names.clone())),
         _ => None,
     });
-    let effect = SchemaPlan {
+    let effect = UpdateSchemaPlan {
         path: column.path(),
         field_ids: vec![column.field.id],
         change,
-        followers: property_effects.collect(),
+        property_effects: property_effects.collect(),
         is_name_mapped_elsewhere: false,
     };
 
@@ -176,15 +178,16 @@ fn plan_add(
     base: &BaseVersion,
     parent_path: &[String],
     unnumbered: &NestedField,
-) -> Result<Planned<SchemaPlan>> {
+) -> Result<Planned<UpdateSchemaPlan>> {
     let mut parents = Vec::new();
     if !parent_path.is_empty() {
         let parent = find_changeable(base.schema()?, parent_path)?;
         if !matches!(parent.field.field_type, Type::Struct(_)) {
-            return Err(
-                Problem::bad_input(format!("{} is not a struct", dotted(parent_path)))
-                    .remedy("Name a list's struct as list.element, and a map's as map.value."),
-            );
+            return Err(Problem::bad_input(format!(
+                "{} is not a struct",
+                dotted_name(parent_path)
+            ))
+            .with_remedy("Name a list's struct as list.element, and a map's as map.value."));
         }
         parents = parent.parents_and_field();
     }
@@ -218,13 +221,17 @@ fn plan_add(
     Ok(planned)
 }
 
-fn plan_rename(base: &BaseVersion, old: &ColumnPath, to: &[String]) -> Result<Planned<SchemaPlan>> {
+fn plan_rename(
+    base: &BaseVersion,
+    old: &ColumnPath,
+    to: &[String],
+) -> Result<Planned<UpdateSchemaPlan>> {
     let new_name = to.last().cloned().unwrap_or_default();
     let new_parents = &to[..to.len().saturating_sub(1)];
     if !new_parents.is_empty() && *new_parents != old.path()[..old.parents.len()] {
         return Err(
             Problem::bad_input("a column cannot move into another struct")
-                .remedy("Give its own name alone, in backticks if it holds a dot."),
+                .with_remedy("Give its own name alone, in backticks if it holds a dot."),
         );
     }
 
@@ -255,7 +262,11 @@ fn plan_rename(base: &BaseVersion, old: &ColumnPath, to: &[String]) -> Result<Pl
     Ok(planned)
 }
 
-fn plan_widen(base: &BaseVersion, column: &ColumnPath, new: &Type) -> Result<Planned<SchemaPlan>> {
+fn plan_widen(
+    base: &BaseVersion,
+    column: &ColumnPath,
+    new: &Type,
+) -> Result<Planned<UpdateSchemaPlan>> {
     let format_version = base.metadata().format_version;
     ddl::check_format_version(new, format_version)?;
     let old = &column.field.field_type;
@@ -295,7 +306,7 @@ fn check_promotion(old: &Type, new: &Type, format_version: u32) -> Result<()> {
             ))
         }
         _ => Err(
-            Problem::bad_input(format!("{old} cannot become {new}")).remedy(
+            Problem::bad_input(format!("{old} cannot become {new}")).with_remedy(
                 "An int can become a long, a float a double, \
              and a decimal get more digits at the same scale.",
             ),
@@ -303,7 +314,10 @@ fn check_promotion(old: &Type, new: &Type, format_version: u32) -> Result<()> {
     }
 }
 
-fn plan_make_optional(base: &BaseVersion, column: &ColumnPath) -> Result<Planned<SchemaPlan>> {
+fn plan_make_optional(
+    base: &BaseVersion,
+    column: &ColumnPath,
+) -> Result<Planned<UpdateSchemaPlan>> {
     let change = ColumnChange::MakeOptional;
     if !column.field.required {
         return Ok(column_plan(column, change, Vec::new()));
@@ -318,7 +332,7 @@ fn plan_move(
     base: &BaseVersion,
     column: &ColumnPath,
     after: Option<&[String]>,
-) -> Result<Planned<SchemaPlan>> {
+) -> Result<Planned<UpdateSchemaPlan>> {
     let schema = base.schema()?;
     let after = match after {
         Some(path) => Some(ColumnPath::find(schema, path)?.field),
@@ -360,7 +374,10 @@ fn plan_move(
     Ok(column_plan(column, change, vec![set_schema]))
 }
 
-async fn plan_drop(base: &BaseVersion, column: &ColumnPath<'_>) -> Result<Planned<SchemaPlan>> {
+async fn plan_drop(
+    base: &BaseVersion,
+    column: &ColumnPath<'_>,
+) -> Result<Planned<UpdateSchemaPlan>> {
     check_no_identifier_field(base, column)?;
     if column.siblings(base.schema()?).len() == 1 {
         let detail = format!(
@@ -368,7 +385,7 @@ async fn plan_drop(base: &BaseVersion, column: &ColumnPath<'_>) -> Result<Planne
             column.name()
         );
         return Err(
-            Problem::bad_input(detail).remedy("Add another first, or drop the whole struct.")
+            Problem::bad_input(detail).with_remedy("Add another first, or drop the whole struct.")
         );
     }
     check_not_in_spec_or_sort_order(base.metadata(), column)?;

@@ -20,7 +20,7 @@ pub struct UpdateSpec {
 
 /// The plan of an [`UpdateSpec`].
 #[derive(PartialEq)]
-pub struct SpecPlan {
+pub struct UpdateSpecPlan {
     /// The partition fields now, less the void ones.
     pub before: Vec<PartitionTerm>,
     /// The partition fields afterwards, less the void ones.
@@ -32,7 +32,10 @@ pub struct SpecPlan {
 }
 
 /// Plans an [`UpdateSpec`]. A spec that the table has had before is used again.
-pub(crate) async fn plan(action: &UpdateSpec, base: &BaseVersion) -> Result<Planned<SpecPlan>> {
+pub(crate) async fn plan(
+    action: &UpdateSpec,
+    base: &BaseVersion,
+) -> Result<Planned<UpdateSpecPlan>> {
     let schema = base.schema()?;
     let old_spec = base.spec()?;
     let is_unknown = |field: &PartitionField| {
@@ -55,7 +58,7 @@ pub(crate) async fn plan(action: &UpdateSpec, base: &BaseVersion) -> Result<Plan
         spec_id: spec_id_for(&base.metadata().partition_specs, &fields),
         fields,
     };
-    let mut effect = SpecPlan {
+    let mut effect = UpdateSpecPlan {
         before: named_terms(schema, old_spec),
         after: named_terms(schema, &new_spec),
         has_stopped_job: false,
@@ -141,7 +144,7 @@ fn evolve_version_1_fields(
 }
 
 /// The first spec of a new table. It is an error if a term does not suit its column, or repeats.
-pub fn of_terms(terms: &[PartitionTerm], schema: &Schema) -> Result<PartitionSpec> {
+pub fn first_spec(terms: &[PartitionTerm], schema: &Schema) -> Result<PartitionSpec> {
     let mut last_id = UNPARTITIONED_LAST_FIELD_ID;
     let fields = bind_terms(terms, schema)?
         .into_iter()
@@ -190,7 +193,7 @@ fn bind_terms(terms: &[PartitionTerm], schema: &Schema) -> Result<Vec<PartitionF
             let expression = transform.expression(&column.name());
             return Err(
                 Problem::bad_input(format!("{expression} repeats another field"))
-                    .remedy("Keep only the finer one."),
+                    .with_remedy("Keep only the finer one."),
             );
         }
 

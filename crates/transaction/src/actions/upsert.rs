@@ -2,7 +2,7 @@
 
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
-use icesonde_external::convert::place_of;
+use icesonde_external::convert::index_of_name;
 use icesonde_spec::schema::{NestedField, Type};
 
 use super::condition::{CandidateFiles, find_candidates};
@@ -11,7 +11,7 @@ use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use super::upsert_keys::UpsertKeys;
 use super::write_mode::{ModeCosts, WriteModeChoice};
 use crate::base::BaseVersion;
-use crate::context::{ActionContext, missing};
+use crate::context::{ActionContext, missing_value};
 use crate::planned::Planned;
 use crate::tasks::matching_rows::MatchingRows;
 use crate::tasks::row_delta::{RowDeltaTask, RowRemoval, WriteMode};
@@ -96,7 +96,9 @@ async fn plan_rows(
             "an upsert is limited to {} million rows",
             MAX_ROWS / 1_000_000
         );
-        return Err(Problem::new(Cause::TooLarge, detail).remedy("Run the statement in an engine."));
+        return Err(
+            Problem::new(Cause::TooLarge, detail).with_remedy("Run the statement in an engine.")
+        );
     }
 
     let source = source.fit_to(fields, &source_indices);
@@ -135,15 +137,14 @@ fn bind_key(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> 
             .collect(),
     };
     if names.is_empty() {
-        return Err(missing("the key"));
+        return Err(missing_value("the key"));
     }
 
     let mut indices = Vec::new();
     for name in &names {
-        let index =
-            place_of(schema.fields.iter().map(|field| &field.name), name).ok_or_else(|| {
-                Problem::bad_input(format!("the table has no top-level column {name}"))
-            })?;
+        let index = index_of_name(schema.fields.iter().map(|field| &field.name), name).ok_or_else(
+            || Problem::bad_input(format!("the table has no top-level column {name}")),
+        )?;
         match &schema.fields[index].field_type {
             Type::Primitive(primitive) if !primitive.value_kind().is_floating() => {
                 indices.push(index);
@@ -165,7 +166,7 @@ fn check_has_every_column(fields: &[NestedField], source_indices: &[Option<usize
             fields[lacking].name
         );
         return Err(Problem::bad_input(detail)
-            .remedy("Give every column, or use a query that joins the rows with the table."));
+            .with_remedy("Give every column, or use a query that joins the rows with the table."));
     }
     Ok(())
 }

@@ -8,8 +8,8 @@ use arrow::array::{Array, ArrayRef, AsArray, Int64Array, RecordBatch};
 use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt};
 use icesonde_core::{Problem, Result};
-use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_reader::row_difference::fingerprints;
+use icesonde_reader::arrays::{arrow_schema, record_batch};
+use icesonde_reader::row_difference::row_fingerprints;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{FieldTest, Op, Predicate};
@@ -96,7 +96,7 @@ impl UpsertKeys {
         contents: &SnapshotContents,
         files: &[EntryId],
     ) -> Result<Vec<RoaringTreemap>> {
-        let meter = context.meter(contents.rows(files));
+        let meter = context.meter(contents.record_count(files));
         let key_width = self.fields.len();
         let [row_id_field, _] = lineage_fields();
         let columns = [&self.fields[..], &[row_id_field], &row_index_fields()].concat();
@@ -105,7 +105,7 @@ impl UpsertKeys {
 
         let mut positions = vec![RoaringTreemap::new(); files.len()];
         while let Some(batch) = batches.try_next().await? {
-            let keys = fingerprints(&batch.columns()[..key_width], batch.num_rows());
+            let keys = row_fingerprints(&batch.columns()[..key_width], batch.num_rows());
             let row_ids = batch.column(key_width).as_primitive::<Int64Type>();
             for (index, row) in positions_in_batch(&batch).enumerate() {
                 let Some(key_match) = self.matches.get_mut(&keys[index]) else {
@@ -142,7 +142,7 @@ impl UpsertKeys {
             let inputs = read_without_ids().map(move |input| {
                 let InputBatch { batch, position } = input?;
                 let columns = [batch.columns(), &[keys.row_ids(&batch)?]].concat();
-                let batch = batch_of(schema.clone(), columns, batch.num_rows())?;
+                let batch = record_batch(schema.clone(), columns, batch.num_rows())?;
                 Ok(InputBatch { batch, position })
             });
             inputs.boxed_local()
@@ -170,7 +170,7 @@ fn key_fingerprints(batch: &RecordBatch, column_indices: &[usize]) -> Vec<u128> 
     let columns = column_indices
         .iter()
         .map(|index| batch.column(*index).clone());
-    fingerprints(&Vec::from_iter(columns), batch.num_rows())
+    row_fingerprints(&Vec::from_iter(columns), batch.num_rows())
 }
 
 /// Makes `range` cover one column's values in a batch, none of which may be null.
@@ -220,5 +220,5 @@ fn repeated_key(position: &InputPosition, row: usize, fields: &[NestedField]) ->
     let names = Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", ");
     position
         .bad_value(row, &names, "an earlier row has the same key")
-        .remedy("Keep one row for each key.")
+        .with_remedy("Keep one row for each key.")
 }

@@ -49,7 +49,7 @@ impl WriteModeChoice {
         let metadata = base.metadata();
         if chosen == Some(WriteMode::MergeOnRead) && metadata.format_version == 1 {
             return Err(Problem::bad_input("format version 1 has no delete files")
-                .remedy("Choose copy-on-write."));
+                .with_remedy("Choose copy-on-write."));
         }
         if let Some(mode) = chosen {
             return Ok(Self {
@@ -133,8 +133,9 @@ impl ModeCosts {
             return Ok(None);
         }
         let contents = &matches.contents;
-        let table_bytes = contents.amount(contents.data()).bytes;
-        let row_bytes = table_bytes as f64 / contents.rows(contents.data()).max(1) as f64;
+        let table_bytes = contents.amount(contents.data_files()).bytes;
+        let row_bytes =
+            table_bytes as f64 / contents.record_count(contents.data_files()).max(1) as f64;
         let new_bytes = (new_rows as f64 * row_bytes) as u64;
         let has_vectors = base.metadata().format_version > 2;
         let empty_deletes_bytes = if has_vectors {
@@ -154,7 +155,7 @@ impl ModeCosts {
         for (entry, matching) in matches.files.iter().zip(&matches.positions) {
             let deleted_earlier = position_delete_count(contents, &[*entry])?;
             let file = contents.file(*entry);
-            let rows = file.rows.unwrap_or(0).max(matching.len());
+            let rows = file.record_count.unwrap_or(0).max(matching.len());
             let remaining = (rows - matching.len()).saturating_sub(deleted_earlier);
 
             costs.copied_rows += remaining;

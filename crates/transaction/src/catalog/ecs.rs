@@ -48,8 +48,8 @@ impl EcsOperations {
 
 #[async_trait(?Send)]
 impl NamespaceLister for EcsOperations {
-    async fn places(&self, namespace: &[String]) -> Result<Children> {
-        self.catalog.places(namespace).await
+    async fn list_for_walk(&self, namespace: &[String]) -> Result<Children> {
+        self.catalog.list_for_walk(namespace).await
     }
 }
 
@@ -81,7 +81,7 @@ impl CatalogOperations for EcsOperations {
     async fn ecs_layout(&self) -> Result<Option<EcsLayout<'_>>> {
         Ok(Some(EcsLayout {
             root: self.catalog.root(),
-            format: self.catalog.dialect().await?,
+            format: self.catalog.format().await?,
         }))
     }
 
@@ -173,5 +173,5 @@ fn unfinished_rename(problem: Problem) -> Problem {
         "{} The table may have both names now. Rename it again to finish.",
         problem.remedy
     );
-    problem.remedy(remedy)
+    problem.with_remedy(remedy)
 }

@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, stream};
 use icesonde_client::ecs::with_scheme;
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Result, parent};
 use icesonde_spec::relocation::FolderPrefix;
 
@@ -11,7 +11,7 @@ use super::operations::{CatalogOperations, PointerDetail};
 /// Whether `inner` is the folder `outer`, or lies in it.
 pub(crate) fn folder_contains(outer: &str, inner: &str) -> bool {
     FolderPrefix::new(outer)
-        .name_of(inner)
+        .relative_path(inner)
         .is_some_and(|(_, is_same_store)| is_same_store)
 }
 
@@ -34,7 +34,7 @@ pub(crate) async fn find_table_sharing_folder(
             let pointer = catalog.table_pointer(&table, PointerDetail::LocationOnly);
             (pointer.await, table)
         })
-        .buffered(AT_ONCE);
+        .buffered(CONCURRENT_REQUESTS);
     while let Some((pointer, table)) = pointers.next().await {
         if let Some(pointer) = pointer?
             && shares_folder(root, &with_scheme(&pointer.location))

@@ -34,12 +34,12 @@ pub async fn load_target(
     target: &ChangeTarget,
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
-    if let CatalogKind::Outside { location, .. } = &target.venue {
+    if let CatalogKind::Outside { location, .. } = &target.catalog_kind {
         let pointer = TablePointer::to_file(location);
         return BaseVersion::load(env, pointer, &target.paths, earlier).await;
     }
     match (catalog, &target.table) {
         (Some(catalog), Some(name)) => load_table(env, catalog, name, &target.paths, earlier).await,
-        _ => Err(table_required().remedy("Name one.")),
+        _ => Err(table_required().with_remedy("Name one.")),
     }
 }

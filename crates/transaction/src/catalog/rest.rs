@@ -37,7 +37,7 @@ impl<'a> RestTableName<'a> {
         match levels.split_last() {
             Some((name, namespace)) if !namespace.is_empty() => Ok(Self { namespace, name }),
             _ => Err(Problem::bad_input("the name has no namespace")
-                .remedy("Write it as namespace.table.")),
+                .with_remedy("Write it as namespace.table.")),
         }
     }
 }
@@ -52,7 +52,7 @@ enum CreateMode {
 
 #[async_trait(?Send)]
 impl NamespaceLister for RestOperations {
-    async fn places(&self, namespace: &[String]) -> Result<Children> {
+    async fn list_for_walk(&self, namespace: &[String]) -> Result<Children> {
         self.children(namespace).await
     }
 }
@@ -72,7 +72,7 @@ impl CatalogOperations for RestOperations {
             with_metadata,
         };
 
-        let response = self.env.catalog_io.ask(request).await?;
+        let response = self.env.catalog_io.send_expecting_success(request).await?;
         Ok(response.map(|response| TablePointer {
             location: response.version.unwrap_or_default(),
             metadata: with_metadata.then(|| response.body.into()),
@@ -85,7 +85,7 @@ impl CatalogOperations for RestOperations {
         let request = WriteRequest::Properties {
             namespace: name.to_vec(),
         };
-        let Some(response) = self.env.catalog_io.ask(request).await? else {
+        let Some(response) = self.env.catalog_io.send_expecting_success(request).await? else {
             return Ok(None);
         };
 
@@ -98,7 +98,7 @@ impl CatalogOperations for RestOperations {
         let request = WriteRequest::Children {
             namespace: namespace.to_vec(),
         };
-        let response = self.env.catalog_io.ask(request).await?;
+        let response = self.env.catalog_io.send_expecting_success(request).await?;
         Ok(response.unwrap_or_default().children)
     }
 
@@ -110,10 +110,10 @@ impl CatalogOperations for RestOperations {
         };
 
         let remedy = "The catalog may not stage tables. Create the table first, and then append.";
-        match self.env.catalog_io.ask(request).await {
+        match self.env.catalog_io.send_expecting_success(request).await {
             Ok(Some(response)) => BaseVersion::staged(&self.env, &response.body),
-            Ok(None) => Err(no_such_table(table).remedy(remedy)),
-            Err(problem) => Err(problem.remedy(remedy)),
+            Ok(None) => Err(no_such_table(table).with_remedy(remedy)),
+            Err(problem) => Err(problem.with_remedy(remedy)),
         }
     }
 
@@ -157,7 +157,7 @@ impl CatalogOperations for RestOperations {
 
         let status = match self.env.catalog_io.send(request).await {
             Ok(WriteStatus::Absent(problem)) => Ok(WriteStatus::Absent(
-                problem.remedy("The catalog may not offer this call."),
+                problem.with_remedy("The catalog may not offer this call."),
             )),
             other => other,
         };

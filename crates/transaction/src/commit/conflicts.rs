@@ -57,11 +57,11 @@ impl SnapshotUpdate {
         if let ConflictCheck::Rows(predicate) = check
             && !new_snapshots.is_empty()
         {
-            let matching = current.matching(predicate).await?;
+            let matching = current.matching_data_files(predicate).await?;
             validate_no_new_rows(start, current, &new_snapshots, &matching)?;
             relied_on.extend(matching);
         }
-        let known_deletes = file_keys(start, start.deletes());
+        let known_deletes = file_keys(start, start.delete_files());
         validate_no_new_deletes(current, &relied_on, &known_deletes, check)?;
 
         let dangling = self.find_dangling_deletes(start, current);
@@ -105,7 +105,7 @@ impl SnapshotUpdate {
             self.removed.iter().chain(&self.kept_with_new_deletes),
         );
         current
-            .data()
+            .data_files()
             .iter()
             .map(|file| (file_key(current, *file), *file))
             .filter(|(key, _)| wanted.contains(key))
@@ -119,7 +119,7 @@ impl SnapshotUpdate {
         current: &SnapshotContents,
     ) -> Vec<EntryId> {
         let dangling = file_keys(start, &self.dangling_deletes);
-        let deletes = current.deletes().iter().copied();
+        let deletes = current.delete_files().iter().copied();
         deletes
             .filter(|delete| dangling.contains(&file_key(current, *delete)))
             .collect()
@@ -192,7 +192,7 @@ fn validate_no_new_rows(
         return Ok(());
     }
 
-    let known_files = file_keys(start, start.data());
+    let known_files = file_keys(start, start.data_files());
     for file in matching {
         if !known_files.contains(&file_key(current, *file)) {
             return Err(
@@ -218,7 +218,7 @@ fn validate_no_new_deletes(
                 && current.file(delete).content == FileContent::EqualityDeletes)
     };
 
-    let deletes = current.deletes_of(data_files)?.into_iter();
+    let deletes = current.deletes_for_data_files(data_files)?.into_iter();
     if let Some(first_new) = deletes.filter(|delete| !is_harmless(*delete)).min() {
         let what = "another commit has added these deletes, which may reach the same rows";
         return Err(conflict(what).in_file(current.file(first_new).path));
@@ -228,14 +228,14 @@ fn validate_no_new_deletes(
 
 fn conflict(what: &str) -> Problem {
     Problem::new(Cause::Conflict, format!("since the preview, {what}"))
-        .remedy("Nothing was committed. Preview the change again.")
+        .with_remedy("Nothing was committed. Preview the change again.")
 }
 
 fn file_key(contents: &SnapshotContents, entry: EntryId) -> FileKey<'_> {
     let file = contents.file(entry);
     FileKey {
         path: file.path,
-        offset: file.offset,
+        offset: file.content_offset,
     }
 }
 

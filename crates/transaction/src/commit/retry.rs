@@ -99,7 +99,7 @@ impl Transaction {
                 }
                 CommitOutcome::LostRace(problem) => {
                     if self.base.as_ref().is_some_and(BaseVersion::is_staged) {
-                        return Err(problem.remedy(
+                        return Err(problem.with_remedy(
                             "Another table has taken the name since the preview. Choose another.",
                         ));
                     }
@@ -108,11 +108,15 @@ impl Transaction {
             }
 
             let ms = backoff_ms(races_lost);
-            self.env.catalog_io.ask(WriteRequest::Pause { ms }).await?;
+            self.env
+                .catalog_io
+                .send_expecting_success(WriteRequest::Pause { ms })
+                .await?;
         }
 
         let detail = format!("other commits won {MAX_ATTEMPTS} races in a row");
-        Err(Problem::new(Cause::Conflict, detail).remedy("Try again when the table is less busy."))
+        Err(Problem::new(Cause::Conflict, detail)
+            .with_remedy("Try again when the table is less busy."))
     }
 
     /// Loads the table again, and says whether it has a new version.
@@ -139,7 +143,7 @@ impl Transaction {
             };
         }
 
-        let context = self.setting(progress);
+        let context = self.context(progress);
         let plan = self.action.plan(context, self.base.as_ref()).await?;
         let holds = plan.effect == self.plan.effect && self.refusal().is_none();
         if !holds && matches!(plan.effect, Effect::DropPartitions(_)) {
@@ -155,11 +159,11 @@ impl Transaction {
     /// Tries once to commit the plan on top of the version that was last loaded.
     async fn attempt_commit(&self) -> Result<Attempted> {
         let catalog = self.catalog.as_deref().ok_or_else(no_catalog)?;
-        if let CommitWork::Steps(steps) = &self.plan.work {
+        if let CommitWork::UpdateCatalog(steps) = &self.plan.work {
             return self.attempt_catalog_updates(catalog, steps).await;
         }
 
-        let base = self.table()?;
+        let base = self.require_base()?;
         let name = self.plan.new_name.as_ref().or(self.target.table.as_ref());
         let name = name.ok_or_else(table_required)?;
         let written = UncommittedFiles::default();
@@ -198,7 +202,7 @@ impl Transaction {
             CommitWork::RemoveFiles(manifests) => {
                 produce_delete_snapshot(&self.env, base, manifests, written).await
             }
-            CommitWork::Update(updates) => Ok(updates.clone()),
+            CommitWork::UpdateMetadata(updates) => Ok(updates.clone()),
             _ => Err(Problem::bad_input("there is nothing to commit")),
         }
     }
@@ -250,5 +254,5 @@ fn stopped_midway(problem: Problem, steps_done: usize, step_count: usize) -> Pro
          Make the same change again to finish it.",
         problem.remedy
     );
-    problem.remedy(remedy)
+    problem.with_remedy(remedy)
 }

@@ -106,7 +106,8 @@ impl<'a> ParquetFile<'a> {
     /// Writes the footer, and uploads the rest of the file.
     pub(super) async fn finish(mut self) -> Result<StoredFile> {
         let footer = self.writer.finish().map_err(unwritable)?;
-        let mut metrics = FileMetrics::of_parquet(footer, &FieldIds::Own(Ok(None)), self.schema)?;
+        let mut metrics =
+            FileMetrics::from_parquet_footer(footer, &FieldIds::Stored(Ok(None)), self.schema)?;
         add_value_counts(&mut metrics, &self.counts);
 
         let location = self.upload.location.clone();

@@ -3,7 +3,7 @@
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::{FileContent, FileFormat};
@@ -72,7 +72,7 @@ impl<'a> PartitionedWriter<'a> {
             spec,
             terms: bind_spec(spec, &schema.fields)?,
             properties: properties::for_data(metadata, schema)?,
-            metrics_config: MetricsConfig::of(metadata),
+            metrics_config: MetricsConfig::for_table(metadata),
             target_size,
             partitions: IndexMap::new(),
             finished_files: Vec::new(),
@@ -93,7 +93,7 @@ impl<'a> PartitionedWriter<'a> {
         }
         check_partition_count(self.partitions.len())?;
 
-        while self.held_bytes() > self.context.env.bounds.waiting_bytes
+        while self.held_bytes() > self.context.env.memory_limits.write_buffer_bytes
             && let Some(index) = self.largest_partition()
         {
             self.flush_partition(index).await?;
@@ -105,7 +105,7 @@ impl<'a> PartitionedWriter<'a> {
     pub(super) async fn close_files(&mut self) -> Result<()> {
         let files: Vec<_> = stream::iter(std::mem::take(&mut self.partitions))
             .map(async |(tuple, mut partition)| self.close_partition(&tuple, &mut partition).await)
-            .buffered(AT_ONCE)
+            .buffered(CONCURRENT_REQUESTS)
             .try_concat()
             .await?;
         self.finished_files.extend(files);
@@ -254,7 +254,7 @@ pub(crate) fn check_partition_count(count: usize) -> Result<()> {
     if count > MAX_PARTITIONS {
         let detail = format!("the rows fall into more than {MAX_PARTITIONS} partitions");
         return Err(Problem::new(Cause::TooLarge, detail)
-            .remedy("Partition more coarsely, or write fewer partitions at a time."));
+            .with_remedy("Partition more coarsely, or write fewer partitions at a time."));
     }
     Ok(())
 }

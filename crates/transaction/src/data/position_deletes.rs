@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array, StringArray};
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Result, file_name};
-use icesonde_reader::arrays::{arrow_schema, batch_of};
+use icesonde_reader::arrays::{arrow_schema, record_batch};
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
@@ -82,7 +82,7 @@ pub(crate) async fn write_position_deletes(
             let stored = write_delete_file(context, path, &deleted.positions).await?;
             content_file(contents, deleted, stored)
         })
-        .buffered(AT_ONCE)
+        .buffered(CONCURRENT_REQUESTS)
         .try_collect()
         .await
 }
@@ -131,7 +131,7 @@ async fn write_delete_file(
         required: true,
         ..field
     });
-    let schema = Schema::of(fields.into());
+    let schema = Schema::from_fields(fields.into());
     // Amoro knows a data file's own deletes by such a name.
     let stem = safe_file_stem(data_path);
     let location = context.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
@@ -146,7 +146,7 @@ async fn write_delete_file(
             Arc::new(StringArray::from(vec![data_path; rows])),
             Arc::new(Int64Array::from_iter_values(batch_positions)),
         ];
-        file.write(&batch_of(arrow_schema(&schema.fields), columns, rows)?)?;
+        file.write(&record_batch(arrow_schema(&schema.fields), columns, rows)?)?;
     }
     let stored = file.finish().await?;
 

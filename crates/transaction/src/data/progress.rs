@@ -43,7 +43,9 @@ impl<'a> ProgressMeter<'a> {
 
         let catalog_io = &self.env.catalog_io;
         if catalog_io.now_ms() - self.yielded_ms.get() > YIELD_INTERVAL_MS {
-            catalog_io.ask(WriteRequest::Pause { ms: 0 }).await?;
+            catalog_io
+                .send_expecting_success(WriteRequest::Pause { ms: 0 })
+                .await?;
             self.yielded_ms.set(catalog_io.now_ms());
         }
         Ok(())

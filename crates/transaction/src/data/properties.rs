@@ -107,7 +107,7 @@ impl WriteProperties<'_> {
             .map_or((name, ""), |(whole_name, value)| (whole_name, value));
         let detail = format!("the table sets {name} to {value}, {why}");
         Problem::new(Cause::Unsupported, detail)
-            .remedy("Make this change with an engine, or change that property first.")
+            .with_remedy("Make this change with an engine, or change that property first.")
     }
 
     fn parse<T: FromStr>(&self, name: &str) -> Result<Option<T>> {

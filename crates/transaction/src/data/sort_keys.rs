@@ -69,14 +69,14 @@ impl<'a> SortKeyEncoder<'a> {
         meter: &ProgressMeter<'_>,
     ) -> Result<Self> {
         let ids = BTreeSet::from_iter(order.keys.iter().flat_map(|key| &key.term.source_ids));
-        let columns = Vec::from_iter(ids.into_iter().filter_map(|id| schema.path_to(*id)));
+        let columns = Vec::from_iter(ids.into_iter().filter_map(|id| schema.narrowed_column(*id)));
         let batches = contents.scan(
             files,
             columns.clone(),
             Predicate::Unknown,
             DeleteHandling::Applied,
         )?;
-        let max_rows = contents.rows(files);
+        let max_rows = contents.record_count(files);
         Self::sample_rows(order, schema, &columns, batches, max_rows, meter).await
     }
 
@@ -194,7 +194,7 @@ fn push_value(value: Option<&Datum>, key: &SortKey, bytes: &mut Vec<u8>) {
         None => {}
         Some(Datum::Boolean(flag)) => bytes.push(u8::from(*flag)),
         Some(Datum::Long(number)) => bytes.extend((number ^ i64::MIN).to_be_bytes()),
-        Some(Datum::Double(number)) => bytes.extend((number.rank() ^ i64::MIN).to_be_bytes()),
+        Some(Datum::Double(number)) => bytes.extend((number.sort_key() ^ i64::MIN).to_be_bytes()),
         Some(Datum::Decimal(number)) => bytes.extend((number ^ i128::MIN).to_be_bytes()),
         // A zero is followed by 1, so that two zeros end the value and sort before all else.
         Some(Datum::Bytes(content)) => {

@@ -10,8 +10,8 @@ use arrow::array::{Int32Array, RecordBatch};
 use arrow::compute::interleave_record_batch;
 use futures::TryStreamExt;
 use icesonde_core::Result;
-use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_reader::{DataFile, FieldIds, FileEncoding, FileTask, Scan};
+use icesonde_reader::arrays::{arrow_schema, record_batch};
+use icesonde_reader::{DataFile, FieldIds, FileEncoding, FileScanTask, Scan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{FieldTest, Op, Predicate};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
@@ -102,7 +102,7 @@ impl<'a> ExternalSorter<'a> {
     /// Takes more rows, and spills a run if memory is then short.
     pub(super) async fn write(&mut self, batch: RecordBatch) -> Result<()> {
         self.buffer.push(&self.encoder, batch)?;
-        if self.buffer.bytes > self.context.env.bounds.sorted_bytes {
+        if self.buffer.bytes > self.context.env.memory_limits.sort_buffer_bytes {
             self.spill().await?;
         }
         Ok(())
@@ -138,7 +138,7 @@ impl<'a> ExternalSorter<'a> {
 
     fn run_schema(&self) -> Schema {
         let range = NestedField::optional(RANGE_ID, "icesonde:range", PrimitiveType::Int);
-        Schema::of([&self.schema.fields[..], &[range]].concat())
+        Schema::from_fields([&self.schema.fields[..], &[range]].concat())
     }
 
     /// Divides the sampled keys into ranges, each of which is to fill two thirds of the buffer.
@@ -195,7 +195,7 @@ impl<'a> ExternalSorter<'a> {
             for chunk in rows.chunks(ROWS_PER_BATCH) {
                 let mut columns = buffer.gather(chunk)?.columns().to_vec();
                 columns.push(Arc::new(Int32Array::from_value(range, chunk.len())));
-                let batch = batch_of(arrow_schema(&schema.fields), columns, chunk.len())?;
+                let batch = record_batch(arrow_schema(&schema.fields), columns, chunk.len())?;
                 file.write(&batch)?;
                 context.meter.advance(0).await?;
             }
@@ -219,14 +219,14 @@ impl<'a> ExternalSorter<'a> {
             kind: ValueKind::Integer,
             op: Op::In(vec![Datum::Long(range as i64)]),
         };
-        let scan = Scan::of(
+        let scan = Scan::new(
             self.run_schema(),
             self.schema.fields.clone(),
-            FieldIds::Own(Ok(None)),
+            FieldIds::Stored(Ok(None)),
             Predicate::Test(is_in_range),
         );
         let runs = self.runs.clone().into_iter();
-        let tasks = runs.map(|run| Ok(FileTask::plain(run, HashMap::new())));
+        let tasks = runs.map(|run| Ok(FileScanTask::without_manifest(run, HashMap::new())));
 
         let mut batches = scan.run(self.context.env.storage.clone(), tasks);
         let mut buffer = SortBuffer::default();

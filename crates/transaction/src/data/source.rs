@@ -9,10 +9,10 @@ use futures::{StreamExt, TryStreamExt, future, stream};
 use icesonde_core::subquery::SubqueryRequest;
 use icesonde_core::units::count;
 use icesonde_core::{Problem, Result, Storage};
-use icesonde_external::convert::fit;
+use icesonde_external::convert::convert_column;
 use icesonde_external::{ExternalTable, TextRows, TextTable};
-use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
-use icesonde_reader::{FieldIds, FileTask, Scan, fields_of};
+use icesonde_reader::arrays::{arrow_schema, check_readable, record_batch};
+use icesonde_reader::{FieldIds, FileScanTask, Scan, fields_from_arrow};
 use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{FILE_INDEX, row_index_fields};
@@ -64,11 +64,11 @@ impl InputPosition {
         let row_number = count(self.rows_before + row as u64 + 1);
         let problem = Problem::bad_input(format!("row {row_number}, column {column}: {reason}"));
         match &self.file {
-            Some(file) => problem.in_file(file).remedy(
+            Some(file) => problem.in_file(file).with_remedy(
                 "Rows count from 1, without a header. \
                  Correct the value or the column's type, and try again.",
             ),
-            None => problem.remedy("Round or cast the value, or leave the row out."),
+            None => problem.with_remedy("Round or cast the value, or leave the row out."),
         }
     }
 
@@ -82,10 +82,10 @@ impl InputPosition {
         rows: usize,
     ) -> Result<RecordBatch> {
         let fitted = fields.iter().zip(columns).map(|(field, column)| {
-            fit(field, column, rows)
+            convert_column(field, column, rows)
                 .map_err(|failure| self.bad_value(failure.row, &failure.column, &failure.reason))
         });
-        batch_of(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
+        record_batch(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
     }
 }
 
@@ -129,7 +129,7 @@ impl InputSource {
             notes.push(INFERRED_TYPES_NOTE.to_owned());
         }
         Ok(Self {
-            fields: fields_of(empty_batch.schema_ref().fields()),
+            fields: fields_from_arrow(empty_batch.schema_ref().fields()),
             rows: result.rows,
             notes,
             has_inferred_types: result.reads_text,
@@ -210,16 +210,22 @@ impl ColumnMapping {
 
 fn read_columnar_files(storage: Arc<dyn Storage>, table: Rc<ExternalTable>) -> InputBatches {
     let columns = [&table.fields[..], &row_index_fields()].concat();
-    let ids = FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]));
+    let ids = FieldIds::ByName(name_mapping::from_fields(
+        &table.fields[..table.stored_field_count],
+    ));
     let scanned_table = table.clone();
     let tasks = (0..table.files.len()).map(move |index| {
         let external = &scanned_table.files[index];
         let mut constants = external.folder_values.clone();
         constants.insert(FILE_INDEX, (index as i64).into());
-        Ok(FileTask::plain(external.file.clone(), constants))
+        Ok(FileScanTask::without_manifest(
+            external.file.clone(),
+            constants,
+        ))
     });
 
-    let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown).run(storage, tasks);
+    let batches =
+        Scan::new(Schema::default(), columns, ids, Predicate::Unknown).run(storage, tasks);
     let inputs = batches.try_filter_map(move |batch| {
         let Some(first_row) = positions_in_batch(&batch).next() else {
             return future::ok(None);
@@ -300,7 +306,7 @@ fn lost_spelling(from: &NestedField, to: &NestedField) -> Problem {
          so as the type {} it might not be what the file says",
         to.name, from.field_type, to.field_type
     ))
-    .remedy(
+    .with_remedy(
         "Give the file itself in the form, which keeps each value as it is written. \
          Or cast the column in the query.",
     )

@@ -86,7 +86,7 @@ impl BoundTerm {
             for member in members {
                 column = column.as_struct().column(*member);
             }
-            LeafColumn::of(column)
+            LeafColumn::new(column)
         });
         TermReader { term: self, source }
     }

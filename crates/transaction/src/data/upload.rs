@@ -32,7 +32,7 @@ impl<'a> FileUpload<'a> {
 
     /// Uploads the whole parts that `buffer` holds, and leaves the rest in it.
     pub(super) async fn send_whole_parts(&mut self, buffer: &mut Vec<u8>) -> Result<()> {
-        let part_bytes = self.env.bounds.part_bytes;
+        let part_bytes = self.env.memory_limits.upload_part_bytes;
         let whole_bytes = buffer.len() / part_bytes * part_bytes;
         for part in buffer[..whole_bytes].chunks(part_bytes) {
             self.send_part(part.to_vec()).await?;
@@ -93,10 +93,15 @@ impl<'a> FileUpload<'a> {
 
     /// Sends a step, and gives the upload's id or the part's ETag.
     async fn send_step(&self, step: MultipartStep) -> Result<String> {
-        let Some(response) = self.env.catalog_io.ask(self.request(step)).await? else {
+        let Some(response) = self
+            .env
+            .catalog_io
+            .send_expecting_success(self.request(step))
+            .await?
+        else {
             let detail = "the store has lost its multipart upload";
             return Err(Problem::new(Cause::NotFound, detail)
-                .remedy("Make the change again.")
+                .with_remedy("Make the change again.")
                 .in_file(&self.location));
         };
         response.version.ok_or_else(|| {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::units::{count, counted};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_external::{ExternalFile, ExternalTable};
@@ -69,8 +69,8 @@ impl AddFilesTask {
     ) -> Result<Vec<ContentFile>> {
         let storage = &context.env.storage;
         let spec_id = context.base.spec()?.spec_id;
-        let ids = FieldIds::ByName(name_mapping::of_fields(&schema.fields));
-        let metrics_config = MetricsConfig::of(context.base.metadata());
+        let ids = FieldIds::ByName(name_mapping::from_fields(&schema.fields));
+        let metrics_config = MetricsConfig::for_table(context.base.metadata());
 
         let describe = async |(external, partition): (&ExternalFile, &PartitionTuple)| {
             let file = &external.file;
@@ -96,7 +96,7 @@ impl AddFilesTask {
         };
         stream::iter(self.folder.files.iter().zip(&self.partitions))
             .map(describe)
-            .buffered(AT_ONCE)
+            .buffered(CONCURRENT_REQUESTS)
             .try_collect()
             .await
     }
@@ -112,7 +112,7 @@ impl AddFilesTask {
         let folder_rows = (self.source.read)().map_ok(|input| input.batch);
         let in_folder = column_checksums(context, folder_rows.boxed_local(), width).await?;
         let table_rows = table.scan(
-            table.data(),
+            table.data_files(),
             schema.fields.clone(),
             Predicate::Unknown,
             DeleteHandling::Applied,
@@ -123,7 +123,7 @@ impl AddFilesTask {
 
         let rows = in_folder[0].rows;
         let scanned_rows = in_table[0].rows;
-        let recorded_rows = table.rows(table.data());
+        let recorded_rows = table.record_count(table.data_files());
         for rows_in_table in [scanned_rows, recorded_rows] {
             if rows_in_table != rows {
                 return Err(verification_failed(format!(
@@ -147,7 +147,7 @@ impl AddFilesTask {
 /// Explains an error of files that read as a folder, and not as the table.
 fn with_likely_causes(problem: Problem) -> Problem {
     match problem.cause {
-        Cause::Corrupt | Cause::Refused => problem.remedy(
+        Cause::Corrupt | Cause::Refused => problem.with_remedy(
             "No table was made. A type that was given may not be the files' own, the files may \
              carry field ids of another table, or a column may disagree with its folder. \
              Create a table from their rows instead.",

@@ -19,7 +19,7 @@ pub(super) fn schema_with_lineage(base: &BaseVersion) -> Result<Schema> {
     if base.metadata().format_version > 2 {
         fields.extend(lineage_fields());
     }
-    Ok(Schema::of(fields))
+    Ok(Schema::from_fields(fields))
 }
 
 /// Scans the live rows of `files`, in the columns of `schema` and then the [`row_index_fields`].

@@ -17,5 +17,5 @@ pub(super) async fn contents_after(
     let updates = produce_snapshot(env, base, update, context.scratch).await?;
     let document = metadata_file::apply_updates(base, &updates, base.next_timestamp_ms(env))?;
     let next = base.staged_next(env, &document)?;
-    next.version.contents(&|_| ()).await
+    next.version.read_contents(&|_| ()).await
 }

@@ -71,6 +71,6 @@ impl MatchingRows {
 
     /// How many rows their files have in all, before deletes.
     pub(super) fn rows_in_files(&self) -> u64 {
-        self.contents.rows(&self.files)
+        self.contents.record_count(&self.files)
     }
 }

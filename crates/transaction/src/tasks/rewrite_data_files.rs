@@ -59,7 +59,7 @@ impl RewriteDataFilesTask {
 
     /// Whether files that stay get position deletes in place of equality deletes.
     pub(crate) fn converts_equality_deletes(&self) -> Result<bool> {
-        let deletes = self.contents.deletes_of(self.kept_files())?;
+        let deletes = self.contents.deletes_for_data_files(self.kept_files())?;
         Ok(deletes
             .iter()
             .any(|delete| self.contents.file(*delete).content == FileContent::EqualityDeletes))
@@ -72,7 +72,8 @@ impl RewriteDataFilesTask {
         let contents = &self.contents;
         let files = &group.rewritten;
         let deleted_rows = position_delete_count(contents, files)?;
-        let live_share = 1.0 - (deleted_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
+        let live_share =
+            1.0 - (deleted_rows as f64 / contents.record_count(files).max(1) as f64).min(1.0);
         let bytes = (contents.amount(files).bytes as f64 * live_share) as u64;
 
         let min_files = if files.is_empty() { 0 } else { 1 };
@@ -126,7 +127,7 @@ impl RewriteDataFilesTask {
                 SortKeyEncoder::sample_files(order, schema, contents, files, &context.meter)
                     .await?;
             let live_share =
-                (sampled.live_rows as f64 / contents.rows(files).max(1) as f64).min(1.0);
+                (sampled.live_rows as f64 / contents.record_count(files).max(1) as f64).min(1.0);
             let live_bytes = (contents.amount(files).bytes as f64 * live_share) as u64;
             encoder = Some(sampled);
             sorted_files = live_bytes.div_ceil(self.target_size);
@@ -176,8 +177,8 @@ impl FileTaskRunner for RewriteDataFilesTask {
     fn estimated_rows(&self) -> u64 {
         // A row is read, written and verified, and for a sort it is sampled first.
         let passes = if self.order.is_some() { 4 } else { 3 };
-        passes * self.contents.rows(self.rewritten_files())
-            + 3 * self.contents.rows(self.kept_files())
+        passes * self.contents.record_count(self.rewritten_files())
+            + 3 * self.contents.record_count(self.kept_files())
     }
 
     async fn run(&self, context: &TaskContext<'_>) -> Result<SnapshotUpdate> {
@@ -226,7 +227,7 @@ impl FileTaskRunner for RewriteDataFilesTask {
 
         let after = contents_after(context, &update).await?;
         let data_by_path: HashMap<_, _> = after
-            .data()
+            .data_files()
             .iter()
             .map(|file| (after.file(*file).path, *file))
             .collect();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_client::listing::AT_ONCE;
+use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_scan::contents::SnapshotContents;
 use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
@@ -76,7 +76,7 @@ impl ManifestGroup {
         let mut signs_in_manifest = HashSet::new();
         for entry in live_entries(manifest) {
             let mut partition = Vec::new();
-            if signs.matter() {
+            if signs.has_uuid_fields() {
                 (_, partition) = contents.partition(EntryId {
                     manifest: manifest_index,
                     entry: entry as u32,
@@ -84,10 +84,10 @@ impl ManifestGroup {
             }
             self.entries += 1;
             self.subgroups
-                .entry(signs.of(&partition))
+                .entry(signs.for_partition(&partition))
                 .or_default()
                 .entries += 1;
-            signs_in_manifest.insert(signs.of(&partition));
+            signs_in_manifest.insert(signs.for_partition(&partition));
         }
         self.has_mixed_signs |= signs_in_manifest.len() > 1;
         Ok(())
@@ -223,7 +223,7 @@ impl RewriteManifestsTask {
             file_format: live.format,
             spec_id,
             partition,
-            record_count: live.rows,
+            record_count: live.record_count,
             file_size_in_bytes: manifest.file_size_in_bytes[entry],
             details,
         })
@@ -260,12 +260,12 @@ impl RewriteManifestsTask {
         let writer = manifest_writer(base, group.spec_id, group.content)?;
         let mut entries: Vec<_> = stream::iter(&group.manifests)
             .map(|manifest_index| self.encode_live_entries(context, &writer, *manifest_index))
-            .buffered(AT_ONCE)
+            .buffered(CONCURRENT_REQUESTS)
             .try_concat()
             .await?;
 
         let signs = UuidSigns::new(base.metadata(), base.spec_with_id(group.spec_id)?);
-        let signs_of = |entry: &EncodedEntry| signs.of(&entry.partition);
+        let signs_of = |entry: &EncodedEntry| signs.for_partition(&entry.partition);
         entries.sort_by(|left, right| {
             (signs_of(left), &left.partition).cmp(&(signs_of(right), &right.partition))
         });
@@ -351,13 +351,13 @@ struct ComparableFile {
 /// A snapshot's data and delete files, sorted.
 fn comparable_files(contents: &SnapshotContents) -> Result<Vec<ComparableFile>> {
     let mut files = Vec::new();
-    for id in contents.data().iter().chain(contents.deletes()) {
+    for id in contents.data_files().iter().chain(contents.delete_files()) {
         let file = contents.file(*id);
         let (spec_id, partition) = contents.partition(*id)?;
         files.push(ComparableFile {
             path: file.path.to_owned(),
-            offset: file.offset,
-            rows: file.rows,
+            offset: file.content_offset,
+            rows: file.record_count,
             sequence_number: file.sequence_number,
             spec_id,
             partition,

@@ -9,7 +9,7 @@ use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::units::count;
 use icesonde_core::{Problem, Result};
-use icesonde_external::convert::place_of;
+use icesonde_external::convert::index_of_name;
 use icesonde_spec::schema::Schema;
 use icesonde_spec::writing::ContentFile;
 
@@ -55,7 +55,7 @@ impl WriteMode {
             .find(|mode| mode.name().eq_ignore_ascii_case(name));
         known.ok_or_else(|| {
             Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
-                .remedy(format!("Choose one, or correct write.{verb}.mode."))
+                .with_remedy(format!("Choose one, or correct write.{verb}.mode."))
         })
     }
 }
@@ -287,7 +287,7 @@ fn read_new_rows<'a>(
     let source_indices: Vec<_> = schema
         .fields
         .iter()
-        .map(|field| place_of(source_names(), &field.name))
+        .map(|field| index_of_name(source_names(), &field.name))
         .collect();
     let inputs = (source.fit_to(&schema.fields, &source_indices).read)();
 

@@ -64,7 +64,7 @@ impl View {
 }
 
 /// The name of the option that says which action's form is shown.
-pub const ACTION: &str = "action";
+pub const ACTION_OPTION: &str = "action";
 
 /// What to open. It holds no secret.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -91,9 +91,9 @@ impl OpenTarget {
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Route {
     /// What is open. It is `None` before anything has been chosen.
-    pub place: Option<OpenTarget>,
+    pub target: Option<OpenTarget>,
     /// The location of the version whose metadata log led here.
-    pub later: Option<String>,
+    pub later_version: Option<String>,
     /// The view that is shown.
     pub view: View,
     /// The pin: a snapshot id, a ref or a time. `None` means the current snapshot.
@@ -109,9 +109,9 @@ pub struct Route {
     /// What partitions are compared by.
     pub measure: Measure,
     /// The engine that statements are written for.
-    pub handing: StatementTarget,
+    pub statement_target: StatementTarget,
     /// The parameters of the view that is shown.
-    pub local: ViewParameters,
+    pub parameters: ViewParameters,
 }
 
 /// The engine that statements are for, and the names that it has for the table.
@@ -160,16 +160,16 @@ impl Route {
     /// Makes the route that opens a target at its overview.
     pub fn opening(target: OpenTarget) -> Self {
         Self {
-            place: Some(target),
+            target: Some(target),
             ..Self::default()
         }
     }
 
     /// Gives what the user opened, which for an earlier version of a table is the later one.
-    pub fn entry(&self) -> Option<OpenTarget> {
-        let target = self.place.clone()?;
+    pub fn opened_target(&self) -> Option<OpenTarget> {
+        let target = self.target.clone()?;
         Some(OpenTarget {
-            location: self.later.clone().unwrap_or(target.location),
+            location: self.later_version.clone().unwrap_or(target.location),
             ..target
         })
     }
@@ -177,14 +177,16 @@ impl Route {
     /// Goes to a view, and drops the parameters of the last.
     pub fn show(&mut self, view: View) {
         self.view = view;
-        self.local = ViewParameters::default();
+        self.parameters = ViewParameters::default();
     }
 
     /// Whether there is a filter, and a view that might be thought to apply it does not.
     pub fn ignores_filter(&self) -> bool {
         self.filter.is_some()
             && match self.view {
-                View::Diagnosis(Topic::Comparison) => self.local.tab.as_deref() != Some("rows"),
+                View::Diagnosis(Topic::Comparison) => {
+                    self.parameters.tab.as_deref() != Some("rows")
+                }
                 View::Diagnosis(topic) => topic != Topic::Pruning,
                 view => matches!(view, View::Bisect | View::Chart | View::Trace),
             }
@@ -192,30 +194,36 @@ impl Route {
 
     /// Gives the value of one of the view's controls, if it is set.
     pub fn option(&self, name: &str) -> Option<String> {
-        let (_, value) = self.local.options.iter().find(|(key, _)| key == name)?;
+        let (_, value) = self
+            .parameters
+            .options
+            .iter()
+            .find(|(key, _)| key == name)?;
         Some(value.clone())
     }
 
     /// Sets one of the view's controls. An empty value clears it.
     pub fn set_option(&mut self, name: &str, value: &str) {
-        self.local.options.retain(|(key, _)| key != name);
+        self.parameters.options.retain(|(key, _)| key != name);
         let value = value.trim();
         if !value.is_empty() {
-            self.local.options.push((name.to_owned(), value.to_owned()));
+            self.parameters
+                .options
+                .push((name.to_owned(), value.to_owned()));
         }
     }
 
     /// Fills in an action's form. It previews nothing, and cannot turn writing on.
-    pub fn fill(&mut self, draft: &Draft) {
-        self.local.options.clear();
-        self.set_option(ACTION, &draft.action);
+    pub fn fill_form(&mut self, draft: &Draft) {
+        self.parameters.options.clear();
+        self.set_option(ACTION_OPTION, &draft.action);
         for (name, value) in &draft.values {
             self.set_option(name, value);
         }
     }
 
     /// Shows an action's form, with the pinned snapshot where it asks for one.
-    pub fn begin(&mut self, action: &str) {
+    pub fn begin_action(&mut self, action: &str) {
         let field = match action {
             "roll-back" => Some("to"),
             "create-tag" | "create-branch" => Some("at"),
@@ -225,14 +233,14 @@ impl Route {
             (Some(field), Some(at)) => vec![(field.to_owned(), at.clone())],
             _ => Vec::new(),
         };
-        self.fill(&Draft {
+        self.fill_form(&Draft {
             action: action.to_owned(),
             values,
         });
     }
 
     /// Compares two snapshots, unless the view has its own use for a range.
-    pub fn span(&mut self, from: SnapshotId, to: SnapshotId) {
+    pub fn select_range(&mut self, from: SnapshotId, to: SnapshotId) {
         if !self.view.has_range() {
             self.show(View::Diagnosis(Topic::Comparison));
         }
@@ -247,9 +255,9 @@ impl Route {
     }
 
     /// Goes where a cell's link leads.
-    pub fn follow(&mut self, link: CellLink) {
+    pub fn follow_link(&mut self, link: CellLink) {
         match link {
-            CellLink::Snapshot(id) => self.follow(CellLink::Ref(id.to_string())),
+            CellLink::Snapshot(id) => self.follow_link(CellLink::Ref(id.to_string())),
             CellLink::Ref(name) => {
                 self.at = Some(name);
                 self.show_unless_in(&[View::Overview, View::History], View::History);
@@ -260,26 +268,29 @@ impl Route {
             }
             CellLink::Schema(id) => {
                 self.show(View::Schema);
-                self.local.schema = Some(id);
+                self.parameters.schema = Some(id);
             }
             CellLink::File(path) => {
                 self.show(View::File);
-                self.local.file = Some(path);
+                self.parameters.file = Some(path);
             }
             CellLink::ManifestList => self.show(View::Metadata),
             CellLink::Manifest(path) => {
                 self.show(View::Metadata);
-                self.local.manifest = Some(path);
+                self.parameters.manifest = Some(path);
             }
             CellLink::Entry { manifest, entry } => {
-                self.follow(CellLink::Manifest(manifest));
-                self.local.entry = Some(entry);
+                self.follow_link(CellLink::Manifest(manifest));
+                self.parameters.entry = Some(entry);
             }
             CellLink::Metadata(location) => {
-                let target = self.place.take().unwrap_or_default();
-                let later = self.later.take().unwrap_or_else(|| target.location.clone());
+                let target = self.target.take().unwrap_or_default();
+                let later = self
+                    .later_version
+                    .take()
+                    .unwrap_or_else(|| target.location.clone());
                 *self = Self {
-                    later: (later != location).then_some(later),
+                    later_version: (later != location).then_some(later),
                     ..Self::opening(OpenTarget { location, ..target })
                 };
             }
@@ -294,11 +305,11 @@ impl Route {
 
     /// Shows a tab of the current file's footer, narrowed to a row group or a column.
     pub fn show_footer(&mut self, tab: &str, row_group: Option<u32>, column: Option<u32>) {
-        self.local = ViewParameters {
+        self.parameters = ViewParameters {
             tab: Some(tab.to_owned()),
             row_group,
             column,
-            file: self.local.file.take(),
+            file: self.parameters.file.take(),
             ..ViewParameters::default()
         };
     }

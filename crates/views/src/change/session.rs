@@ -21,7 +21,7 @@ pub struct ChangeSession {
 }
 
 fn no_change() -> Problem {
-    Problem::bad_input("no change has been previewed").remedy("Preview one first.")
+    Problem::bad_input("no change has been previewed").with_remedy("Preview one first.")
 }
 
 impl ChangeSession {
@@ -36,7 +36,7 @@ impl ChangeSession {
     /// Returns the encoded `Result` of the request's answer.
     pub async fn answer(&self, request: WriterRequest, progress: Progress<'_>) -> Vec<u8> {
         match request {
-            WriterRequest::Forms(question) => encode(&self.forms(&question.target).await),
+            WriterRequest::ListActionForms(question) => encode(&self.forms(&question.target).await),
             WriterRequest::Propose(question) => encode(
                 &self
                     .propose(question.target, question.draft, progress)
@@ -45,13 +45,13 @@ impl ChangeSession {
             WriterRequest::Advance(question) => {
                 encode(&self.advance(question.step, progress).await)
             }
-            WriterRequest::FileList(_) => encode(&self.file_list().await),
+            WriterRequest::ExportUnneededFiles(_) => encode(&self.unneeded_files_csv().await),
         }
     }
 
     /// Lists the forms for the target's table or, if it has none, for its catalog.
     async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
-        let catalog = open_catalog(&self.env, &target.venue);
+        let catalog = open_catalog(&self.env, &target.catalog_kind);
         let base = match target.table {
             Some(_) => Some(load_target(&self.env, catalog.as_deref(), target, None).await?),
             None => None,
@@ -87,10 +87,10 @@ impl ChangeSession {
 
     /// Lists, as CSV, the files that the proposed change leaves unneeded. It fails if there is no
     /// such change.
-    pub async fn file_list(&self) -> Result<String> {
+    pub async fn unneeded_files_csv(&self) -> Result<String> {
         let slot = self.change.lock().await;
         let change = slot.as_ref().ok_or_else(no_change)?;
-        let files = match change.transaction.leftovers() {
+        let files = match change.transaction.files_to_delete() {
             Some(leftovers) => &leftovers.files[..],
             None => &[],
         };

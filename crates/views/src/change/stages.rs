@@ -2,10 +2,12 @@
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft, SQL, UnneededFiles};
+use icesonde_protocol::change::{
+    ChangeStage, ChangeState, ChangeStep, Draft, SQL_ACTION, UnneededFiles,
+};
 use icesonde_protocol::diagnosis::{Block, Statements};
 use icesonde_transaction::delete_files::DeletedFiles;
 use icesonde_transaction::planned::CommitWork;
@@ -40,7 +42,7 @@ impl Change {
         draft: &Draft,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let TargetedAction { target, action } = if draft.action == SQL {
+        let TargetedAction { target, action } = if draft.action == SQL_ACTION {
             parse_statement(draft, &open)?
         } else {
             TargetedAction {
@@ -72,7 +74,7 @@ impl Change {
                 self.transaction.write_files(is_proven, progress).await?
             }
             ChangeStep::Abandon => self.transaction.abandon().await?,
-            ChangeStep::LookAgain => self.transaction.look_again().await?,
+            ChangeStep::Recheck => self.transaction.recheck_commit_status().await?,
             ChangeStep::DeleteFiles { typed_name } => {
                 let block = match self.transaction.delete_files(&typed_name, progress).await? {
                     Ok(deleted) => Block::Text(deleted_text(deleted)),
@@ -174,10 +176,10 @@ impl Change {
     /// Says what to do while it is not known whether the commit has landed.
     fn unknown_stage(&self, problem: Option<Problem>) -> ChangeStage {
         let advice = match self.transaction.current_plan().work {
-            CommitWork::Steps(_) => {
+            CommitWork::UpdateCatalog(_) => {
                 "If it stays so, make the same change again: that finishes what was begun."
             }
-            CommitWork::Task(_) => {
+            CommitWork::RunTask(_) => {
                 "If it stays so, see in History that it is not there before you make it again, or \
                  both may take effect."
             }
@@ -222,10 +224,10 @@ impl Change {
         let transaction = &self.transaction;
         let plan = transaction.current_plan();
         let state = self.state();
-        let table = transaction.target().table.as_deref().map(dotted);
-        let unneeded = transaction.leftovers().map(|leftovers| {
+        let table = transaction.target().table.as_deref().map(dotted_name);
+        let unneeded = transaction.files_to_delete().map(|leftovers| {
             let sizes = leftovers.files.iter().map(|file| file.size.unwrap_or(0));
-            let may_delete = transaction.may_delete() && leftovers.refusal.is_none();
+            let may_delete = transaction.may_delete_files() && leftovers.refusal.is_none();
             UnneededFiles {
                 amount: sizes.collect(),
                 table: if may_delete { table.clone() } else { None },
@@ -249,7 +251,7 @@ impl Change {
 }
 
 fn deleted_text(deleted: DeletedFiles) -> String {
-    let report = format!("Deleted {}.", deleted.amount.text("file"));
+    let report = format!("Deleted {}.", deleted.amount.describe("file"));
     if deleted.already_gone == 0 {
         return report;
     }

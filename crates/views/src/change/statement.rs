@@ -1,19 +1,19 @@
 //! Turns a SQL statement that writes into the action that it stands for.
 
 use icesonde_core::catalog::{CatalogKind, ChangeTarget};
-use icesonde_core::name::{dotted, tidy};
+use icesonde_core::name::{dotted_name, trim_pasted};
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::dml::{CreateTable, DmlOperation};
 use icesonde_dialect::{ddl, dml};
 use icesonde_external::CsvOptions;
-use icesonde_protocol::change::{Draft, STATEMENT};
+use icesonde_protocol::change::{Draft, STATEMENT_FIELD};
 use icesonde_transaction::action::Action;
 use icesonde_transaction::actions::append::{Append, ImportTable};
 use icesonde_transaction::actions::change_rows::ChangeRows;
 use icesonde_transaction::actions::limit::ReadLimit;
 use icesonde_transaction::actions::new_table::TableDefinition;
-use icesonde_transaction::actions::tables::in_bucket;
-use icesonde_transaction::context::missing;
+use icesonde_transaction::actions::tables::parse_bucket_location;
+use icesonde_transaction::context::missing_value;
 
 use super::forms::catalog_actions::format_version;
 use super::forms::data_actions::query_input;
@@ -34,7 +34,7 @@ pub(super) fn without_catalog<'a>(name: &'a [String], target: &ChangeTarget) -> 
     if target.table.as_deref() != Some(name)
         && let [catalog, rest @ ..] = name
         && rest.len() > 1
-        && catalog.eq_ignore_ascii_case(&target.subject.catalog)
+        && catalog.eq_ignore_ascii_case(&target.identity.catalog)
     {
         return rest;
     }
@@ -46,9 +46,9 @@ pub(super) fn parse_statement(draft: &Draft, open: &ChangeTarget) -> Result<Targ
     let text = draft
         .values
         .iter()
-        .find(|(name, _)| name == STATEMENT)
+        .find(|(name, _)| name == STATEMENT_FIELD)
         .map_or("", |(_, text)| text);
-    check_size(STATEMENT, text)?;
+    check_size(STATEMENT_FIELD, text)?;
     let statement = dml::parse(text)?;
 
     let creates_table = matches!(statement.operation, DmlOperation::CreateTable(_));
@@ -66,7 +66,7 @@ pub(super) fn parse_statement(draft: &Draft, open: &ChangeTarget) -> Result<Targ
     let target = if creates_table {
         ChangeTarget {
             table: None,
-            ..open.named(name.clone())
+            ..open.with_name(name.clone())
         }
     } else {
         existing_target(open, &name)?
@@ -81,13 +81,13 @@ pub(super) fn parse_statement(draft: &Draft, open: &ChangeTarget) -> Result<Targ
             limit,
         }),
         DmlOperation::Update { assignments, rows } => Action::ChangeRows(ChangeRows {
-            rows,
+            condition: rows,
             assignments,
             mode: None,
             limit,
         }),
         DmlOperation::Delete { rows } => Action::ChangeRows(ChangeRows {
-            rows,
+            condition: rows,
             assignments: Vec::new(),
             mode: None,
             limit,
@@ -101,14 +101,14 @@ fn existing_target(open: &ChangeTarget, name: &[String]) -> Result<ChangeTarget>
     if open.table.as_deref() == Some(name) {
         return Ok(open.clone());
     }
-    if matches!(open.venue, CatalogKind::Outside { .. }) {
-        let name = dotted(name);
+    if matches!(open.catalog_kind, CatalogKind::Outside { .. }) {
+        let name = dotted_name(name);
         let detail = format!("{name} is not the open table, and no catalog is open");
-        return Err(Problem::bad_input(detail).remedy("Write t for the open table."));
+        return Err(Problem::bad_input(detail).with_remedy("Write t for the open table."));
     }
     Ok(ChangeTarget {
         table: Some(name.to_vec()),
-        ..open.named(name.to_vec())
+        ..open.with_name(name.to_vec())
     })
 }
 
@@ -116,24 +116,27 @@ fn create_table(name: Vec<String>, create: CreateTable) -> Result<Action> {
     let location = create
         .location
         .as_deref()
-        .map(tidy)
+        .map(trim_pasted)
         .filter(|location| !location.is_empty());
     let definition = TableDefinition {
         name,
         format_version: format_version(create.format_version.as_deref())?,
-        location: location.map(in_bucket).transpose()?.map(str::to_owned),
+        location: location
+            .map(parse_bucket_location)
+            .transpose()?
+            .map(str::to_owned),
         columns: create.columns.unwrap_or_default(),
         partitioning: create.partitioning,
         properties: properties::parse(&create.properties.join("\n"))?,
     };
     match create.query {
-        Some(query) if query.is_empty() => Err(missing("a file or a query")),
+        Some(query) if query.is_empty() => Err(missing_value("a file or a query")),
         Some(query) => Ok(Action::ImportTable(ImportTable {
             definition,
             input: query_input(&query, CsvOptions::default())?,
             limit: ReadLimit::default(),
         })),
-        None if definition.columns.is_empty() => Err(ddl::no_columns()),
+        None if definition.columns.is_empty() => Err(ddl::no_columns_problem()),
         None => Ok(Action::CreateTable(definition)),
     }
 }

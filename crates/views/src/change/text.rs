@@ -32,7 +32,7 @@ fn push_lines(block: &Block, lines: &mut Vec<String>) {
         }
         Block::Statements(statements) => {
             for engine in Engine::ALL {
-                for sql in &statements.of(engine).sql {
+                for sql in &statements.for_engine(engine).sql {
                     lines.push(format!("{}: {sql};", engine.name()));
                 }
             }

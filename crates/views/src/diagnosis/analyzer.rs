@@ -45,14 +45,14 @@ impl Analyzer {
     /// Creates the analyzer for after a commit, when only a comparison of snapshots still holds.
     pub(crate) fn for_next_version(&self) -> Self {
         Self {
-            collector: self.collector.with_only_difference(),
+            collector: self.collector.for_next_version(),
             ..Self::new()
         }
     }
 
     /// Returns a number that grows whenever more has been read.
     pub(crate) fn generation(&self, table: &Table) -> u64 {
-        table.store.generation() + self.collector.surveys().revision
+        table.manifest_cache.generation() + self.collector.collected().revision
     }
 
     fn analysis<'a>(
@@ -60,7 +60,7 @@ impl Analyzer {
         table: &'a Arc<Table>,
         request: &'a AnalysisRequest,
     ) -> Result<Analysis<'a>> {
-        Analysis::new(table, request, self.collector.surveys())
+        Analysis::new(table, request, self.collector.collected())
     }
 
     /// Writes a topic from what has been read.
@@ -119,15 +119,15 @@ impl Analyzer {
         let analysis = self.analysis(table, request)?;
         let collector = &self.collector;
         match work {
-            Collection::History => collector.history(table, progress).await.map(drop),
-            Collection::Listing => collector.listing(table, progress).await,
-            Collection::Bounds => collector.bounds(&analysis, progress).await.map(drop),
-            Collection::Footers => collector.footers(&analysis, progress).await,
+            Collection::History => collector.read_history(table, progress).await.map(drop),
+            Collection::Listing => collector.read_listing(table, progress).await,
+            Collection::Bounds => collector.read_bounds(&analysis, progress).await.map(drop),
+            Collection::Footers => collector.read_footers(&analysis, progress).await,
             Collection::Difference => {
                 let snapshots = topics::compared_snapshots(&analysis)?;
-                collector.difference(table, snapshots).await
+                collector.read_difference(table, snapshots).await
             }
-            Collection::RowGroups => collector.row_groups(&analysis, progress).await,
+            Collection::RowGroups => collector.prune_row_groups(&analysis, progress).await,
         }
     }
 
@@ -146,7 +146,7 @@ impl Analyzer {
         table: &Arc<Table>,
         question: &ExportHealthReport,
     ) -> Result<String> {
-        let analysis = self.analysis(table, &question.inquiry)?;
+        let analysis = self.analysis(table, &question.request)?;
         Ok(export::write(&analysis, health_report(&analysis), question))
     }
 
@@ -159,13 +159,17 @@ impl Analyzer {
     ) -> Result<ExpiryTotals> {
         let older_than = parse_instant(&question.older_than).ok_or_else(|| {
             Problem::new(Cause::BadInput, "olderThan is not an ISO 8601 instant")
-                .remedy("Write it as 2026-03-14T09:30:00Z.")
+                .with_remedy("Write it as 2026-03-14T09:30:00Z.")
         })?;
         let older_than_ms = older_than.and_utc().timestamp_millis();
-        let policy =
-            expire_snapshots::policy(table, question.now_ms, older_than_ms, question.retain_last)?;
+        let policy = expire_snapshots::retention_policy(
+            table,
+            question.now_ms,
+            older_than_ms,
+            question.retain_last,
+        )?;
 
-        let retentions = policy.apply(&table.metadata, 0).fates;
+        let retentions = policy.apply(&table.metadata, 0).snapshots;
         let expired: Vec<_> = table
             .metadata
             .snapshots()
@@ -177,9 +181,9 @@ impl Analyzer {
 
         let mut freed = expire_snapshots::FreedStorage::default();
         if !expired.is_empty() {
-            let reachable = self.collector.history(table, progress).await?;
-            reachable.whole()?;
-            freed = expire_snapshots::freed(&reachable, &retentions)?;
+            let reachable = self.collector.read_history(table, progress).await?;
+            reachable.check_complete()?;
+            freed = expire_snapshots::find_freed_files(&reachable, &retentions)?;
         }
         Ok(ExpiryTotals {
             snapshots: expired,

@@ -19,7 +19,7 @@ pub(super) fn write(
 ) -> String {
     let subject = &analysis.request.subject;
     let mut name_levels = &subject.name[..];
-    let mut metadata_file = Cell::Code(analysis.table.location.clone());
+    let mut metadata_file = Cell::Code(analysis.table.metadata_location.clone());
     if question.is_redacted {
         name_levels = &name_levels[name_levels.len().saturating_sub(1)..];
         metadata_file = Cell::Missing;
@@ -55,7 +55,7 @@ fn table_facts(
     let format_version = Cell::Number(metadata.format_version.into());
     let snapshots = Cell::Count(metadata.snapshots().len() as u64);
     let totals = analysis
-        .need_whole()
+        .require_fully_read()
         .is_ok()
         .then(|| analysis.live.totals());
     let data_files = Cell::or_missing(totals, |totals| Cell::Count(totals.data_files));

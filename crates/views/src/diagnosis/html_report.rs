@@ -117,7 +117,7 @@ fn table_html(table: &SmallTable) -> String {
 fn statements_html(statements: &Statements) -> String {
     let mut html = String::new();
     for engine in Engine::ALL {
-        let statement = statements.of(engine);
+        let statement = statements.for_engine(engine);
         html.push_str(&element("h3", engine.name()));
         if !statement.sql.is_empty() {
             html.push_str(&element("pre", &statement.text()));

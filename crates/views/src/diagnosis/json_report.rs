@@ -76,7 +76,7 @@ fn finding_json(finding: &Finding) -> Json {
 
 fn statements_json(statements: &Statements) -> Map<String, Json> {
     Map::from_iter(Engine::ALL.map(|engine| {
-        let statement = statements.of(engine);
+        let statement = statements.for_engine(engine);
         let value = json!({"sql": statement.sql, "note": statement.note});
         (engine.name().to_lowercase(), value)
     }))

@@ -3,7 +3,7 @@
 //! Each function returns `None` if there is nothing left to read, or if other reading comes first.
 
 use icesonde_core::Cause;
-use icesonde_core::amount::total;
+use icesonde_core::amount::saturating_sum;
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::collect;
 use icesonde_protocol::diagnosis::{Collection, CollectionOffer};
@@ -22,8 +22,8 @@ const NEVER_CHEAP: u64 = u64::MAX;
 
 fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<CollectionOffer> {
     Some(CollectionOffer {
-        work,
-        action: action.to_owned(),
+        collection: work,
+        label: action.to_owned(),
         cost,
         is_cheap: requests <= CHEAP_REQUESTS,
     })
@@ -31,7 +31,7 @@ fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<
 
 /// Offers to read the lists and manifests of every snapshot, or to try again if some failed.
 pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
-    if let Some(reachable) = &analysis.surveys.reachable {
+    if let Some(reachable) = &analysis.collected.reachable {
         if reachable.unread.is_empty() {
             return None;
         }
@@ -42,14 +42,14 @@ pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
 
     // Most commits write a list and one manifest.
     let snapshots = analysis.table.metadata.snapshots().len() as u64;
-    let mut requests = 2 * snapshots + analysis.list.len() as u64;
+    let mut requests = 2 * snapshots + analysis.manifest_list.len() as u64;
     let cost = format!(
         "To learn which files each snapshot needs, the page reads {} and every distinct manifest: \
          roughly {} requests.",
         counted(snapshots, "manifest list"),
         count(requests)
     );
-    if !is_within_limit(&analysis.list) {
+    if !is_within_limit(&analysis.manifest_list) {
         requests = NEVER_CHEAP;
     }
     offer(Collection::History, "Read history", cost, requests)
@@ -57,7 +57,7 @@ pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
 
 /// Offers to list the table's location once the history has been read, or again if it was denied.
 pub(super) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
-    let reachable = analysis.surveys.reachable.as_ref()?;
+    let reachable = analysis.collected.reachable.as_ref()?;
     let pages = (reachable.objects.len() as u64)
         .div_ceil(KEYS_PER_PAGE)
         .max(1);
@@ -65,7 +65,7 @@ pub(super) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
         "To learn what is really stored, the page lists the location: {} or more.",
         counted(pages, "request")
     );
-    match &analysis.surveys.inventory {
+    match &analysis.collected.listing {
         None => offer(Collection::Listing, "List the location", cost, pages * 10),
         Some(Err(problem)) if problem.cause == Cause::Denied => {
             offer(Collection::Listing, "List it again", cost, NEVER_CHEAP)
@@ -76,18 +76,23 @@ pub(super) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
 
 /// Offers to decode the data manifests again for their column bounds, once all have been read.
 pub(super) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
-    if analysis.need_whole().is_err() || collect::bounds::of(analysis).is_some() {
+    if analysis.require_fully_read().is_err()
+        || collect::bounds::collected_columns(analysis).is_some()
+    {
         return None;
     }
     let manifests = analysis.data_manifests().count() as u64;
-    let size = total(
+    let size = saturating_sum(
         analysis
             .data_manifests()
             .filter_map(|file| file.manifest_length),
     );
     let cost = format!(
         "For the bounds of {}, the page decodes {} ({}) again.",
-        counted(collect::bounds::wanted(analysis).len() as u64, "column"),
+        counted(
+            collect::bounds::wanted_columns(analysis).len() as u64,
+            "column"
+        ),
         counted(manifests, "manifest"),
         bytes(size)
     );
@@ -101,8 +106,8 @@ pub(super) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
 
 /// Offers to read the live files' footers. They follow the bounds, which they are compared with.
 pub(super) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
-    collect::bounds::of(analysis)?;
-    let unread = collect::footers::unread(analysis);
+    collect::bounds::collected_columns(analysis)?;
+    let unread = collect::footers::files_with_unread_footers(analysis);
     if unread.is_empty() {
         return None;
     }
@@ -115,7 +120,7 @@ pub(super) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
     );
     let was_tried = unread.iter().any(|file| {
         let path = analysis.live.path(*file);
-        analysis.surveys.footers.contains_key(path)
+        analysis.collected.footers.contains_key(path)
     });
     let requests = if was_tried { NEVER_CHEAP } else { files };
     offer(Collection::Footers, "Read footers", cost, requests)
@@ -149,8 +154,8 @@ pub(super) fn difference() -> CollectionOffer {
     let cost = "The files that differ take both manifest lists, and the manifests that they do not \
         share.";
     CollectionOffer {
-        work: Collection::Difference,
-        action: "Compare".to_owned(),
+        collection: Collection::Difference,
+        label: "Compare".to_owned(),
         cost: cost.to_owned(),
         is_cheap: true,
     }

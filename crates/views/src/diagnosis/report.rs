@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesonde_core::Problem;
 use icesonde_protocol::diagnosis::{
-    Block, CollectionOffer, Noun, Section, SmallTable, Stat, Statements,
+    Block, CollectionOffer, RowNoun, Section, SmallTable, Stat, Statements,
 };
 
 use crate::grid::sheet::SheetRows;
@@ -23,7 +23,7 @@ impl TopicReport {
         self.sections.push(Section {
             title: title.to_owned(),
             caption: caption.into(),
-            is_half: false,
+            is_half_width: false,
             blocks: Vec::new(),
         });
         self
@@ -33,7 +33,7 @@ impl TopicReport {
     pub(crate) fn half_section(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
         self.section(title, caption);
         if let Some(last) = self.sections.last_mut() {
-            last.is_half = true;
+            last.is_half_width = true;
         }
         self
     }
@@ -80,7 +80,7 @@ impl TopicReport {
     }
 
     /// Adds a grid, whose rows the page asks for later. `noun` says what one row is.
-    pub(crate) fn grid(&mut self, noun: Noun, rows: Box<dyn SheetRows>) -> &mut Self {
+    pub(crate) fn grid(&mut self, noun: RowNoun, rows: Box<dyn SheetRows>) -> &mut Self {
         self.grids.push(rows.into());
         self.add(Block::Grid {
             index: self.grids.len() as u8 - 1,

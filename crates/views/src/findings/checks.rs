@@ -179,14 +179,14 @@ pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
 
 /// Works out Amoro's health score for the table, out of 100.
 fn amoro_score(analysis: &Analysis) -> Result<u8> {
-    analysis.need_whole()?;
-    let evaluations = amoro::AmoroSettings::of(analysis)?.evaluate(analysis)?;
+    analysis.require_fully_read()?;
+    let evaluations = amoro::AmoroSettings::from_properties(analysis)?.evaluate(analysis)?;
     Ok(amoro::table_scores(&evaluations).iter().sum())
 }
 
 /// Makes one check. If it meets a problem, the check counts as not made.
 pub(crate) fn run_check(context: &CheckContext, check: &Check) -> CheckOutcome {
-    if check.needs_manifests && context.case.need_whole().is_err() {
+    if check.needs_manifests && context.snapshot.require_fully_read().is_err() {
         return CheckOutcome::Unchecked("not every manifest has been read".to_owned());
     }
     match (check.run)(context) {

@@ -1,11 +1,11 @@
 //! Words the checks on delete files.
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::amount::{Amount, saturating_sum, share};
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::deletes::{
-    DanglingDeletes, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE,
+    DanglingDeletes, DeleteLoad, MIN_DANGLING_FILES, MIN_DELETES_PER_FILE,
 };
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
@@ -20,12 +20,12 @@ use crate::statements::upkeep;
 
 /// Looks for partitions in which delete files make reads much slower.
 pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     let measured = DeleteLoad::measure(context)?;
     let rewrite = measured.fix(snapshot);
     let DeleteLoad {
-        heavy,
-        most_per_file,
+        heavy_partitions: heavy,
+        max_per_data_file: most_per_file,
     } = measured;
     if heavy.is_empty() {
         let most = counted(most_per_file, "delete file");
@@ -34,19 +34,19 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
 
     let partitions = counted(heavy.len() as u64, "partition");
     let applied: Amount = heavy.iter().map(|(_, cost)| cost.applied).sum();
-    let with_deletes: Amount = heavy.iter().map(|(_, cost)| cost.burdened).sum();
+    let with_deletes: Amount = heavy.iter().map(|(_, cost)| cost.with_deletes).sum();
     let highest_share = heavy
         .iter()
         .map(|(_, cost)| share(cost.delete_rows(), cost.rows))
         .fold(0.0, f64::max);
-    let effect = total([applied.bytes, context.open_cost(applied.files)]);
+    let effect = saturating_sum([applied.bytes, context.open_cost(applied.files)]);
 
     let worst = heaviest(heavy, |(_, cost)| cost.applied.files);
     let rows = worst.into_iter().map(|(partition, cost)| {
         [
             partition_cell(&snapshot.live, *partition),
             Cell::Count(cost.distinct.files()),
-            Cell::Count(cost.most_per_file),
+            Cell::Count(cost.max_per_data_file),
             Cell::Ratio(cost.amplification()),
         ]
     });
@@ -61,7 +61,7 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
             ("Highest share of rows deleted", Cell::Share(highest_share)),
         ]),
         threshold: format!(
-            "In a partition, {LEAST_PER_FILE} or more delete files apply to one data file, or its \
+            "In a partition, {MIN_DELETES_PER_FILE} or more delete files apply to one data file, or its \
              delete rows are a tenth of its rows."
         ),
         gain: format!(
@@ -84,8 +84,8 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
 
 /// Looks for delete files that apply to no live data file.
 pub(super) fn dangling_deletes(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
-    let delete_files = snapshot.burdens()?.files().len() as u64;
+    let snapshot = context.snapshot;
+    let delete_files = snapshot.delete_costs()?.delete_files().len() as u64;
     let dangling = DanglingDeletes::find(snapshot)?;
     let amount = dangling.amount;
     if !dangling.is_fault() {
@@ -116,7 +116,7 @@ pub(super) fn dangling_deletes(context: &CheckContext) -> Result<CheckOutcome> {
             ("Dangling", Cell::Count(amount.files)),
             ("Their size", Cell::Bytes(amount.bytes)),
         ]),
-        threshold: format!("{LEAST_DANGLING} or more delete files apply to no live data file."),
+        threshold: format!("{MIN_DANGLING_FILES} or more delete files apply to no live data file."),
         gain: format!(
             "Planning has {} fewer to consider, and a later expiry frees {}.",
             counted(amount.files, "file"),

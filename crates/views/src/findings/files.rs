@@ -1,17 +1,17 @@
 //! Words the checks on how data is laid out in files.
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, total};
+use icesonde_core::amount::{Amount, saturating_sum};
 use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, PartitionGain};
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::files::{
-    ALWAYS_ENOUGH_FILES_SAVED, Coarsening, LEAST_DEPTH, LEAST_FILES_SAVED, LEAST_PARTITIONS,
-    PartitionSizes, SmallFiles, SortOverlap, TINY_FRACTION, WithoutBounds,
+    Coarsening, FilesWithoutBounds, MANY_FILES_SAVED, MIN_FILES_SAVED, MIN_OVERLAP_DEPTH,
+    MIN_TINY_PARTITIONS, PartitionSizes, SmallFiles, SortOverlap, TINY_PARTITION_DIVISOR,
 };
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
-use icesonde_maintenance::sort_order::leading_field;
+use icesonde_maintenance::sort_order::leading_sort_field;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 
@@ -28,13 +28,13 @@ const NO_BOUNDS: &str = "column bounds have not been read";
 
 /// Looks for small files that a compaction would merge.
 pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     let measured = SmallFiles::measure(snapshot)?;
     let SmallFiles {
         planner,
         input,
-        files,
-        saved,
+        data_file_count: files,
+        files_saved: saved,
         threshold,
         ..
     } = measured;
@@ -47,16 +47,19 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
     };
 
     let groups = Vec::from_iter(&measured.merged);
-    let is_rough = groups.iter().any(|group| group.is_respecified);
+    let is_rough = groups.iter().any(|group| group.changes_spec);
     let about = if is_rough { "about " } else { "" };
     let effect = context.open_cost(saved);
-    let gains = heaviest(PartitionGain::of(snapshot, &groups), PartitionGain::saved);
+    let gains = heaviest(
+        PartitionGain::sum_by_partition(snapshot, &groups),
+        PartitionGain::files_saved,
+    );
     let rows = gains.iter().map(|gain| {
         [
             gain_partition_cell(&snapshot.live, gain),
             Cell::Count(gain.amount.files),
             Cell::Bytes(gain.amount.bytes / gain.amount.files),
-            Cell::Count(gain.outputs),
+            Cell::Count(gain.output_files),
         ]
     });
     let min_input_files = planner.min_input_files.to_string();
@@ -73,13 +76,13 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
             ("Data files", Cell::Count(files)),
             ("Files to merge", Cell::Count(input.files)),
             ("Their mean size", Cell::Bytes(input.bytes / input.files)),
-            ("Target size", Cell::Bytes(planner.target)),
+            ("Target size", Cell::Bytes(planner.target_size)),
         ]),
         threshold: format!(
             "Merging each partition's small files would save at least {}: a tenth of them, but no \
-             fewer than {LEAST_FILES_SAVED} and no more than {}.",
+             fewer than {MIN_FILES_SAVED} and no more than {}.",
             counted(threshold, "file"),
-            count(ALWAYS_ENOUGH_FILES_SAVED)
+            count(MANY_FILES_SAVED)
         ),
         gain: format!(
             "Rewriting {} leaves {about}{} in place of {}, and saves {}.",
@@ -99,9 +102,9 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
 
 /// Looks for a partition spec that is so fine that its partitions cannot fill a file.
 pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     let PartitionSizes {
-        loads,
+        costs: loads,
         sizes,
         median,
         threshold,
@@ -133,7 +136,7 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
     let too_small = sizes.partition_point(|size| *size < threshold) as u64;
     let effect = context.open_cost(partitions - partitions_after);
     let every_partition = snapshot.partitions().map(|(id, _)| id).collect();
-    let rewrite = RewriteRequest::all(snapshot, RewriteOrder::BinPack, every_partition);
+    let rewrite = RewriteRequest::for_all_files(snapshot, RewriteOrder::BinPack, every_partition);
 
     let smallest = heaviest(loads, |(_, load)| u64::MAX - load.data.bytes);
     let rows = smallest.into_iter().map(|(partition, load)| {
@@ -157,8 +160,8 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
             ("Target size", Cell::Bytes(snapshot.target_size())),
         ]),
         threshold: format!(
-            "At least {LEAST_PARTITIONS} partitions, with a median under {}, which is \
-             1/{TINY_FRACTION} of the target size.",
+            "At least {MIN_TINY_PARTITIONS} partitions, with a median under {}, which is \
+             1/{TINY_PARTITION_DIVISOR} of the target size.",
             bytes(threshold)
         ),
         gain: format!(
@@ -177,17 +180,17 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
 
 /// Looks for partitions whose files overlap on the leading field of the table's sort order.
 pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
-    let Some((field_id, field)) = leading_field(snapshot) else {
+    let snapshot = context.snapshot;
+    let Some((field_id, field)) = leading_sort_field(snapshot) else {
         return passed("none is declared that bounds can show");
     };
-    let columns = bounds::of(snapshot).unwrap_or_default();
+    let columns = bounds::collected_columns(snapshot).unwrap_or_default();
     let Some(column) = columns.iter().find(|column| column.field_id == field_id) else {
         return unchecked(NO_BOUNDS);
     };
     let SortOverlap {
         partitions: overlaps,
-        deepest,
+        max_depth: deepest,
     } = SortOverlap::measure(snapshot, field, column);
     if overlaps.is_empty() {
         return passed(format!(
@@ -200,9 +203,10 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
     let partitions = counted(overlaps.len() as u64, "partition");
     let amount: Amount = overlaps.iter().map(|overlap| overlap.files).sum();
     let partition_ids = overlaps.iter().map(|overlap| overlap.partition).collect();
-    let rewrite = RewriteRequest::all(snapshot, RewriteOrder::Declared, partition_ids);
+    let rewrite =
+        RewriteRequest::for_all_files(snapshot, RewriteOrder::TableSortOrder, partition_ids);
     // After a sort, a lookup reads one file of a partition in place of all that overlap.
-    let effect = total(overlaps.iter().map(|overlap| {
+    let effect = saturating_sum(overlaps.iter().map(|overlap| {
         let mean_size = overlap.files.bytes / overlap.files.files;
         mean_size.saturating_mul(overlap.depth - 1)
     }));
@@ -227,7 +231,9 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
             ("Files in those partitions", Cell::Count(amount.files)),
             ("Deepest overlap", Cell::Count(deepest)),
         ]),
-        threshold: format!("The ranges of {LEAST_DEPTH} or more files of one partition overlap."),
+        threshold: format!(
+            "The ranges of {MIN_OVERLAP_DEPTH} or more files of one partition overlap."
+        ),
         effect,
         evidence: small_table(["Partition", "Files", "Overlapping"], rows),
         is_routine: true,
@@ -238,22 +244,26 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
 
 /// Looks for data files that have bounds for no column.
 pub(super) fn no_statistics(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
-    let Some(columns) = bounds::of(snapshot) else {
+    let snapshot = context.snapshot;
+    let Some(columns) = bounds::collected_columns(snapshot) else {
         return unchecked(NO_BOUNDS);
     };
-    let measured = WithoutBounds::find(snapshot, &columns);
+    let measured = FilesWithoutBounds::find(snapshot, &columns);
     let amount = measured.amount;
     if !measured.is_fault() {
         return passed(format!("{} without bounds", counted(amount.files, "file")));
     }
 
     let live = &snapshot.live;
-    let partition_ids = measured.files.iter().map(|file| live.partition(file.place));
-    let rewrite = RewriteRequest::all(snapshot, RewriteOrder::BinPack, partition_ids.collect());
+    let partition_ids = measured
+        .files
+        .iter()
+        .map(|file| live.partition(file.entry_id));
+    let rewrite =
+        RewriteRequest::for_all_files(snapshot, RewriteOrder::BinPack, partition_ids.collect());
     let rows = heaviest(measured.files, |file| file.size)
         .into_iter()
-        .map(|file| [Cell::file(live.path(file.place)), Cell::Bytes(file.size)]);
+        .map(|file| [Cell::file(live.path(file.entry_id)), Cell::Bytes(file.size)]);
     found(Finding {
         title: format!("{} with no column bounds", counted(amount.files, "file")),
         cause: "Only their partition can rule these files out. They are Avro, were added without \
@@ -265,7 +275,7 @@ pub(super) fn no_statistics(context: &CheckContext) -> Result<CheckOutcome> {
             ("Columns looked at", Cell::Count(columns.len() as u64)),
         ]),
         threshold: format!(
-            "At least {LEAST_FILES_SAVED} files and a tenth of the data have bounds for no column."
+            "At least {MIN_FILES_SAVED} files and a tenth of the data have bounds for no column."
         ),
         gain: format!(
             "Rewritten as Parquet or ORC with metrics on, up to {} of the data could be skipped by \

@@ -6,7 +6,7 @@ use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::flaws::FlawKind;
 use icesonde_maintenance::collect;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
-use icesonde_maintenance::sort_order::comparable;
+use icesonde_maintenance::sort_order::comparable_columns;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity, Statements};
 
@@ -41,7 +41,7 @@ fn flaw_finding(
         return None;
     }
 
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     let totals = snapshot.live.totals();
     let live_files = totals.data_files + totals.delete_files;
     let manifests_read = snapshot.live.coverage.read;
@@ -67,7 +67,7 @@ fn flaw_finding(
 /// Ends a check with a finding that no statement mends, and a note on what to do instead.
 fn found_with_note(context: &CheckContext, finding: Finding, note: &str) -> Result<CheckOutcome> {
     found(Finding {
-        statements: note_only(context.case, note),
+        statements: note_only(context.snapshot, note),
         ..finding
     })
 }
@@ -75,8 +75,9 @@ fn found_with_note(context: &CheckContext, finding: Finding, note: &str) -> Resu
 /// Gives the statements that rewrite the partitions which hold flaws of one kind.
 fn rewrite_flawed_partitions(context: &CheckContext, kind: FlawKind) -> Option<Statements> {
     let partitions = context.flaws().get(kind).partitions.clone();
-    let rewrite = RewriteRequest::all(context.case, RewriteOrder::BinPack, partitions);
-    rewrite_statements(&rewrite, context.case)
+    let rewrite =
+        RewriteRequest::for_all_files(context.snapshot, RewriteOrder::BinPack, partitions);
+    rewrite_statements(&rewrite, context.snapshot)
 }
 
 /// Ends a check that found no flaw. It passes only if no file's footer is left to read.
@@ -100,10 +101,13 @@ pub(super) fn unreadable_manifests(context: &CheckContext) -> Result<CheckOutcom
     if let Some(finding) = flaw_finding(context, &[FlawKind::Unreadable], wording) {
         return found_with_note(context, finding, RESTORE);
     }
-    if context.case.need_whole().is_err() {
+    if context.snapshot.require_fully_read().is_err() {
         return unchecked("not every manifest has been read");
     }
-    passed(counted(context.case.list.len() as u64, "manifest"))
+    passed(counted(
+        context.snapshot.manifest_list.len() as u64,
+        "manifest",
+    ))
 }
 
 /// Looks for live files that are gone or do not open.
@@ -178,13 +182,16 @@ pub(super) fn bad_bounds(context: &CheckContext) -> Result<CheckOutcome> {
         });
     }
 
-    let Some(columns) = collect::bounds::of(context.case) else {
+    let Some(columns) = collect::bounds::collected_columns(context.snapshot) else {
         return unchecked("column bounds have not been read");
     };
     let measured = format!(
         "they hold, for {} of {}",
         count(columns.len() as u64),
-        counted(comparable(context.case.table).len() as u64, "column")
+        counted(
+            comparable_columns(context.snapshot.table).len() as u64,
+            "column"
+        )
     );
     passed_unless_unread(context.flaws().unopened, &measured)
 }
@@ -207,11 +214,11 @@ pub(super) fn broken_history(context: &CheckContext) -> Result<CheckOutcome> {
         return found_with_note(context, finding, note);
     }
 
-    let collected = &context.case.surveys;
-    if collected.whole_history().is_none() {
+    let collected = &context.snapshot.collected;
+    if collected.complete_history().is_none() {
         return unchecked("not all history has been read");
     }
-    match collected.inventory {
+    match collected.listing {
         Some(Ok(_)) => passed("every manifest reads, and every file is listed"),
         _ => unchecked("every manifest reads, but their files are looked for only in a listing"),
     }

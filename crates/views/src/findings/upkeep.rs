@@ -5,12 +5,12 @@ use icesonde_core::amount::share;
 use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::upkeep::{
-    ALWAYS_ENOUGH, LEAST_MANIFESTS_SAVED, LEAST_METADATA_BYTES, LEAST_STALE, ManifestCount,
-    StaleSnapshots, has_too_many_orphans, usual_expiry,
+    LARGE_METADATA_BYTES, LARGE_WASTE, MIN_MANIFESTS_SAVED, MIN_STALE_SNAPSHOTS, ManifestCount,
+    StaleSnapshots, has_too_many_orphans, plan_default_expiry,
 };
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::expire_snapshots::Expiry;
-use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown, USUAL_GUARD_MS};
+use icesonde_maintenance::storage_breakdown::{DEFAULT_GUARD_MS, ObjectUse, StorageBreakdown};
 use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
@@ -28,20 +28,23 @@ use crate::statements::writer::note_only;
 
 /// Looks for many more manifests than the snapshot's entries need.
 pub(super) fn too_many_manifests(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     if snapshot.live.coverage.manifests.is_none() {
         return unchecked("the manifest list has not been read");
     }
     let measured = ManifestCount::measure(snapshot)?;
     let ManifestCount {
-        all, after, target, ..
+        current: all,
+        after_merge: after,
+        target_size: target,
+        ..
     } = measured;
     let manifests = counted(all.files, "manifest");
     if !measured.is_fault() {
         return passed(format!("{manifests}, which would fit in {}", count(after)));
     }
 
-    let smallest = heaviest(snapshot.list.iter().collect(), |file| {
+    let smallest = heaviest(snapshot.manifest_list.iter().collect(), |file| {
         u64::MAX - file.manifest_length.unwrap_or(0)
     });
     let rows = smallest.into_iter().map(|file| {
@@ -60,7 +63,7 @@ pub(super) fn too_many_manifests(context: &CheckContext) -> Result<CheckOutcome>
             ("Target manifest size", Cell::Bytes(target)),
         ]),
         threshold: format!(
-            "Merging would save at least {LEAST_MANIFESTS_SAVED} manifests, and three quarters of \
+            "Merging would save at least {MIN_MANIFESTS_SAVED} manifests, and three quarters of \
              them."
         ),
         gain: format!(
@@ -71,18 +74,18 @@ pub(super) fn too_many_manifests(context: &CheckContext) -> Result<CheckOutcome>
         effect: context.open_cost(all.files - after),
         evidence: small_table(["Manifest", "Size"], rows),
         is_routine: true,
-        statements: upkeep::rewrite_manifests(snapshot, &measured.specs),
+        statements: upkeep::rewrite_manifests(snapshot, &measured.mergeable_specs),
         ..blank_finding(Severity::Slow)
     })
 }
 
 /// Looks for snapshots that are old enough to expire, and are many or hold much data.
 pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     let measured = StaleSnapshots::measure(snapshot)?;
     let expiry = &measured.expiry;
-    let age = long_age(expiry.age_ms);
-    let stale = counted(expiry.expired(), "snapshot");
+    let age = long_age(expiry.max_age_ms);
+    let stale = counted(expiry.expired_count(), "snapshot");
     let Some(is_fault) = measured.is_fault() else {
         return unchecked(&format!(
             "{stale} could expire, but what that frees takes reading all history"
@@ -92,12 +95,12 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
         return passed(format!("{stale} could expire at {age}"));
     }
 
-    let snapshots = expiry.fates.len() as u64;
+    let snapshots = expiry.retentions.len() as u64;
     let replaced_data = Cell::or_missing(measured.replaced_bytes(), Cell::Bytes);
     let freed = measured
         .freed
         .as_ref()
-        .map(expire_snapshots::FreedStorage::all);
+        .map(expire_snapshots::FreedStorage::total);
     let gain = match freed {
         Some(freed) => format!(
             "Expiry frees {} in {}, which is {} of all that its snapshots hold.",
@@ -107,7 +110,7 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
         ),
         None => format!(
             "Expiry leaves {}. What it frees is known once all history has been read.",
-            counted(snapshots - expiry.expired(), "snapshot")
+            counted(snapshots - expiry.expired_count(), "snapshot")
         ),
     };
     let finding = Finding {
@@ -117,17 +120,19 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
             .to_owned(),
         inputs: facts(vec![
             ("Snapshots", Cell::Count(snapshots)),
-            ("Past the age", Cell::Count(expiry.expired())),
+            ("Past the age", Cell::Count(expiry.expired_count())),
             ("Age kept", Cell::Text(age)),
             ("Data that only they need", replaced_data),
         ]),
         threshold: format!(
-            "{LEAST_STALE} or more snapshots could expire, or the data that only they need is a \
+            "{MIN_STALE_SNAPSHOTS} or more snapshots could expire, or the data that only they need is a \
              fifth of all bytes, or {}.",
-            bytes(ALWAYS_ENOUGH.bytes)
+            bytes(LARGE_WASTE.bytes)
         ),
         gain,
-        effect: freed.map_or(expiry.most_saved(snapshot), |freed| freed.bytes),
+        effect: freed.map_or(expiry.max_metadata_bytes_saved(snapshot), |freed| {
+            freed.bytes
+        }),
         ..blank_finding(Severity::Waste)
     };
     found(with_expiry_as_fix(finding, snapshot, expiry))
@@ -135,10 +140,10 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
 
 /// Looks for a metadata file that is large enough to slow every query and commit.
 pub(super) fn bloated_metadata(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
+    let snapshot = context.snapshot;
     let metadata = &snapshot.table.metadata;
-    let size = snapshot.table.file.len() as u64;
-    if size < LEAST_METADATA_BYTES {
+    let size = snapshot.table.metadata_bytes.len() as u64;
+    if size < LARGE_METADATA_BYTES {
         return passed(bytes(size));
     }
 
@@ -155,15 +160,15 @@ pub(super) fn bloated_metadata(context: &CheckContext) -> Result<CheckOutcome> {
             ("Schemas", Cell::Count(metadata.schemas.len() as u64)),
             ("Earlier versions logged", Cell::Count(logged_versions)),
         ]),
-        threshold: format!("It is {} or more.", bytes(LEAST_METADATA_BYTES)),
+        threshold: format!("It is {} or more.", bytes(LARGE_METADATA_BYTES)),
         ..blank_finding(Severity::Slow)
     };
-    match usual_expiry(snapshot) {
-        Ok(expiry) if expiry.expired() > 0 => {
-            finding.effect = expiry.most_saved(snapshot);
+    match plan_default_expiry(snapshot) {
+        Ok(expiry) if expiry.expired_count() > 0 => {
+            finding.effect = expiry.max_metadata_bytes_saved(snapshot);
             finding.gain = format!(
                 "Expiring {} takes up to {} off it.",
-                counted(expiry.expired(), "snapshot"),
+                counted(expiry.expired_count(), "snapshot"),
                 bytes(finding.effect)
             );
             found(with_expiry_as_fix(finding, snapshot, &expiry))
@@ -194,21 +199,21 @@ fn with_expiry_as_fix(finding: Finding, context: &SnapshotContext, expiry: &Expi
     });
     Finding {
         evidence: small_table(["Snapshot", "Committed (UTC)"], rows),
-        is_routine: safeguards::against_expiry(context).is_none(),
+        is_routine: safeguards::expiry_refusal(context).is_none(),
         statements: upkeep::expire(context, expiry),
-        options: vec![("age".to_owned(), short_age(expiry.age_ms))],
+        options: vec![("age".to_owned(), short_age(expiry.max_age_ms))],
         ..finding
     }
 }
 
 /// Looks for old files under the table's location that no snapshot names.
 pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
-    let snapshot = context.case;
-    expire_snapshots::check_gc(snapshot.table)?;
-    if let Some(reason) = safeguards::against_nessie(snapshot) {
+    let snapshot = context.snapshot;
+    expire_snapshots::check_gc_enabled(snapshot.table)?;
+    if let Some(reason) = safeguards::nessie_refusal(snapshot) {
         return Err(reason);
     }
-    let listing = match &snapshot.surveys.inventory {
+    let listing = match &snapshot.collected.listing {
         None => return unchecked("the location has not been listed"),
         Some(Err(_)) => return unchecked("the location cannot be listed"),
         Some(Ok(listing)) => listing,
@@ -220,20 +225,20 @@ pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
         return unchecked("another table shares the location");
     }
 
-    let breakdown = StorageBreakdown::new(snapshot, listing.clone(), USUAL_GUARD_MS);
+    let breakdown = StorageBreakdown::new(snapshot, listing.clone(), DEFAULT_GUARD_MS);
     let orphans = breakdown.amount(ObjectUse::Orphan);
     if !has_too_many_orphans(&breakdown) {
-        return passed(orphans.text("candidate"));
+        return passed(orphans.describe("candidate"));
     }
 
-    let stored = breakdown.all();
+    let stored = breakdown.total();
     let doubts = breakdown.doubts(snapshot);
     let mut causes = vec![
         "Failed writes and old metadata files leave such files. They are candidates only: another \
          table or tool may use them.",
     ];
     causes.extend(doubts.iter().copied().map(doubt_text));
-    let candidates = breakdown.listed(ObjectUse::Orphan).collect();
+    let candidates = breakdown.objects_with_use(ObjectUse::Orphan).collect();
     let largest = heaviest(candidates, |file| file.size.unwrap_or(0));
     let rows = largest.into_iter().map(listed_file_cells);
     found(Finding {
@@ -246,9 +251,9 @@ pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
         ]),
         threshold: format!(
             "Unreferenced files older than {} are 5% of the bytes, or {} files, or {}.",
-            long_age(USUAL_GUARD_MS),
-            count(ALWAYS_ENOUGH.files),
-            bytes(ALWAYS_ENOUGH.bytes)
+            long_age(DEFAULT_GUARD_MS),
+            count(LARGE_WASTE.files),
+            bytes(LARGE_WASTE.bytes)
         ),
         gain: format!(
             "Removing them frees {}, which is {} of the location.",
@@ -258,8 +263,8 @@ pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
         effect: orphans.bytes,
         evidence: small_table(["File", "Size", "Modified (UTC)"], rows),
         is_routine: doubts.is_empty()
-            && safeguards::against_deleting(snapshot, &breakdown).is_none(),
-        statements: upkeep::remove_orphans(snapshot, &breakdown, USUAL_GUARD_MS),
+            && safeguards::deletion_refusal(snapshot, &breakdown).is_none(),
+        statements: upkeep::remove_orphans(snapshot, &breakdown, DEFAULT_GUARD_MS),
         ..blank_finding(Severity::Waste)
     })
 }

@@ -40,7 +40,7 @@ pub(crate) async fn rows(
         (FileFooter::Puffin(footer), FooterPart::Blobs) => blob_rows(table, &footer),
         _ => {
             let problem = Problem::new(Cause::BadInput, "this file's footer has no such part");
-            return Err(problem.remedy("Pick another tab."));
+            return Err(problem.with_remedy("Pick another tab."));
         }
     })
 }

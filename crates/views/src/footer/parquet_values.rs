@@ -103,7 +103,10 @@ pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, side: BoundSide) -> Cell 
             BoundSide::Max => format!("({}, {})", area.get_xmax(), area.get_ymax()),
         });
     }
-    bound_cell(chunk.column_descr(), PlainBound::of_chunk(chunk, side))
+    bound_cell(
+        chunk.column_descr(),
+        PlainBound::from_column_chunk(chunk, side),
+    )
 }
 
 /// Shows a page's bound. `page` must be below the index's page count.
@@ -113,5 +116,5 @@ pub(super) fn page_bound(
     page: usize,
     side: BoundSide,
 ) -> Cell {
-    bound_cell(column, PlainBound::of_page(index, page, side))
+    bound_cell(column, PlainBound::from_page(index, page, side))
 }

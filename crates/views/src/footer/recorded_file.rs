@@ -100,7 +100,7 @@ impl RecordedFile {
         let live = LiveFiles::new(table, snapshot);
         if let Some(id) = live.find(path) {
             recorded.fill_from_entry(table, &live, id);
-        } else if live.coverage.is_whole() {
+        } else if live.coverage.is_complete() {
             let absence = Cell::text("not a live file of this snapshot");
             recorded.facts = facts([("Manifest entry", absence)]);
         }

@@ -85,12 +85,15 @@ impl ArrangedRows {
     /// Columns with no title are drawings, and are left out. It fails if the rows come from only
     /// some of a snapshot's manifests, or if the text grows too large.
     pub(crate) fn export(&self, delimiter: u8) -> Result<String> {
-        if self.coverage.is_some_and(|coverage| !coverage.is_whole()) {
+        if self
+            .coverage
+            .is_some_and(|coverage| !coverage.is_complete())
+        {
             return Err(Problem::new(
                 Cause::Truncated,
                 "not every manifest has been read, so the export would look whole but not be",
             )
-            .remedy(
+            .with_remedy(
                 "Export when the snapshot has been read or, if it is too large for that, filter it \
                  by a partition column.",
             ));
@@ -128,7 +131,7 @@ fn too_large() -> Problem {
         Cause::TooLarge,
         format!("rows as text are limited to {} MiB", MAX_EXPORT_BYTES >> 20),
     )
-    .remedy("Narrow the rows with a selection, a search or a LIMIT.")
+    .with_remedy("Narrow the rows with a selection, a search or a LIMIT.")
 }
 
 /// Fails once an export's text has grown past the limit.

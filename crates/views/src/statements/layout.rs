@@ -31,7 +31,7 @@ pub(crate) fn write_mode(context: &SnapshotContext, mode: &str) -> Option<Statem
         engine_statement([writer.set_properties(&properties)], "")
     })?;
     let lines = MODE_PROPERTIES.map(|name| format!("{name}={mode}"));
-    Some(statements.or_commit(Draft::new("set-properties", [("set", lines.join("\n"))])))
+    Some(statements.with_draft(Draft::new("set-properties", [("set", lines.join("\n"))])))
 }
 
 /// Rewrites files so that they get bounds. If the table's metrics are off, it turns them on first.
@@ -41,7 +41,7 @@ pub(crate) fn collect_metrics(
 ) -> Option<Statements> {
     statements_if_current(context, |writer, engine| {
         let mut statement = rewrite_statement(rewrite, writer, &specs_to_keep(context));
-        let metrics = MetricsConfig::of(&context.table.metadata);
+        let metrics = MetricsConfig::for_table(&context.table.metadata);
         if statement.sql.is_empty() || metrics.default.has_bounds() {
             return statement;
         }
@@ -97,7 +97,9 @@ pub(crate) fn repartition(
 
 /// Writes a term, or returns `None` if the engine has no way to.
 fn term_sql(writer: &StatementWriter, term: &Term) -> Option<String> {
-    writer.dialect.term(&writer.context.table.metadata, term)
+    writer
+        .dialect
+        .partition_term(&writer.context.table.metadata, term)
 }
 
 /// Replaces one partition field or, with no new term, drops it.
@@ -133,7 +135,7 @@ fn trino_partition_clause(
         if let Some(term) = term
             && term.transform != Transform::Void
         {
-            terms.push(writer.dialect.string(&term_sql(writer, term)?));
+            terms.push(writer.dialect.string_literal(&term_sql(writer, term)?));
         }
     }
     let terms = terms.join(", ");

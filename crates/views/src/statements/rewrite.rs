@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::{count, counted};
 use icesonde_dialect::engine_dialect::EngineDialect;
-use icesonde_maintenance::bin_pack::{DELETE_FILES, MIN_INPUT_FILES, TARGET};
+use icesonde_maintenance::bin_pack::{DELETE_FILE_THRESHOLD, MIN_INPUT_FILES, TARGET_SIZE};
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::safeguards;
@@ -40,13 +40,13 @@ pub(crate) fn rewrite_statements_keeping(
     context: &SnapshotContext,
     kept_specs: &[i32],
 ) -> Option<Statements> {
-    if let Some(reason) = safeguards::against_rewrite(context) {
+    if let Some(reason) = safeguards::data_rewrite_refusal(context) {
         return refused_statements(context, &reason);
     }
     let statements = statements_if_current(context, |writer, _| {
         rewrite_statement(rewrite, writer, kept_specs)
     })?;
-    Some(statements.or_commit(optimize_draft(rewrite, context)))
+    Some(statements.with_draft(optimize_draft(rewrite, context)))
 }
 
 /// Says in sentences why no engine is to make a rewrite, or returns `None` if one may.
@@ -55,7 +55,7 @@ pub(super) fn rewrite_refusal(
     context: &SnapshotContext,
     kept_specs: &[i32],
 ) -> Option<String> {
-    if let Some(reason) = safeguards::against_rewrite(context) {
+    if let Some(reason) = safeguards::data_rewrite_refusal(context) {
         return Some(refusal_text(&reason));
     }
     let is_of_kept_spec = |id: &u32| kept_specs.contains(&context.live.partitions.get(*id).spec_id);
@@ -84,7 +84,7 @@ pub(crate) fn partition_labels(context: &SnapshotContext, partitions: &BTreeSet<
 /// Writes sort fields as Spark's `sort_order` and the page's form take them.
 fn sort_keys(context: &SnapshotContext, dialect: EngineDialect, fields: &[SortField]) -> String {
     let key = |field: &SortField| {
-        let term = dialect.term(&context.table.metadata, &field.term)?;
+        let term = dialect.partition_term(&context.table.metadata, &field.term)?;
         let direction = field.direction.to_uppercase();
         let null_order = field.null_order.to_uppercase().replace('-', " ");
         Some(format!("{term} {direction} {null_order}"))
@@ -95,7 +95,7 @@ fn sort_keys(context: &SnapshotContext, dialect: EngineDialect, fields: &[SortFi
 fn column_list(context: &SnapshotContext, dialect: EngineDialect, field_ids: &[i32]) -> String {
     let names = field_ids
         .iter()
-        .filter_map(|id| dialect.column(&context.table.metadata, *id));
+        .filter_map(|id| dialect.column_path(&context.table.metadata, *id));
     Vec::from_iter(names).join(", ")
 }
 
@@ -104,24 +104,24 @@ fn optimize_draft(rewrite: &RewriteRequest, context: &SnapshotContext) -> Draft 
     let dialect = EngineDialect(Engine::Trino);
     let (kind, by) = match &rewrite.order {
         RewriteOrder::BinPack => ("bin-pack", String::new()),
-        RewriteOrder::Declared => ("sort", String::new()),
+        RewriteOrder::TableSortOrder => ("sort", String::new()),
         RewriteOrder::Sort(fields) => {
             let keys = sort_keys(context, dialect, fields);
             ("sort", keys.replace(" ASC NULLS FIRST", ""))
         }
-        RewriteOrder::Z(ids) => ("z-order", column_list(context, dialect, ids)),
+        RewriteOrder::ZOrder(ids) => ("z-order", column_list(context, dialect, ids)),
     };
 
     let mut options = Vec::new();
     if matches!(rewrite.order, RewriteOrder::BinPack) {
-        for (name, value) in rewrite.planner.unusual() {
+        for (name, value) in rewrite.planner.non_default_options() {
             options.push(format!("{name}={value}"));
         }
     }
-    let target = if rewrite.planner.target == context.target_size() {
+    let target = if rewrite.planner.target_size == context.target_size() {
         String::new()
     } else {
-        rewrite.planner.target.to_string()
+        rewrite.planner.target_size.to_string()
     };
     let values = [
         ("kind", kind.to_owned()),
@@ -202,23 +202,25 @@ fn spark_call(rewrite: &RewriteRequest, writer: &StatementWriter, conditions: &[
         _ => "'sort'",
     };
     let sort_order = match &rewrite.order {
-        RewriteOrder::BinPack | RewriteOrder::Declared => None,
+        RewriteOrder::BinPack | RewriteOrder::TableSortOrder => None,
         RewriteOrder::Sort(fields) => Some(sort_keys(context, dialect, fields)),
-        RewriteOrder::Z(ids) => Some(format!("zorder({})", column_list(context, dialect, ids))),
+        RewriteOrder::ZOrder(ids) => {
+            Some(format!("zorder({})", column_list(context, dialect, ids)))
+        }
     };
 
-    let mut options = vec![(TARGET, rewrite.planner.target.to_string())];
-    options.extend(rewrite.planner.unusual());
-    if rewrite.planner.delete_files == 1 && may_drop_dangling(context) {
+    let mut options = vec![(TARGET_SIZE, rewrite.planner.target_size.to_string())];
+    options.extend(rewrite.planner.non_default_options());
+    if rewrite.planner.delete_file_threshold == 1 && may_drop_dangling(context) {
         options.push(("remove-dangling-deletes", "true".to_owned()));
     }
 
     let mut arguments = vec![("strategy", strategy.to_owned())];
     if let Some(sort_order) = sort_order {
-        arguments.push(("sort_order", dialect.string(&sort_order)));
+        arguments.push(("sort_order", dialect.string_literal(&sort_order)));
     }
     if !conditions.is_empty() {
-        arguments.push(("where", dialect.string(&any_of(conditions))));
+        arguments.push(("where", dialect.string_literal(&any_of(conditions))));
     }
     arguments.push(("options", spark_options(&options)));
     writer.call("rewrite_data_files", arguments)
@@ -233,11 +235,15 @@ fn trino_optimize(
     let mut sql = vec![format!(
         "SET SESSION {}.target_max_file_size = {}",
         writer.catalog(),
-        trino_data_size(planner.target)
+        trino_data_size(planner.target_size)
     )];
 
     // Trino takes the files under its threshold, which must so lie above the largest to rewrite.
-    let threshold = trino_data_size(planner.min_size.max(rewrite.largest.saturating_add(1)));
+    let threshold = trino_data_size(
+        planner
+            .min_size
+            .max(rewrite.largest_file_size.saturating_add(1)),
+    );
     let optimize = writer.execute(&format!("optimize(file_size_threshold => {threshold})"));
     sql.extend(once_per_condition(optimize, conditions));
     sql
@@ -258,10 +264,12 @@ fn athena_optimize(
     conditions: &[String],
 ) -> Vec<String> {
     let mut properties = Vec::new();
-    for (option, value) in rewrite.planner.unusual() {
+    for (option, value) in rewrite.planner.non_default_options() {
         match option {
             MIN_INPUT_FILES => properties.push(("optimize_rewrite_data_file_threshold", value)),
-            DELETE_FILES => properties.push(("optimize_rewrite_delete_file_threshold", value)),
+            DELETE_FILE_THRESHOLD => {
+                properties.push(("optimize_rewrite_delete_file_threshold", value))
+            }
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use icesonde_core::quoting::Engine;
 use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_maintenance::context::SnapshotContext;
-use icesonde_maintenance::periods::period;
+use icesonde_maintenance::periods::partition_period;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::{Term, Transform};
 
@@ -69,7 +69,7 @@ fn partition_value<'a>(
 /// Tells whether the spec of each of the snapshot's manifests has the term.
 fn is_in_every_spec(context: &SnapshotContext, term: &Term) -> bool {
     let mut spec_ids = context
-        .list
+        .manifest_list
         .iter()
         .filter_map(|file| file.partition_spec_id);
     spec_ids.all(|id| {
@@ -111,8 +111,10 @@ impl<'a> Axis<'a> {
         let kind = table.columns.kind(source_id);
         let dialect = EngineDialect(Engine::Trino);
         let is_time = values.iter().flatten().all(|value| {
-            period(table, term, value)
-                .is_some_and(|ends| ends.iter().all(|end| dialect.time(kind, *end).is_some()))
+            partition_period(table, term, value).is_some_and(|ends| {
+                ends.iter()
+                    .all(|end| dialect.time_literal(kind, *end).is_some())
+            })
         });
         let is_literal = term.transform == Transform::Identity
             && values
@@ -173,7 +175,7 @@ impl<'a> Axis<'a> {
             return None;
         }
         let table = context.table;
-        let name = dialect.column(&table.metadata, self.source_id)?;
+        let name = dialect.column_path(&table.metadata, self.source_id)?;
         let kind = table.columns.kind(self.source_id);
 
         let mut alternatives = Vec::new();
@@ -182,10 +184,10 @@ impl<'a> Axis<'a> {
         }
         if self.is_time {
             for run in self.runs(indexes) {
-                let [start, _] = period(table, self.term, run.first)?;
-                let [_, end] = period(table, self.term, run.last)?;
-                let start = dialect.time(kind, start)?;
-                let end = dialect.time(kind, end)?;
+                let [start, _] = partition_period(table, self.term, run.first)?;
+                let [_, end] = partition_period(table, self.term, run.last)?;
+                let start = dialect.time_literal(kind, start)?;
+                let end = dialect.time_literal(kind, end)?;
                 alternatives.push(format!("{name} >= {start} AND {name} < {end}"));
             }
         } else {

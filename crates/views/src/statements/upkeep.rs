@@ -4,11 +4,11 @@ use chrono::NaiveDateTime;
 use icesonde_core::SnapshotId;
 use icesonde_core::quoting::Engine;
 use icesonde_core::selection::FileKind;
-use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, REWRITE_ALL, TARGET};
+use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, REWRITE_ALL, TARGET_SIZE};
 use icesonde_maintenance::checks::deletes::DanglingDeletes;
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::drop_partitions::OldPartitions;
-use icesonde_maintenance::expire_snapshots::{CheckpointPolicy, Expiry, TRINO_LEAST_AGE_MS};
+use icesonde_maintenance::expire_snapshots::{CheckpointPolicy, Expiry, TRINO_MIN_RETENTION_MS};
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::safeguards::{frees_foreign_file, may_drop_dangling, specs_to_keep};
 use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown};
@@ -31,7 +31,7 @@ const NO_VACUUM: &str = "Athena has only VACUUM, which both expires snapshots an
 
 /// Expires snapshots. An engine gets no statement that could remove more than `expiry` does.
 pub(crate) fn expire(context: &SnapshotContext, expiry: &Expiry) -> Option<Statements> {
-    if let Some(reason) = safeguards::against_expiry(context) {
+    if let Some(reason) = safeguards::expiry_refusal(context) {
         return refused_statements(context, &reason);
     }
     let refusal = expiry_refusal(context, expiry);
@@ -48,17 +48,17 @@ pub(crate) fn expire(context: &SnapshotContext, expiry: &Expiry) -> Option<State
         ""
     };
     let values = [
-        ("age", short_age(expiry.age_ms)),
-        ("count", expiry.count.to_string()),
+        ("age", short_age(expiry.max_age_ms)),
+        ("count", expiry.retain_last.to_string()),
         ("checkpoints", checkpoints.to_owned()),
     ];
-    Some(statements.or_commit(Draft::new("expire-snapshots", values)))
+    Some(statements.with_draft(Draft::new("expire-snapshots", values)))
 }
 
 /// Says why no engine is to make an expiry that the page itself may make.
 fn expiry_refusal(context: &SnapshotContext, expiry: &Expiry) -> Option<String> {
     let removes_orphans = false;
-    if let Some(reason) = safeguards::against_handing_off(context, removes_orphans) {
+    if let Some(reason) = safeguards::engine_cleanup_refusal(context, removes_orphans) {
         return Some(refusal_text(&reason));
     }
     let refusal = if frees_foreign_file(context, expiry) {
@@ -74,18 +74,21 @@ fn expiry_refusal(context: &SnapshotContext, expiry: &Expiry) -> Option<String> 
 }
 
 fn expire_in_spark(writer: &StatementWriter, expiry: &Expiry) -> EngineStatement {
-    let Some(older_than) = writer.dialect.instant(expiry.policy.older_than_ms) else {
+    let Some(older_than) = writer
+        .dialect
+        .timestamptz_literal(expiry.policy.older_than_ms)
+    else {
         return no_statement("No snapshot is that old.");
     };
     let arguments = [
         ("older_than", older_than),
-        ("retain_last", expiry.count.to_string()),
+        ("retain_last", expiry.retain_last.to_string()),
     ];
     engine_statement([writer.call("expire_snapshots", arguments)], "")
 }
 
 fn expire_in_trino(writer: &StatementWriter, expiry: &Expiry) -> EngineStatement {
-    if expiry.held_by.is_some() {
+    if expiry.retaining_job.is_some() {
         return no_statement(
             "Trino takes an age and not a time, so it cannot be held to a streaming job's last \
              checkpoint.",
@@ -93,22 +96,22 @@ fn expire_in_trino(writer: &StatementWriter, expiry: &Expiry) -> EngineStatement
     }
 
     let mut note = String::new();
-    if expiry.age_ms < TRINO_LEAST_AGE_MS {
+    if expiry.max_age_ms < TRINO_MIN_RETENTION_MS {
         note.push_str(
             "Trino refuses an age under 7 days unless iceberg.expire-snapshots.min-retention is \
              lowered. ",
         );
     }
-    let is_tables_count = expire_snapshots::own_settings(writer.context.table)
-        .is_ok_and(|(_, count)| count == expiry.count);
+    let is_tables_count = expire_snapshots::configured_retention(writer.context.table)
+        .is_ok_and(|(_, count)| count == expiry.retain_last);
     let mut retain_last = String::new();
     if !is_tables_count {
-        retain_last = format!(", retain_last => {}", expiry.count);
+        retain_last = format!(", retain_last => {}", expiry.retain_last);
         note.push_str("Older releases lack retain_last. ");
     }
     note.push_str("It may leave some replaced files behind for remove_orphan_files.");
 
-    let age = short_age(expiry.age_ms);
+    let age = short_age(expiry.max_age_ms);
     let command = format!("expire_snapshots(retention_threshold => '{age}'{retain_last})");
     engine_statement([writer.execute(&command)], note)
 }
@@ -119,15 +122,15 @@ pub(crate) fn remove_orphans(
     breakdown: &StorageBreakdown,
     guard_ms: i64,
 ) -> Option<Statements> {
-    let refusal = safeguards::against_deleting(context, breakdown)
-        .or_else(|| safeguards::against_newer_metadata(context, breakdown));
+    let refusal = safeguards::deletion_refusal(context, breakdown)
+        .or_else(|| safeguards::newer_metadata_refusal(context, breakdown));
     if let Some(reason) = refusal {
         return refused_statements(context, &reason);
     }
 
     let statements = statements_if_current(context, |writer, engine| {
         let removes_orphans = true;
-        if let Some(reason) = safeguards::against_handing_off(context, removes_orphans) {
+        if let Some(reason) = safeguards::engine_cleanup_refusal(context, removes_orphans) {
             return no_statement(&refusal_text(&reason));
         }
         match engine {
@@ -137,14 +140,14 @@ pub(crate) fn remove_orphans(
         }
     })?;
     let draft = Draft::new("remove-orphans", [("guard", short_age(guard_ms))]);
-    Some(statements.or_commit(draft))
+    Some(statements.with_draft(draft))
 }
 
 fn remove_orphans_in_spark(
     writer: &StatementWriter,
     breakdown: &StorageBreakdown,
 ) -> EngineStatement {
-    let Some(older_than) = writer.dialect.instant(breakdown.cutoff_ms) else {
+    let Some(older_than) = writer.dialect.timestamptz_literal(breakdown.cutoff_ms) else {
         return no_statement("No file is that old.");
     };
     let call = writer.call("remove_orphan_files", [("older_than", older_than)]);
@@ -156,17 +159,21 @@ fn remove_orphans_in_trino(
     breakdown: &StorageBreakdown,
     guard_ms: i64,
 ) -> EngineStatement {
-    if breakdown.listed(ObjectUse::Hidden).next().is_some() {
+    if breakdown
+        .objects_with_use(ObjectUse::Hidden)
+        .next()
+        .is_some()
+    {
         return no_statement(
             "Trino would also delete the files with hidden names, which are not counted here.",
         );
     }
-    let note = if guard_ms < TRINO_LEAST_AGE_MS {
+    let note = if guard_ms < TRINO_MIN_RETENTION_MS {
         "Trino's least age is 7 days, so it leaves the younger candidates."
     } else {
         ""
     };
-    let age = short_age(guard_ms.max(TRINO_LEAST_AGE_MS));
+    let age = short_age(guard_ms.max(TRINO_MIN_RETENTION_MS));
     let command = format!("remove_orphan_files(retention_threshold => '{age}')");
     engine_statement([writer.execute(&command)], note)
 }
@@ -184,7 +191,7 @@ pub(crate) fn rewrite_manifests(context: &SnapshotContext, spec_ids: &[i32]) -> 
         ),
         Engine::Athena => no_statement("Athena has no statement for manifests."),
     })?;
-    Some(statements.or_commit(Draft::new("rewrite-manifests", [])))
+    Some(statements.with_draft(Draft::new("rewrite-manifests", [])))
 }
 
 /// Drops the delete files that apply to no live data file, which only Spark can do.
@@ -199,7 +206,7 @@ pub(crate) fn remove_dangling(
              every data file.",
         ),
     })?;
-    Some(statements.or_commit(Draft::new("drop-dangling-deletes", [])))
+    Some(statements.with_draft(Draft::new("drop-dangling-deletes", [])))
 }
 
 fn remove_dangling_in_spark(
@@ -211,7 +218,7 @@ fn remove_dangling_in_spark(
     if dangling.has_positions {
         let (target, _) = target_size(context.table, FileKind::Deletes);
         let options = spark_options(&[
-            (TARGET, target.to_string()),
+            (TARGET_SIZE, target.to_string()),
             (REWRITE_ALL, "true".to_owned()),
         ]);
         calls.push(writer.call("rewrite_position_delete_files", [("options", options)]));
@@ -228,13 +235,13 @@ fn remove_dangling_in_spark(
     }
     // Spark drops equality deletes only in a compaction, which needs the checks of any other.
     let every_partition = context.all_partitions().map(|(id, _)| id).collect();
-    let compaction = RewriteRequest::all(context, RewriteOrder::BinPack, every_partition);
+    let compaction = RewriteRequest::for_all_files(context, RewriteOrder::BinPack, every_partition);
     if let Some(reason) = rewrite_refusal(&compaction, context, &specs_to_keep(context)) {
         return no_statement(&reason);
     }
 
     let options = spark_options(&[
-        (TARGET, context.target_size().to_string()),
+        (TARGET_SIZE, context.target_size().to_string()),
         (MIN_INPUT_FILES, "2".to_owned()),
         ("remove-dangling-deletes", "true".to_owned()),
     ]);
@@ -260,14 +267,14 @@ pub(crate) fn delete_before(
         }
         let Some(name) = writer
             .dialect
-            .column(&context.table.metadata, old_partitions.column)
+            .column_path(&context.table.metadata, old_partitions.column)
         else {
             return no_statement("The column is no longer in the schema.");
         };
         let Some(condition) = old_rows_condition(writer, &name, old_partitions) else {
             return no_statement("The date is outside the years 1 to 9999.");
         };
-        let table = writer.dialect.table_in_query(&context.subject);
+        let table = writer.dialect.table_in_query(&context.identity);
         engine_statement(
             [format!("DELETE FROM {table} WHERE {condition}")],
             "This deletes rows. You can roll back until the earlier snapshots expire.",
@@ -276,9 +283,9 @@ pub(crate) fn delete_before(
 
     let values = [
         ("date-column", old_partitions.column.to_string()),
-        ("before", cut_text(old_partitions.cut)),
+        ("before", cut_text(old_partitions.cutoff)),
     ];
-    Some(statements.or_commit(Draft::new("drop-partitions", values)))
+    Some(statements.with_draft(Draft::new("drop-partitions", values)))
 }
 
 /// Writes the condition on the column `name`, or returns `None` if a date cannot be written.
@@ -289,7 +296,7 @@ fn old_rows_condition(
 ) -> Option<String> {
     let context = writer.context;
     let kind = context.table.columns.kind(old_partitions.column);
-    let literal = |time: &NaiveDateTime| writer.dialect.time(kind, *time);
+    let literal = |time: &NaiveDateTime| writer.dialect.time_literal(kind, *time);
 
     // Text that is no date may sort before the date, so each day is listed.
     if matches!(kind, ValueKind::String) {
@@ -297,7 +304,7 @@ fn old_rows_condition(
         return Some(format!("{name} IN ({})", days.join(", ")));
     }
 
-    let cut = literal(&old_partitions.cut)?;
+    let cut = literal(&old_partitions.cutoff)?;
     let has_null_partition = context
         .all_partitions()
         .any(|(id, _)| context.live.partitions.get(id).values.contains(&None));
@@ -314,15 +321,15 @@ pub(crate) fn roll_back(context: &SnapshotContext, to: SnapshotId) -> Statements
     const UNDONE: &str = "It undoes every later commit on main, the good ones too. Stop the \
         writers first.";
     let statements = for_each_engine(context, |writer, engine| {
-        match (engine, context.subject.name.split_last()) {
+        match (engine, context.identity.name.split_last()) {
             (Engine::Spark, _) => {
                 let call = writer.call("rollback_to_snapshot", [("snapshot_id", to.to_string())]);
                 engine_statement([call], UNDONE)
             }
             (Engine::Trino, Some((table, namespace))) => {
                 let catalog = writer.catalog();
-                let schema = writer.dialect.string(&namespace.join("."));
-                let table = writer.dialect.string(table);
+                let schema = writer.dialect.string_literal(&namespace.join("."));
+                let table = writer.dialect.string_literal(table);
                 let call =
                     format!("CALL {catalog}.system.rollback_to_snapshot({schema}, {table}, {to})");
                 let note = format!(
@@ -333,5 +340,5 @@ pub(crate) fn roll_back(context: &SnapshotContext, to: SnapshotId) -> Statements
             _ => no_statement("Athena has no statement for a rollback."),
         }
     });
-    statements.or_commit(Draft::new("roll-back", [("to", to.to_string())]))
+    statements.with_draft(Draft::new("roll-back", [("to", to.to_string())]))
 }

@@ -30,7 +30,7 @@ pub(crate) fn for_each_engine(
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
 ) -> Statements {
     in_each_dialect(|dialect| {
-        let table = dialect.table(&context.subject);
+        let table = dialect.table_in_statement(&context.identity);
         write(
             &StatementWriter {
                 context,
@@ -100,7 +100,7 @@ pub(crate) fn note_only(context: &SnapshotContext, note: &str) -> Option<Stateme
 impl StatementWriter<'_> {
     /// Returns the name of the table's catalog, as this engine writes it.
     pub(crate) fn catalog(&self) -> String {
-        self.dialect.name(&self.context.subject.catalog)
+        self.dialect.identifier(&self.context.identity.catalog)
     }
 
     /// Writes a call of one of Spark's procedures. The named `arguments` follow the table.
@@ -109,7 +109,7 @@ impl StatementWriter<'_> {
         procedure: &str,
         arguments: impl IntoIterator<Item = (&'static str, String)>,
     ) -> String {
-        let arguments: Vec<_> = [("table", self.dialect.string(&self.table))]
+        let arguments: Vec<_> = [("table", self.dialect.string_literal(&self.table))]
             .into_iter()
             .chain(arguments)
             .map(|(name, value)| format!("\n  {name} => {value}"))

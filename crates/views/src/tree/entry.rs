@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_protocol::cell::{Cell, Fact};
-use icesonde_reader::problem;
+use icesonde_reader::format_problem;
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::table::Table;
@@ -25,7 +25,7 @@ pub(crate) async fn read_entry(
 
     let location = table.resolve(Some(snapshot), path)?;
     let file = table.storage.read(&location).await?;
-    ManifestEntry::read(&file, position as usize).map_err(|error| problem(&location, error))
+    ManifestEntry::read(&file, position as usize).map_err(|error| format_problem(&location, error))
 }
 
 /// Identifies an entry of the one manifest that `live` holds, or fails if that has too few.
@@ -38,7 +38,7 @@ fn find_entry(live: &LiveFiles, path: &str, position: u32) -> Result<EntryId> {
         let detail = format!("it has no entry {position}");
         return Err(Problem::new(Cause::NotFound, detail)
             .in_file(path)
-            .remedy("Pick one of its entries."));
+            .with_remedy("Pick one of its entries."));
     }
     Ok(EntryId {
         manifest: 0,

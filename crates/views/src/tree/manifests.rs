@@ -25,7 +25,7 @@ pub(crate) async fn manifest_rows(
     Ok(Sheet::new(table.clone(), list)
         .text("Manifest", |_, file| manifest_cell(&file.manifest_path))
         .text("Content", |table, file| {
-            match table.store.peek(&file.manifest_path) {
+            match table.manifest_cache.peek(&file.manifest_path) {
                 Some(Err(_)) => badge_cell(BadgeKind::Warning, "unreadable"),
                 _ => manifest_content_cell(file.content),
             }
@@ -100,7 +100,7 @@ async fn find_in_list(table: &Table, snapshot: SnapshotId, path: &str) -> Result
         let detail = format!("snapshot {snapshot} does not list this manifest");
         return Err(Problem::new(Cause::NotFound, detail)
             .in_file(path)
-            .remedy("Pick one from the manifest list."));
+            .with_remedy("Pick one from the manifest list."));
     };
     Ok(file.clone())
 }

@@ -6,7 +6,7 @@ use icesonde_core::units::count;
 use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, parent};
 use icesonde_protocol::cell::{BadgeKind, Cell, CellLink, Fact};
 use icesonde_protocol::report::TableInfo;
-use icesonde_reader::problem;
+use icesonde_reader::format_problem;
 use icesonde_spec::metadata::json_text;
 use icesonde_spec::puffin::BlobMetadata;
 use icesonde_spec::snapshot::RefType;
@@ -39,7 +39,7 @@ fn table_name(table: &Table) -> Vec<String> {
         return recorded;
     }
 
-    let folder = parent(&table.location).trim_end_matches("/metadata");
+    let folder = parent(&table.metadata_location).trim_end_matches("/metadata");
     let is_on_web_server = folder.starts_with("http");
     let actual = folders(folder);
     match &actual[..] {
@@ -71,11 +71,11 @@ pub(crate) fn table_info(table: &Table) -> TableInfo {
         moved_from: table.is_moved.then(|| metadata.location.clone()),
         layout: layout_facts(table),
         facts: facts([
-            ("Metadata file", Cell::Code(table.location.clone())),
+            ("Metadata file", Cell::Code(table.metadata_location.clone())),
             ("Recorded location", Cell::Code(metadata.location.clone())),
             ("Table UUID", uuid),
             ("Format version", format_version),
-            (size_label, Cell::Bytes(table.file.len() as u64)),
+            (size_label, Cell::Bytes(table.metadata_bytes.len() as u64)),
             ("Last updated (UTC)", last_updated),
             ("Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
             ("Current snapshot", current_snapshot),
@@ -131,9 +131,10 @@ fn layout_facts(table: &Table) -> Vec<Fact> {
 
 /// Shows the whole metadata file as indented JSON.
 pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn SheetRows>> {
-    let text = json_text(&table.file).map_err(|error| problem(&table.location, error))?;
+    let text = json_text(&table.metadata_bytes)
+        .map_err(|error| format_problem(&table.metadata_location, error))?;
     let json = serde_json::from_slice(&text).map_err(|error| {
-        Problem::new(Cause::Corrupt, error.to_string()).in_file(&table.location)
+        Problem::new(Cause::Corrupt, error.to_string()).in_file(&table.metadata_location)
     })?;
     Ok(json_rows(&json))
 }

@@ -4,7 +4,9 @@ use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, MemoryStorage};
 use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid, TextFormat};
-use icesonde_protocol::question::{GridExport, Headline, ListReachableFiles, PinSnapshot};
+use icesonde_protocol::question::{
+    GetSnapshotFigures, GridExport, ListReachableFiles, PinSnapshot,
+};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::block_ends;
@@ -55,7 +57,7 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
             panic!()
         };
         assert_eq!((problem.cause, problem.file.as_ref()), (cause, Some(&path)));
-        let figures = table.ask(Headline { scope: scope(1) }).unwrap();
+        let figures = table.ask(GetSnapshotFigures { scope: scope(1) }).unwrap();
         assert_eq!(
             (figures.coverage, figures.all.data_bytes),
             (

@@ -7,7 +7,7 @@ use icesonde_core::MemoryStorage;
 use icesonde_core::commits::Operation;
 use icesonde_core::selection::FileKind;
 use icesonde_protocol::grid::{FooterPart, GridSource, TableGrid};
-use icesonde_protocol::question::{Evolution, InspectFile, PinSnapshot, Timeline};
+use icesonde_protocol::question::{GetHistory, GetSchemaReport, InspectFile, PinSnapshot};
 
 use crate::harness::{Harness, scope};
 
@@ -43,8 +43,8 @@ fn the_demo_is_small_and_tells_its_story() {
     assert!(size(&warehouse()) <= 4_000_000);
 
     let table = orders();
-    let history = table.ask(Timeline {}).unwrap();
-    let evolution = table.ask(Evolution {}).unwrap();
+    let history = table.ask(GetHistory {}).unwrap();
+    let evolution = table.ask(GetSchemaReport {}).unwrap();
     assert!(
         history.commits.len() >= 100
             && history
@@ -81,7 +81,7 @@ fn the_demo_is_small_and_tells_its_story() {
 #[test]
 fn stepping_through_history_reads_each_file_once_and_agrees_with_every_summary() {
     let table = orders();
-    for commit in table.ask(Timeline {}).unwrap().commits {
+    for commit in table.ask(GetHistory {}).unwrap().commits {
         let totals = table.totals(Some(commit.snapshot)).unwrap();
         let counted = [
             totals.data_files,

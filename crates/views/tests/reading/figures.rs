@@ -6,15 +6,15 @@ use icesonde_core::selection::{
 };
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_protocol::grid::{GridQuery, GridSort, GridSource, TableGrid};
-use icesonde_protocol::question::{Headline, Sizes, Skew};
+use icesonde_protocol::question::{GetSizeReport, GetSkewReport, GetSnapshotFigures};
 use icesonde_protocol::report::Measure;
 use serde_json::json;
 
 use crate::fixtures::Entry;
 use crate::harness::{Harness, in_region, loaded, scope};
 
-fn skew(scope: FileScope, spec_id: i32) -> Skew {
-    Skew {
+fn skew(scope: FileScope, spec_id: i32) -> GetSkewReport {
+    GetSkewReport {
         scope,
         measure: Measure::Bytes,
         spec_id: Some(spec_id),
@@ -25,7 +25,7 @@ fn skew(scope: FileScope, spec_id: i32) -> Skew {
 
 fn selected(table: &Harness, selection: FileSelection) -> SnapshotTotals {
     table
-        .ask(Headline {
+        .ask(GetSnapshotFigures {
             scope: FileScope {
                 selection,
                 ..scope(1)
@@ -197,7 +197,7 @@ fn skew_starts_from_the_spec_that_holds_the_data() {
     );
     assert_eq!(
         table
-            .ask(Skew {
+            .ask(GetSkewReport {
                 spec_id: None,
                 ..skew(scope(1), 0)
             })
@@ -264,7 +264,7 @@ fn the_histogram_holds_every_file_once_and_each_bar_selects_its_own() {
             json!({"properties": {"write.target-file-size-bytes": "16384"}}),
         );
         let report = table
-            .ask(Sizes {
+            .ask(GetSizeReport {
                 scope: scope(1),
                 kind: FileKind::All,
             })
@@ -312,7 +312,7 @@ fn percentiles_interpolate() {
         json!({}),
     );
     let report = table
-        .ask(Sizes {
+        .ask(GetSizeReport {
             scope: scope(1),
             kind: FileKind::Data,
         })

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use icesonde_core::SnapshotId;
 use icesonde_core::selection::{FileKind, FileScope, FilterText};
 use icesonde_protocol::grid::{GridSource, TableGrid};
-use icesonde_protocol::question::{Headline, LoadSnapshot, PinSnapshot, PlanFiles};
+use icesonde_protocol::question::{GetSnapshotFigures, LoadSnapshot, PinSnapshot, PlanFiles};
 use serde_json::json;
 
 use crate::demo::orders;
@@ -96,12 +96,12 @@ fn views_are_partial_until_the_filters_bounds_are_read_and_then_agree_with_the_p
     };
     assert!(
         !table
-            .ask(Headline {
+            .ask(GetSnapshotFigures {
                 scope: scope.clone()
             })
             .unwrap()
             .coverage
-            .is_whole()
+            .is_complete()
     );
 
     table
@@ -112,13 +112,13 @@ fn views_are_partial_until_the_filters_bounds_are_read_and_then_agree_with_the_p
         })
         .unwrap();
     let figures = table
-        .ask(Headline {
+        .ask(GetSnapshotFigures {
             scope: scope.clone(),
         })
         .unwrap();
     assert_eq!(
         (
-            figures.coverage.is_whole(),
+            figures.coverage.is_complete(),
             figures.selected.unwrap().data_files
         ),
         (true, 1)

@@ -4,8 +4,8 @@ use icesonde_core::Cause;
 use icesonde_core::commits::Rollback;
 use icesonde_protocol::cell::{Cell, GraphRow};
 use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid};
-use icesonde_protocol::question::{Evolution, GridRows, PinSnapshot, Timeline};
-use icesonde_protocol::report::ChangeKind;
+use icesonde_protocol::question::{GetHistory, GetSchemaReport, GridRows, PinSnapshot};
+use icesonde_protocol::report::EvolutionKind;
 use serde_json::json;
 
 use crate::harness::{Harness, LIST, loaded};
@@ -88,7 +88,7 @@ fn pins_by_id_ref_or_time_each_with_its_schema() {
 fn the_graph_shows_branches_and_rollbacks() {
     let table = branched();
     assert_eq!(
-        table.ask(Timeline {}).unwrap().rollbacks,
+        table.ask(GetHistory {}).unwrap().rollbacks,
         [Rollback {
             time_ms: MARCH_1 + 4 * HOUR,
             from: 3,
@@ -148,7 +148,7 @@ fn the_graph_shows_branches_and_rollbacks() {
 
 fn rows_over_time(table: &Harness) -> Vec<(i64, Option<u64>)> {
     table
-        .ask(Timeline {})
+        .ask(GetHistory {})
         .unwrap()
         .main
         .iter()
@@ -163,7 +163,7 @@ fn the_charts_show_what_main_held_and_steps_stay_on_their_line() {
         rows_over_time(&table),
         [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)].map(|(hour, rows)| (hour, Some(rows)))
     );
-    let history = table.ask(Timeline {}).unwrap();
+    let history = table.ask(GetHistory {}).unwrap();
     let steps = [(5, false), (2, true), (4, false), (4, true)]
         .map(|(id, is_later)| history.neighbour(id, is_later));
     assert_eq!(steps, [Some(2), Some(5), Some(1), None]);
@@ -187,7 +187,7 @@ fn a_commit_before_an_expired_stretch_is_on_main_with_a_gap_after_it() {
     );
     assert!(
         table
-            .ask(Timeline {})
+            .ask(GetHistory {})
             .unwrap()
             .commits
             .iter()
@@ -220,7 +220,7 @@ fn schemas_are_compared_by_field_id() {
     ]);
     let schemas = json!([{"schema-id": 7, "fields": new}, {"schema-id": 0, "fields": old}]);
     let report = loaded(&[], json!({"schemas": schemas, "current-schema-id": 7}))
-        .ask(Evolution {})
+        .ask(GetSchemaReport {})
         .unwrap();
     let changes: Vec<_> = report.schemas[0]
         .changes
@@ -228,13 +228,13 @@ fn schemas_are_compared_by_field_id() {
         .map(|change| (change.kind, change.text.as_str()))
         .collect();
     let expected = [
-        (ChangeKind::Dropped, "b (int, id 2)"),
-        (ChangeKind::Changed, "l.element: float to double"),
-        (ChangeKind::Changed, "a renamed to z"),
-        (ChangeKind::Changed, "z made optional"),
-        (ChangeKind::Added, "b (date, id 5)"),
-        (ChangeKind::Changed, "fields reordered"),
+        (EvolutionKind::Dropped, "b (int, id 2)"),
+        (EvolutionKind::Changed, "l.element: float to double"),
+        (EvolutionKind::Changed, "a renamed to z"),
+        (EvolutionKind::Changed, "z made optional"),
+        (EvolutionKind::Added, "b (date, id 5)"),
+        (EvolutionKind::Changed, "fields reordered"),
     ];
     assert_eq!(changes, expected);
-    assert_eq!(report.specs[0].changes[0].kind, ChangeKind::Dropped);
+    assert_eq!(report.specs[0].changes[0].kind, EvolutionKind::Dropped);
 }

@@ -24,7 +24,7 @@ fn filtered(sql: &str) -> ScanFilter {
 fn current() -> Relation {
     Relation::Table {
         version: TableVersionRef::Pinned(None),
-        part: None,
+        metadata_table: None,
     }
 }
 
@@ -44,7 +44,7 @@ fn plan(
         run: 1,
         relation,
         columns,
-        narrowing,
+        filter: narrowing,
         limit,
     })
 }
@@ -56,7 +56,7 @@ fn read(harness: &Harness, plan: &ScanPlan) -> Result<(u64, Vec<String>)> {
     loop {
         let progress = harness.ask(PreviewRows {
             run: 1,
-            plan: plan.plan,
+            plan: plan.id,
         })?;
         if progress.is_done {
             return Ok((
@@ -205,7 +205,7 @@ fn a_part_of_the_filter_that_is_not_applied_is_named() {
         None,
     )
     .unwrap();
-    assert_eq!(plan.unapplied, ["length(status) = 4"]);
+    assert_eq!(plan.unapplied_filters, ["length(status) = 4"]);
 }
 
 #[test]

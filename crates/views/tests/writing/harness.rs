@@ -16,7 +16,7 @@ use icesonde_client::write_request::{
     Children, MultipartStep, WriteCondition, WriteRequest, WriteResponse, WriteStatus,
 };
 use icesonde_core::catalog::{CatalogKind, ChangeTarget, TableIdentity};
-use icesonde_core::name::levels;
+use icesonde_core::name::parse_table_name;
 use icesonde_core::subquery::{SubqueryRequest, SubqueryResult};
 use icesonde_core::{Cause, MemoryStorage, Problem, Result, Storage};
 use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
@@ -119,7 +119,7 @@ impl Store {
         let pointer = java_properties::parse(
             &self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))),
         );
-        with_scheme(EcsFormat::pointed(&pointer).unwrap().1)
+        with_scheme(EcsFormat::find_location(&pointer).unwrap().1)
     }
 
     /// Parses the table's current metadata file.
@@ -244,16 +244,16 @@ impl Store {
             decoder: Arc::new(InlineDecoder(self.files.clone())),
             catalog_io: store.clone(),
             queries: store,
-            bounds: self.bounds,
+            memory_limits: self.bounds,
         });
-        let name = levels(table).unwrap();
+        let name = parse_table_name(table).unwrap();
         let target = ChangeTarget {
-            venue: CatalogKind::Ecs {
+            catalog_kind: CatalogKind::Ecs {
                 root: "s3://demo".into(),
             },
             table: (!name.is_empty()).then(|| name.clone()),
             paths: Default::default(),
-            subject: TableIdentity {
+            identity: TableIdentity {
                 catalog: "lake".into(),
                 name,
                 ..TableIdentity::default()

@@ -383,8 +383,8 @@ fn a_name_that_is_taken_meanwhile_leaves_no_file() {
 fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
     let store = Store {
         bounds: MemoryLimits {
-            part_bytes: 100_000,
-            waiting_bytes: 500_000,
+            upload_part_bytes: 100_000,
+            write_buffer_bytes: 500_000,
             ..MemoryLimits::default()
         },
         ..Store::with_table("id int, s string", &[])
@@ -456,11 +456,16 @@ fn files_roll_at_the_target_and_are_kept_while_the_outcome_is_unknown() {
     assert!(advance(&session, ChangeStep::Abandon).is_err());
     store.execute(late.take().unwrap());
     assert_eq!(
-        advance(&session, ChangeStep::LookAgain).unwrap().state,
+        advance(&session, ChangeStep::Recheck).unwrap().state,
         ChangeState::Committed
     );
     let contents = store.contents();
-    let sizes = Vec::from_iter(contents.data().iter().map(|file| contents.file(*file).size));
+    let sizes = Vec::from_iter(
+        contents
+            .data_files()
+            .iter()
+            .map(|file| contents.file(*file).size),
+    );
     assert!(
         sizes.len() > 2
             && sizes[..sizes.len() - 1]

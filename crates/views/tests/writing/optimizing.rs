@@ -68,13 +68,13 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
         store.delete_by_key(&[2, 5001, 7001], 0, &[]);
         let segment = store
             .contents()
-            .file(*store.contents().data().last().unwrap())
+            .file(*store.contents().data_files().last().unwrap())
             .path
             .to_owned();
         let has_segment = || {
             store
                 .contents()
-                .data()
+                .data_files()
                 .iter()
                 .any(|entry| store.contents().file(*entry).path == segment)
         };
@@ -114,7 +114,7 @@ fn a_later_equality_delete_still_reaches_rewritten_rows_unless_they_have_moved()
         store.append("id,x\n1,0");
         store.append("id,x\n2,0");
         if let Ok((session, stage)) = store.propose("t", "set-partitioning", &[("fields", fields)])
-            && stage.state.asks()
+            && stage.state.awaits_confirmation()
         {
             commit(&session);
         }
@@ -162,7 +162,7 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
             .read(
                 other_store
                     .contents()
-                    .file(other_store.contents().data()[0])
+                    .file(other_store.contents().data_files()[0])
                     .path,
             )
             .unwrap();
@@ -190,10 +190,10 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
 
 #[test]
 fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
-    let orders = [MemoryLimits::default().sorted_bytes, 40_000].map(|sorted_bytes| {
+    let orders = [MemoryLimits::default().sort_buffer_bytes, 40_000].map(|sorted_bytes| {
         let store = Store {
             bounds: MemoryLimits {
-                sorted_bytes,
+                sort_buffer_bytes: sorted_bytes,
                 ..MemoryLimits::default()
             },
             ..table(&[])
@@ -273,7 +273,7 @@ fn z_order_halves_the_files_that_a_lookup_on_either_column_opens() {
     let before = opened();
     let target = store
         .contents()
-        .amount(store.contents().data())
+        .amount(store.contents().data_files())
         .bytes
         .div_ceil(20);
     optimize(

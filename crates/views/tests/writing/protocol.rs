@@ -206,7 +206,7 @@ fn after_a_lost_reply_nothing_is_deleted_and_a_late_arrival_is_found() {
         };
         assert_eq!(delete().unwrap_err().cause, Cause::Refused);
         assert_eq!(
-            advance(&session, ChangeStep::LookAgain).unwrap().state,
+            advance(&session, ChangeStep::Recheck).unwrap().state,
             ChangeState::Unknown
         );
 
@@ -215,7 +215,7 @@ fn after_a_lost_reply_nothing_is_deleted_and_a_late_arrival_is_found() {
         }
         store.execute(held.take().unwrap());
         assert_eq!(
-            advance(&session, ChangeStep::LookAgain).unwrap().state,
+            advance(&session, ChangeStep::Recheck).unwrap().state,
             if has_rival {
                 ChangeState::Failed
             } else {

@@ -275,7 +275,7 @@ fn preview(
         "{}",
         stage.text
     );
-    stage.state.asks().then_some(session)
+    stage.state.awaits_confirmation().then_some(session)
 }
 
 fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell<Model>>) {
@@ -290,9 +290,9 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
     );
     let store = Store {
         bounds: MemoryLimits {
-            part_bytes: 700,
-            waiting_bytes: 2000,
-            sorted_bytes: 2500,
+            upload_part_bytes: 700,
+            write_buffer_bytes: 2000,
+            sort_buffer_bytes: 2500,
         },
         ..store
     };
@@ -338,7 +338,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 };
                 if writes {
                     let stage = advance(&session, ChangeStep::Write { is_proven: true }).unwrap();
-                    assert!(stage.state.asks(), "{}", stage.text);
+                    assert!(stage.state.awaits_confirmation(), "{}", stage.text);
                 }
                 waiting.push(Pending {
                     session,
@@ -405,7 +405,10 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 let (session, stage) = store
                     .propose("t", "expire-snapshots", &[("age", "0s")])
                     .unwrap();
-                if stage.state.asks() && commit(&session).unneeded.is_some() && waiting.is_empty() {
+                if stage.state.awaits_confirmation()
+                    && commit(&session).unneeded.is_some()
+                    && waiting.is_empty()
+                {
                     let stage = advance(
                         &session,
                         ChangeStep::DeleteFiles {

@@ -75,12 +75,12 @@ fn a_new_vector_takes_in_the_earlier_deletes_of_its_file() {
     for id in [7, 8] {
         statement(&store, &format!("DELETE FROM t WHERE id = {id}"));
         let contents = store.contents();
-        let deletes = Vec::from_iter(
-            contents
-                .deletes()
-                .iter()
-                .map(|entry| (contents.file(*entry).format, contents.file(*entry).rows)),
-        );
+        let deletes = Vec::from_iter(contents.delete_files().iter().map(|entry| {
+            (
+                contents.file(*entry).format,
+                contents.file(*entry).record_count,
+            )
+        }));
         assert_eq!(deletes, [(FileFormat::Puffin, Some(id - 5))]);
     }
     assert_eq!(store.sorted_rows("id"), ["1", "2", "3", "4", "5", "9"]);

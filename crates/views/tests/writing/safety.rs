@@ -42,7 +42,7 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
         store.apply("t", "set-properties", &[("set", &format!("a={count}"))]);
     }
     assert_eq!(
-        advance(&session, ChangeStep::LookAgain).unwrap().state,
+        advance(&session, ChangeStep::Recheck).unwrap().state,
         ChangeState::Committed
     );
     assert_eq!(store.stored_rows("id"), ["1"]);
@@ -208,7 +208,7 @@ fn new_files_lie_where_the_table_says() {
         store.append("id\n1");
         store
             .contents()
-            .file(store.contents().data()[0])
+            .file(store.contents().data_files()[0])
             .path
             .to_owned()
     };

@@ -20,7 +20,7 @@ fn translated(action: &str, values: &[(&str, &str)]) -> [String; 2] {
         panic!("{}", stage.text)
     };
     [Engine::Spark, Engine::Trino]
-        .map(|engine| statements.of(engine).text() + &statements.of(engine).note)
+        .map(|engine| statements.for_engine(engine).text() + &statements.for_engine(engine).note)
 }
 
 #[test]

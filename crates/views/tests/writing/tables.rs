@@ -7,7 +7,7 @@ use arrow::datatypes::{DataType, Field, Schema};
 use futures::TryStreamExt;
 use icesonde_core::PathResolution;
 use icesonde_protocol::change::ChangeStage;
-use icesonde_reader::text::text;
+use icesonde_reader::text::value_text;
 use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::{FileContent, FileFormat};
@@ -74,24 +74,24 @@ impl Store {
 
     /// Reads the manifests of the current snapshot of `t`.
     pub fn contents(&self) -> SnapshotContents {
-        run_to_completion(self.version().contents(&|_| ())).unwrap()
+        run_to_completion(self.version().read_contents(&|_| ())).unwrap()
     }
 
     /// Returns how many live data files `t` has, and how many live delete files.
     pub fn file_counts(&self) -> (usize, usize) {
         (
-            self.contents().data().len(),
-            self.contents().deletes().len(),
+            self.contents().data_files().len(),
+            self.contents().delete_files().len(),
         )
     }
 
     /// Counts the data files of `t` that pruning by `condition` keeps.
     pub fn matching_file_count(&self, condition: &str) -> usize {
         run_to_completion(
-            self.contents().matching(
+            self.contents().matching_data_files(
                 &self
                     .version()
-                    .filter(FilterPurpose::Pruning, condition)
+                    .bind_filter(FilterPurpose::Pruning, condition)
                     .unwrap()
                     .predicate,
             ),
@@ -127,7 +127,7 @@ impl Store {
         let batches: Vec<_> = run_to_completion(
             contents
                 .scan(
-                    contents.data(),
+                    contents.data_files(),
                     columns,
                     Predicate::Unknown,
                     DeleteHandling::Applied,
@@ -141,7 +141,7 @@ impl Store {
                 batch
                     .columns()
                     .iter()
-                    .map(|column| text(column, row).unwrap_or("∅".into())),
+                    .map(|column| value_text(column, row).unwrap_or("∅".into())),
             )
             .join("|")
         };

@@ -14,7 +14,7 @@ fn main() {
                 decoder: remote.clone(),
                 catalog_io: remote.clone(),
                 queries: remote,
-                bounds: MemoryLimits::default(),
+                memory_limits: MemoryLimits::default(),
             })
         },
         |session, id, request| {

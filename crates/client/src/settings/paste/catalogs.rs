@@ -1,6 +1,6 @@
 //! Sorts the pairs of a pasted text into catalogs, each with its settings.
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{Cause, Problem, Result};
 
 use super::lines::line_pairs;
@@ -42,14 +42,16 @@ pub struct PastedCatalog {
 pub fn parse(text: &str) -> Result<Vec<PastedCatalog>> {
     if text.len() > MAX_BYTES {
         let detail = format!("pasted settings are limited to {} kB", MAX_BYTES / 1000);
-        return Err(Problem::new(Cause::TooLarge, detail).remedy("Paste only the catalog's part."));
+        return Err(
+            Problem::new(Cause::TooLarge, detail).with_remedy("Paste only the catalog's part.")
+        );
     }
     let text = normalize_text(text);
     let pairs = wanted_pairs(&text)?;
     let metadata_location = find_metadata_location(&text).unwrap_or_default();
     if pairs.is_empty() && metadata_location.is_empty() {
         return Err(
-            Problem::bad_input("no setting was recognised in the text").remedy(
+            Problem::bad_input("no setting was recognised in the text").with_remedy(
                 "Paste a .pyiceberg.yaml, Spark or Flink catalog settings, or export AWS_… lines.",
             ),
         );
@@ -103,7 +105,7 @@ fn wanted_pairs(text: &str) -> Result<PastedPairs> {
 
     if text.lines().any(|line| line.trim_end() == "catalog:") {
         let detail = "the YAML is not valid, or names no catalog settings";
-        return Err(Problem::bad_input(detail).remedy(
+        return Err(Problem::bad_input(detail).with_remedy(
             "Check its indentation, which must be spaces, and that each colon has a space after \
              it.",
         ));
@@ -193,7 +195,7 @@ fn remove_variables(properties: &mut PastedPairs) -> Vec<Problem> {
         .filter(|(_, value)| names_variable(value))
         .map(|(key, _)| {
             Problem::bad_input(format!("{key} names a variable"))
-                .remedy("Type its value in the form.")
+                .with_remedy("Type its value in the form.")
         })
         .collect();
     properties.retain(|(_, value)| !names_variable(value));
@@ -204,7 +206,7 @@ fn remove_variables(properties: &mut PastedPairs) -> Vec<Problem> {
 fn names_variable(value: &str) -> bool {
     let is_name_byte =
         |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
-    let is_bare_variable = tidy(value)
+    let is_bare_variable = trim_pasted(value)
         .strip_prefix('$')
         .is_some_and(|name| name.len() > 1 && name.bytes().all(is_name_byte));
     is_bare_variable || value.contains("${") || value.contains("$(")
@@ -222,6 +224,6 @@ fn why_unreachable(kind: &str, uri: &str) -> Option<Problem> {
             Cause::Unsupported,
             "a browser cannot reach this kind of catalog",
         )
-        .remedy("Its warehouse can be listed instead, where each table's version is a guess.")
+        .with_remedy("Its warehouse can be listed instead, where each table's version is a guess.")
     })
 }

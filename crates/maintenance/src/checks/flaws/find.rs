@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use icesonde_core::amount::total;
+use icesonde_core::amount::saturating_sum;
 use icesonde_core::selection::FileKind;
 use icesonde_spec::manifest::{EntryStatus, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
@@ -56,7 +56,7 @@ impl Flaws {
     pub(crate) fn find(context: &SnapshotContext) -> Self {
         let mut flaws = Self::default();
         flaws.check_manifests(context);
-        if context.need_whole().is_ok() {
+        if context.require_fully_read().is_ok() {
             flaws.check_summary(context);
             flaws.check_duplicates(context);
             flaws.check_bounds(context);
@@ -109,8 +109,8 @@ impl Flaws {
             self.add(FlawKind::Unreadable, FlawLocation::ManifestList, defect);
         }
 
-        for file in context.list.iter() {
-            match context.table.store.peek(&file.manifest_path) {
+        for file in context.manifest_list.iter() {
+            match context.table.manifest_cache.peek(&file.manifest_path) {
                 Some(Ok(manifest)) => self.check_manifest_figures(file, &manifest),
                 Some(Err(problem)) if is_damage(&problem) => {
                     let location = FlawLocation::Manifest(file.manifest_path.clone());
@@ -156,7 +156,7 @@ impl Flaws {
         };
         let totals = context.live.totals();
         let records = (totals.files_without_record_count == 0).then_some(totals.record_count);
-        let bytes = total([totals.data_bytes, totals.delete_bytes]);
+        let bytes = saturating_sum([totals.data_bytes, totals.delete_bytes]);
 
         for (key, found) in [
             ("total-data-files", Some(totals.data_files)),
@@ -190,7 +190,7 @@ impl Flaws {
             kind: FileKind::Data,
             ..EntryFilter::default()
         };
-        for column in bounds::of(context).unwrap_or_default() {
+        for column in bounds::collected_columns(context).unwrap_or_default() {
             context.live.for_each(&data_files, |entry_id, _, _| {
                 let metrics = column.metrics(entry_id);
                 let encoded = [metrics.lower_bound, metrics.upper_bound];
@@ -203,7 +203,7 @@ impl Flaws {
 
     /// Compares each live entry with its file's footer or, failing that, with the listing.
     fn check_files(&mut self, context: &SnapshotContext) {
-        let listing = context.surveys.successful_listing();
+        let listing = context.collected.successful_listing();
         let sizes = listing.map(listed_sizes).unwrap_or_default();
         let listed_size = |path: &str| {
             let object = listing.and_then(|listing| listing.reachable.objects.get_index_of(path));
@@ -215,7 +215,7 @@ impl Flaws {
             .for_each(&EntryFilter::default(), |entry_id, manifest, entry| {
                 let path = manifest.file_path(entry);
                 let location = || FlawLocation::File(path.to_owned());
-                match context.surveys.footers.get(path) {
+                match context.collected.footers.get(path) {
                     Some(Ok(footer)) => self.check_footer(context, entry_id, footer),
                     Some(Err(problem)) if is_damage(problem) => {
                         self.add(
@@ -275,10 +275,10 @@ impl Flaws {
 
     /// Checks that the files that only other snapshots need can be read, and are listed.
     fn check_history(&mut self, context: &SnapshotContext) {
-        let Some(reachable) = &context.surveys.reachable else {
+        let Some(reachable) = &context.collected.reachable else {
             return;
         };
-        let missing: &[u32] = match context.surveys.successful_listing() {
+        let missing: &[u32] = match context.collected.successful_listing() {
             Some(listing) => &listing.missing,
             None => &[],
         };

@@ -9,7 +9,7 @@ use orc_rust::proto::r#type::Kind;
 use super::footer::invalid_schema;
 use crate::arrays::{element_field, map_type};
 use crate::file_schema::FileField;
-use crate::formats::parquet::iceberg_schema::fields_of;
+use crate::formats::parquet::iceberg_schema::fields_from_arrow;
 
 /// The top-level fields of an ORC file.
 pub(crate) struct OrcSchema {
@@ -38,7 +38,7 @@ impl OrcSchema {
 
     /// Returns the fields as a table's, numbered from 1. `types` are those that this was made from.
     pub(crate) fn iceberg_fields(&self, types: &[OrcType]) -> Vec<NestedField> {
-        let mut fields = fields_of(&self.arrow_fields);
+        let mut fields = fields_from_arrow(&self.arrow_fields);
         let mut leaf_kinds = self.leaf_columns.iter().map(|column| types[*column].kind());
         restore_timestamps(&mut fields, &mut leaf_kinds);
         fields
@@ -160,5 +160,5 @@ pub(super) fn check_decodable(column: &str, data_type: &DataType) -> Result<()> 
         _ => return Ok(()),
     };
     let detail = format!("its column {column} holds {unsupported}");
-    Err(Problem::new(Cause::Unsupported, detail).remedy("Select the other columns."))
+    Err(Problem::new(Cause::Unsupported, detail).with_remedy("Select the other columns."))
 }

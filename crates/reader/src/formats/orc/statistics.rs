@@ -56,7 +56,7 @@ pub(crate) fn stripe_stats(
         _ => [None, None],
     };
     Some(StripeStats {
-        stats: FieldStats::of_bounds(kind, lower, upper, nulls, rows)?,
+        stats: FieldStats::from_bounds(kind, lower, upper, nulls, rows)?,
         nulls,
     })
 }

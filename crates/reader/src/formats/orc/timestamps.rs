@@ -11,7 +11,7 @@ use arrow::datatypes::Int64Type;
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::Tz;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_spec::calendar::{CYCLE_DAYS, DAY_SECONDS};
+use icesonde_spec::calendar::{DAYS_PER_CYCLE, SECONDS_PER_DAY};
 use orc_rust::compression::Decompressor;
 
 use super::rle::UnsignedRle;
@@ -52,7 +52,7 @@ impl WriterZone {
 
         let detail = format!("it was written in the unknown time zone \"{name}\"");
         Err(Problem::new(Cause::Unsupported, detail)
-            .remedy("Select the columns that are not timestamps."))
+            .with_remedy("Select the columns that are not timestamps."))
     }
 
     /// Returns the zone's seconds east of UTC, at `instant` seconds after 1970.
@@ -81,7 +81,8 @@ fn equivalent_time_with_rules(instant: i64) -> Option<NaiveDateTime> {
         return time_at(instant);
     }
 
-    let time = time_at(END_OF_RULES + (instant - END_OF_RULES) % (CYCLE_DAYS * DAY_SECONDS))?;
+    let time =
+        time_at(END_OF_RULES + (instant - END_OF_RULES) % (DAYS_PER_CYCLE * SECONDS_PER_DAY))?;
     let first_of_march = |year| NaiveDate::from_ymd_opt(year, 3, 1);
     let march = first_of_march(time.year())?;
     let equivalent_march = LAST_YEARS

@@ -26,7 +26,7 @@ pub(crate) fn iceberg_fields(metadata: ParquetMetaData) -> Result<Vec<NestedFiel
 }
 
 /// Converts Arrow's fields to optional fields of a table, numbered from 1, depth first.
-pub fn fields_of(fields: &Fields) -> Vec<NestedField> {
+pub fn fields_from_arrow(fields: &Fields) -> Vec<NestedField> {
     let mut converted = SchemaConverter::default().convert_fields(fields);
     for field in &mut converted {
         field.field_type.restrict_to_table_types();

@@ -64,7 +64,7 @@ impl IntervalColumn {
                 let nanos = |count: i64| i128::from(count) * nanos_per_unit(unit);
                 counts
                     .iter()
-                    .map(|count| Some(Interval::of_nanos(nanos(count?)).to_string()))
+                    .map(|count| Some(Interval::from_nanos(nanos(count?)).to_string()))
                     .collect()
             }
             _ => return leaf.clone(),

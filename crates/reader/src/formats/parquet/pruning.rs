@@ -102,11 +102,11 @@ impl<'a> RowGroupPruner<'a> {
             if is_misordered {
                 return None;
             }
-            PlainBound::of_chunk(chunk, side)?.table_value(&column.data_type, kind)
+            PlainBound::from_column_chunk(chunk, side)?.table_value(&column.data_type, kind)
         };
         let lower = bound(BoundSide::Min);
         let upper = bound(BoundSide::Max);
-        FieldStats::of_bounds(kind, lower, upper, counts.nulls, counts.rows)
+        FieldStats::from_bounds(kind, lower, upper, counts.nulls, counts.rows)
     }
 
     /// Returns `false` only if the statistics show that no row of the group matches.
@@ -252,10 +252,10 @@ impl<'a> IndexedPages<'a> {
             .partition_point(|first_row| *first_row <= row)
             - 1;
         let bound =
-            |side| PlainBound::of_page(self.index, page, side)?.table_value(self.data_type, kind);
+            |side| PlainBound::from_page(self.index, page, side)?.table_value(self.data_type, kind);
         let lower = bound(BoundSide::Min);
         let upper = bound(BoundSide::Max);
-        FieldStats::of_bounds(
+        FieldStats::from_bounds(
             kind,
             lower,
             upper,

@@ -44,7 +44,7 @@ fn is_int96(leaf: &ColumnDescPtr) -> bool {
 }
 
 fn fields_with_int96_in_micros(derived: &ArrowReaderMetadata, wanted: &[NestedField]) -> Fields {
-    let wanted = schema::Schema::of(wanted.to_vec());
+    let wanted = schema::Schema::from_fields(wanted.to_vec());
     let wanted_in_nanos: Vec<_> = wanted
         .flatten()
         .into_iter()

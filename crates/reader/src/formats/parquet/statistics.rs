@@ -37,9 +37,9 @@ pub struct PrunedFile {
     /// The number of those row groups that their statistics do not rule out.
     pub kept_row_groups: u64,
     /// The number of rows in the kept row groups.
-    pub rows: u64,
+    pub kept_rows: u64,
     /// The compressed size in bytes of all the columns of the kept row groups.
-    pub bytes: u64,
+    pub kept_bytes: u64,
     /// The number of rows in the kept row groups that the page index does not rule out.
     pub rows_in_kept_pages: u64,
     /// Whether some kept row group has no page index for any of its columns.
@@ -66,7 +66,7 @@ impl ParquetStatistics {
     }
 
     /// Returns the path of the first column whose values a rewrite under `schema` would lose.
-    pub fn first_unmapped(&self, schema: &Schema) -> Option<String> {
+    pub fn first_unmapped_column(&self, schema: &Schema) -> Option<String> {
         FileField::first_unmapped(&self.stored, schema)
     }
 
@@ -76,7 +76,7 @@ impl ParquetStatistics {
     }
 
     /// Returns the number of rows in all the row groups, deleted rows included.
-    pub fn rows(&self) -> u64 {
+    pub fn row_count(&self) -> u64 {
         total_rows(self.row_groups())
     }
 
@@ -86,7 +86,7 @@ impl ParquetStatistics {
 
     /// Returns for each field, given by its id and kind, the lower and the upper bound of each row
     /// group that states both.
-    pub fn bounds(&self, fields: &[(i32, ValueKind)]) -> Vec<Vec<[Datum; 2]>> {
+    pub fn row_group_bounds(&self, fields: &[(i32, ValueKind)]) -> Vec<Vec<[Datum; 2]>> {
         let pruner = RowGroupPruner::for_fields(
             &Predicate::Unknown,
             fields.iter().map(|(id, _)| *id),
@@ -115,8 +115,8 @@ impl ParquetStatistics {
         let mut pruned = PrunedFile {
             row_groups: self.row_groups().count() as u64,
             kept_row_groups: kept.len() as u64,
-            rows: total_rows(&kept),
-            bytes: kept
+            kept_rows: total_rows(&kept),
+            kept_bytes: kept
                 .iter()
                 .map(compressed_bytes)
                 .fold(0, u64::saturating_add),

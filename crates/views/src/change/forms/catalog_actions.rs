@@ -1,14 +1,16 @@
 //! Parses the forms that create, rename and drop namespaces and tables.
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_transaction::action::Action;
 use icesonde_transaction::actions::add_files::AddFiles;
 use icesonde_transaction::actions::append::ImportTable;
 use icesonde_transaction::actions::new_table::TableDefinition;
-use icesonde_transaction::actions::tables::{DropTable, RegisterTable, Rename, in_bucket};
-use icesonde_transaction::context::missing;
+use icesonde_transaction::actions::tables::{
+    DropTable, RegisterTable, Rename, parse_bucket_location,
+};
+use icesonde_transaction::context::missing_value;
 
 use super::values::FormValues;
 use super::{data_actions, properties};
@@ -48,13 +50,13 @@ fn table_definition(values: FormValues) -> Result<TableDefinition> {
     Ok(TableDefinition {
         format_version: format_version(values.text("format-version"))?,
         columns: match values.options.text("columns") {
-            Some(columns) => ddl::columns(columns)?,
+            Some(columns) => ddl::parse_columns(columns)?,
             None => Vec::new(),
         },
-        partitioning: ddl::partition_terms(values.raw("partitioning"))?,
+        partitioning: ddl::parse_partition_terms(values.raw("partitioning"))?,
         name: values.levels("name", "the table's name")?,
         location: match values.text("location") {
-            Some(location) => Some(in_bucket(location)?.to_owned()),
+            Some(location) => Some(parse_bucket_location(location)?.to_owned()),
             None => None,
         },
         properties: properties::parse(values.raw("properties"))?,
@@ -63,7 +65,7 @@ fn table_definition(values: FormValues) -> Result<TableDefinition> {
 
 /// Parses the form `create-table`, which alone of the three must be given columns.
 pub(super) fn create_table(values: FormValues) -> Result<Action> {
-    let columns = ddl::columns(values.raw("columns"))?;
+    let columns = ddl::parse_columns(values.raw("columns"))?;
     Ok(Action::CreateTable(TableDefinition {
         columns,
         ..table_definition(values)?
@@ -83,7 +85,8 @@ pub(super) fn import_table(values: FormValues) -> Result<Action> {
 pub(super) fn add_files(values: FormValues) -> Result<Action> {
     Ok(Action::AddFiles(AddFiles {
         definition: table_definition(values)?,
-        source: in_bucket(values.required("source", "the Hive folder")?)?.to_owned(),
+        source_folder: parse_bucket_location(values.required("source", "the Hive folder")?)?
+            .to_owned(),
         limit: values.limit()?,
     }))
 }
@@ -91,7 +94,8 @@ pub(super) fn add_files(values: FormValues) -> Result<Action> {
 /// Parses the form `register-table`.
 pub(super) fn register_table(values: FormValues) -> Result<Action> {
     Ok(Action::RegisterTable(RegisterTable {
-        metadata_file: in_bucket(values.required("metadata", "the metadata file")?)?.to_owned(),
+        metadata_file: parse_bucket_location(values.required("metadata", "the metadata file")?)?
+            .to_owned(),
         name: values.levels("name", "the table's name")?,
     }))
 }
@@ -101,9 +105,10 @@ fn old_name(values: FormValues) -> Result<Vec<String>> {
     match (&values.target.table, values.text("name")) {
         (Some(open), None) => Ok(open.clone()),
         (None, Some(_)) => values.levels("name", "the table"),
-        (None, None) => Err(missing("the table")),
+        (None, None) => Err(missing_value("the table")),
         (Some(_), Some(_)) => {
-            Err(Problem::bad_input("the table is named twice").remedy("Leave out the field name."))
+            Err(Problem::bad_input("the table is named twice")
+                .with_remedy("Leave out the field name."))
         }
     }
 }
@@ -125,7 +130,7 @@ pub(super) fn rename_table(values: FormValues) -> Result<Action> {
 pub(super) fn drop_table(values: FormValues) -> Result<Action> {
     let name = old_name(values)?;
     Ok(Action::DropTable(DropTable {
-        allows_purge: values.text("purge") == Some(&dotted(&name)),
+        allows_purge: values.text("purge") == Some(&dotted_name(&name)),
         name,
     }))
 }

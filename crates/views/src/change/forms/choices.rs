@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_maintenance::expire_snapshots::usual_settings;
+use icesonde_maintenance::expire_snapshots::effective_retention;
 use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::schema::{PrimitiveType, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
-use icesonde_transaction::actions::refs::ref_kind;
+use icesonde_transaction::actions::refs::ref_type_name;
 use icesonde_transaction::actions::schema_edit::ColumnPath;
 use icesonde_transaction::actions::update_spec::named_terms;
 use icesonde_transaction::base::BaseVersion;
@@ -49,7 +49,7 @@ fn columns_where(base: &BaseVersion, is_offered: fn(&ColumnPath) -> bool) -> For
 
 /// Offers the columns that have a name of their own, unlike a list's element or a map's value.
 pub(super) fn named_columns(base: &BaseVersion) -> FormChoices {
-    with_prompt(columns_where(base, |column| column.is_named()))
+    with_prompt(columns_where(base, |column| column.is_struct_field()))
 }
 
 /// Offers the columns that can be made optional.
@@ -70,7 +70,7 @@ pub(super) fn widenable_columns(base: &BaseVersion) -> FormChoices {
 
 /// Offers the positions that a column can move to: first, or after another.
 pub(super) fn column_positions(base: &BaseVersion) -> FormChoices {
-    let after = columns_where(base, |column| column.is_named())
+    let after = columns_where(base, |column| column.is_struct_field())
         .into_iter()
         .map(|(name, _)| (name.clone(), format!("After {name}")));
     with_default("First", after.collect())
@@ -79,7 +79,7 @@ pub(super) fn column_positions(base: &BaseVersion) -> FormChoices {
 fn labelled_refs(base: &BaseVersion) -> FormChoices {
     let refs = base.metadata().refs.iter();
     refs.map(|(name, reference)| {
-        let label = format!("{name} ({})", ref_kind(reference.ref_type));
+        let label = format!("{name} ({})", ref_type_name(reference.ref_type));
         (name.clone(), label)
     })
     .collect()
@@ -129,14 +129,14 @@ pub(super) fn dated_columns(base: &BaseVersion) -> FormChoices {
 
 /// Suggests the age at which snapshots expire by default, or nothing if that cannot be read.
 pub(super) fn usual_age(base: &BaseVersion) -> String {
-    usual_settings(base.version.table())
+    effective_retention(base.version.table())
         .map(|(age_ms, _)| short_age(age_ms))
         .unwrap_or_default()
 }
 
 /// Suggests how many snapshots an expiry keeps by default, or nothing if that cannot be read.
 pub(super) fn usual_count(base: &BaseVersion) -> String {
-    usual_settings(base.version.table())
+    effective_retention(base.version.table())
         .map(|(_, count)| count.to_string())
         .unwrap_or_default()
 }

@@ -32,7 +32,8 @@ fn action_form(form: &FormDefinition, base: Option<&BaseVersion>) -> ActionForm 
         title: form.title.to_owned(),
         hint: form.hint.to_owned(),
         controls: controls.collect(),
-        is_of_main: form.applies_to == AppliesTo::Table && [ROWS, OPTIMISE].contains(&form.group),
+        commits_to_main: form.applies_to == AppliesTo::Table
+            && [ROWS, OPTIMISE].contains(&form.group),
     }
 }
 

@@ -9,10 +9,10 @@ use icesonde_transaction::action::Action;
 use icesonde_transaction::actions::append::Append;
 use icesonde_transaction::actions::change_rows::ChangeRows;
 use icesonde_transaction::actions::drop_partitions::DropPartitions;
-use icesonde_transaction::actions::input::{DROPPED, RowInput};
+use icesonde_transaction::actions::input::{LOCAL_FILE_SCHEME, RowInput};
 use icesonde_transaction::actions::rewrite_data_files::{RewriteDataFiles, RewriteKind};
 use icesonde_transaction::actions::upsert::Upsert;
-use icesonde_transaction::context::missing;
+use icesonde_transaction::context::missing_value;
 use icesonde_transaction::tasks::row_delta::WriteMode;
 
 use super::properties;
@@ -39,29 +39,30 @@ pub(super) fn row_input(values: FormValues) -> Result<RowInput> {
         .filter_map(|name| Some((name, values.options.text(name)?)));
     let csv = CsvOptions::parse(csv_settings)?;
     match (values.text("source"), values.options.text("query")) {
-        (Some(name), None) if !name.contains("://") => {
-            Ok(RowInput::Files(format!("{DROPPED}files/{name}"), csv))
-        }
+        (Some(name), None) if !name.contains("://") => Ok(RowInput::Files(
+            format!("{LOCAL_FILE_SCHEME}files/{name}"),
+            csv,
+        )),
         (Some(location), None) => {
             let location = location.trim_end_matches(['/', '*']);
             Ok(RowInput::Files(location.to_owned(), csv))
         }
         (None, Some(sql)) => query_input(sql, csv),
-        (None, None) => Err(missing("a file or a query")),
+        (None, None) => Err(missing_value("a file or a query")),
         (Some(_), Some(_)) => Err(Problem::bad_input("both a file and a query are given")
-            .remedy("Clear one of them. A query can name the file.")),
+            .with_remedy("Clear one of them. A query can name the file.")),
     }
 }
 
 /// Takes a query as the source of rows. A query of nothing but one whole file is that file.
 pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
     let sql = snippets::normalized(sql)?;
-    match snippets::whole_file(&sql) {
+    match snippets::select_all_location(&sql) {
         Some(location) => Ok(RowInput::Files(location, csv)),
         None if csv == CsvOptions::default() => Ok(RowInput::Query(sql)),
         None => Err(
             Problem::bad_input("the form's CSV settings do not apply to a query")
-                .remedy("Clear them, and give them to read_csv('file', …) in the query."),
+                .with_remedy("Clear them, and give them to read_csv('file', …) in the query."),
         ),
     }
 }
@@ -81,10 +82,10 @@ pub(super) fn append(values: FormValues) -> Result<Action> {
         None => InsertColumns::ByName,
         Some(_) if values.text("source").is_some() => {
             return Err(Problem::bad_input("a file's columns go in by name")
-                .remedy("Clear the list of columns, or use a query that names the file."));
+                .with_remedy("Clear the list of columns, or use a query that names the file."));
         }
         Some("*") => InsertColumns::ByPosition,
-        Some(list) => InsertColumns::Listed(snippets::column_list(list)?),
+        Some(list) => InsertColumns::Listed(snippets::parse_column_list(list)?),
     };
     Ok(Action::Append(Append {
         input,
@@ -98,7 +99,7 @@ pub(super) fn upsert(values: FormValues) -> Result<Action> {
     let key = values.options.text("key");
     Ok(Action::Upsert(Upsert {
         input: row_input(values)?,
-        key: key.map(snippets::column_list).transpose()?,
+        key: key.map(snippets::parse_column_list).transpose()?,
         mode: write_mode(values, "merge")?,
         limit: values.limit()?,
     }))
@@ -106,7 +107,7 @@ pub(super) fn upsert(values: FormValues) -> Result<Action> {
 
 fn row_condition(values: FormValues) -> Result<RowCondition> {
     Ok(RowCondition {
-        sql: snippets::condition(values.raw("where"))?,
+        sql: snippets::normalized_condition(values.raw("where"))?,
         alias: values.options.text("as").unwrap_or("t").to_owned(),
     })
 }
@@ -115,7 +116,7 @@ fn row_condition(values: FormValues) -> Result<RowCondition> {
 pub(super) fn update(values: FormValues) -> Result<Action> {
     let assignments = dml::parse_assignments(values.raw("set"))?;
     Ok(Action::ChangeRows(ChangeRows {
-        rows: row_condition(values)?,
+        condition: row_condition(values)?,
         assignments,
         mode: write_mode(values, "update")?,
         limit: values.limit()?,
@@ -125,7 +126,7 @@ pub(super) fn update(values: FormValues) -> Result<Action> {
 /// Parses the form `delete`, as a change of rows with no assignments.
 pub(super) fn delete(values: FormValues) -> Result<Action> {
     Ok(Action::ChangeRows(ChangeRows {
-        rows: row_condition(values)?,
+        condition: row_condition(values)?,
         assignments: Vec::new(),
         mode: write_mode(values, "delete")?,
         limit: values.limit()?,
@@ -148,14 +149,14 @@ fn rewrite_kind(values: FormValues) -> Result<RewriteKind> {
 
 /// Parses the form `optimize`, which rewrites data files.
 pub(super) fn optimize(values: FormValues) -> Result<Action> {
-    let by = ddl::sort_terms(values.raw("by"))?;
+    let by = ddl::parse_sort_terms(values.raw("by"))?;
     let kind = rewrite_kind(values)?;
     let planner_options = Vec::from_iter(properties::parse(values.raw("options"))?);
     for (name, _) in &planner_options {
         if kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()) {
             let problem = Problem::bad_input(format!("{name} is not an option of this kind"));
             let known = PLANNER_OPTIONS.join(", ");
-            return Err(problem.remedy(format!("Only bin-pack has options: {known}.")));
+            return Err(problem.with_remedy(format!("Only bin-pack has options: {known}.")));
         }
     }
 
@@ -166,9 +167,9 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
         .filter(|line| !line.is_empty());
     Ok(Action::RewriteDataFiles(RewriteDataFiles {
         kind,
-        by,
+        sort_terms: by,
         options: BinPackOptions {
-            target: values.options.size("target")?,
+            target_size: values.options.size("target")?,
             ..Options(&planner_options).bin_pack()?
         },
         condition: values.raw("where").to_owned(),

@@ -1,7 +1,7 @@
 //! Parses the forms that change refs, the schema, the partitioning and properties.
 
 use icesonde_core::Result;
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_dialect::ddl;
 use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::snapshot::RefType;
@@ -10,7 +10,7 @@ use icesonde_transaction::actions::refs::{CreateRef, MoveBranch, RefAge};
 use icesonde_transaction::actions::update_properties::UpdateProperties;
 use icesonde_transaction::actions::update_schema::UpdateSchema;
 use icesonde_transaction::actions::update_spec::UpdateSpec;
-use icesonde_transaction::context::missing;
+use icesonde_transaction::context::missing_value;
 
 use super::properties;
 use super::values::FormValues;
@@ -49,7 +49,7 @@ fn create_ref(values: FormValues, ref_type: RefType) -> Result<Action> {
         .text("max-ref-age")
         .is_some_and(|age| age.replace(' ', "").eq_ignore_ascii_case("forever"));
     let max_age = if is_for_ever {
-        RefAge::ForEver
+        RefAge::Forever
     } else {
         values
             .options
@@ -78,7 +78,7 @@ fn column(values: FormValues) -> Result<Vec<String>> {
 pub(super) fn add_column(values: FormValues) -> Result<Action> {
     let mut parent = values.column_path("name", "the column's name")?;
     let name = parent.pop().unwrap_or_default();
-    let mut field = ddl::column(&name, values.required("type", "the type")?)?;
+    let mut field = ddl::parse_column(&name, values.required("type", "the type")?)?;
     field.doc = values.options.text("doc").map(str::to_owned);
     Ok(Action::UpdateSchema(UpdateSchema::Add { parent, field }))
 }
@@ -95,7 +95,7 @@ pub(super) fn rename_column(values: FormValues) -> Result<Action> {
 pub(super) fn widen_column(values: FormValues) -> Result<Action> {
     Ok(Action::UpdateSchema(UpdateSchema::Widen {
         column: column(values)?,
-        to: ddl::column("", values.required("type", "the new type")?)?.field_type,
+        to: ddl::parse_column("", values.required("type", "the new type")?)?.field_type,
     }))
 }
 
@@ -126,9 +126,9 @@ pub(super) fn drop_column(values: FormValues) -> Result<Action> {
 /// Parses the form `set-partitioning`. A blank list of fields is an error, and not taken for none.
 pub(super) fn set_partitioning(values: FormValues) -> Result<Action> {
     let Some(fields) = values.options.text("fields") else {
-        return Err(missing("the list of fields, or the word none,"));
+        return Err(missing_value("the list of fields, or the word none,"));
     };
-    let terms = ddl::partition_terms(fields)?;
+    let terms = ddl::parse_partition_terms(fields)?;
     let writers = values.options.choice("writers", &["running", "stopped"])?;
     Ok(Action::UpdateSpec(UpdateSpec {
         terms,
@@ -140,7 +140,7 @@ pub(super) fn set_partitioning(values: FormValues) -> Result<Action> {
 pub(super) fn set_properties(values: FormValues) -> Result<Action> {
     let remove = properties::lines(values.raw("remove"))
         .flat_map(|line| line.split(','))
-        .map(tidy)
+        .map(trim_pasted)
         .filter(|name| !name.is_empty())
         .map(str::to_owned)
         .collect();

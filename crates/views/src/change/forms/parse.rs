@@ -2,7 +2,7 @@
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::change::{Draft, SQL};
+use icesonde_protocol::change::{Draft, SQL_ACTION};
 use icesonde_transaction::action::Action;
 
 use super::definition::{FormDefinition, FormField};
@@ -15,15 +15,15 @@ use crate::options::Options;
 /// An unknown action or field is an error, whose remedy lists the known ones.
 pub(crate) fn parse_form(draft: &Draft, target: &ChangeTarget) -> Result<Action> {
     let Some(form) = FORMS.iter().find(|form| form.id == draft.action) else {
-        let known = Vec::from_iter(FORMS.iter().map(|form| form.id).chain([SQL])).join(", ");
+        let known = Vec::from_iter(FORMS.iter().map(|form| form.id).chain([SQL_ACTION])).join(", ");
         let problem = Problem::bad_input("there is no such action");
-        return Err(problem.remedy(format!("The actions are {known}.")));
+        return Err(problem.with_remedy(format!("The actions are {known}.")));
     };
     for (name, value) in &draft.values {
         if !form.fields.iter().any(|field| field.name == name) {
             let known = Vec::from_iter(form.fields.iter().map(|field| field.name)).join(", ");
             let problem = Problem::bad_input(format!("{} has no field \"{name}\"", form.id));
-            return Err(problem.remedy(format!("Its fields are {known}.")));
+            return Err(problem.with_remedy(format!("Its fields are {known}.")));
         }
         check_size(name, value)?;
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_core::name::tidy;
+use icesonde_core::name::trim_pasted;
 use icesonde_core::units::shorten;
 use icesonde_core::{Problem, Result};
 use icesonde_transaction::actions::update_properties::check_property;
@@ -17,7 +17,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// Tells whether a value looks as if a second `name=value` had been put on its line.
 fn holds_another_property(value: &str) -> bool {
-    let unquoted = tidy(value);
+    let unquoted = trim_pasted(value);
     if unquoted != value {
         return unquoted.contains(['\'', '"']) && unquoted.contains('=');
     }
@@ -43,7 +43,7 @@ pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>> {
             .unwrap_or(line);
         let pair = line
             .split_once('=')
-            .map(|(name, value)| (tidy(name), value.trim()))
+            .map(|(name, value)| (trim_pasted(name), value.trim()))
             .filter(|(name, _)| !name.is_empty());
         let Some((name, value)) = pair else {
             let detail = format!("\"{}\" is not written as name=value", shorten(line, 60));
@@ -51,12 +51,12 @@ pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>> {
         };
         if holds_another_property(value) {
             let problem = Problem::bad_input("a line seems to hold more than one property");
-            return Err(problem.remedy(
+            return Err(problem.with_remedy(
                 "Put each on a line of its own, or put quotes around a value that only looks so.",
             ));
         }
 
-        let value = tidy(value);
+        let value = trim_pasted(value);
         check_property(name, value)?;
         let earlier = properties.insert(name.to_owned(), value.to_owned());
         if earlier.is_some_and(|earlier| earlier != value) {

@@ -1,10 +1,10 @@
 //! Reads a form's values, as they were typed.
 
 use icesonde_core::catalog::ChangeTarget;
-use icesonde_core::name::{levels, path, tidy};
+use icesonde_core::name::{parse_dotted_name, parse_table_name, trim_pasted};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_transaction::actions::limit::ReadLimit;
-use icesonde_transaction::context::missing;
+use icesonde_transaction::context::missing_value;
 
 use crate::options::Options;
 
@@ -30,20 +30,20 @@ impl<'a> FormValues<'a> {
     pub(crate) fn text(self, name: &str) -> Option<&'a str> {
         self.options
             .text(name)
-            .map(tidy)
+            .map(trim_pasted)
             .filter(|text| !text.is_empty())
     }
 
     /// Is like [`Self::text`], but fails if the field is blank.
     pub(crate) fn required(self, name: &str, what: &str) -> Result<&'a str> {
-        self.text(name).ok_or_else(|| missing(what))
+        self.text(name).ok_or_else(|| missing_value(what))
     }
 
     /// Parses a required name with dots between its levels.
     pub(crate) fn levels(self, name: &str, what: &str) -> Result<Vec<String>> {
-        let levels = levels(self.raw(name))?;
+        let levels = parse_table_name(self.raw(name))?;
         if levels.is_empty() {
-            return Err(missing(what));
+            return Err(missing_value(what));
         }
         Ok(levels)
     }
@@ -55,9 +55,9 @@ impl<'a> FormValues<'a> {
     pub(crate) fn column_path(self, name: &str, what: &str) -> Result<Vec<String>> {
         let typed = self.raw(name);
         if typed.contains(['`', '"']) {
-            path(typed)
+            parse_dotted_name(typed)
         } else {
-            path(self.required(name, what)?)
+            parse_dotted_name(self.required(name, what)?)
         }
     }
 
@@ -72,7 +72,7 @@ impl<'a> FormValues<'a> {
 pub(crate) fn check_size(name: &str, value: &str) -> Result<()> {
     if value.len() > MAX_VALUE_BYTES {
         let detail = format!("{name} is past the limit of 256 KiB");
-        return Err(Problem::new(Cause::TooLarge, detail).remedy("Shorten it."));
+        return Err(Problem::new(Cause::TooLarge, detail).with_remedy("Shorten it."));
     }
     Ok(())
 }

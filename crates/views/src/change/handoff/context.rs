@@ -34,7 +34,7 @@ impl HandoffContext<'_> {
         write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>,
     ) -> Statements {
         in_each_dialect(|dialect| {
-            let table = dialect.table(self.subject);
+            let table = dialect.table_in_statement(self.subject);
             match write(dialect, &table) {
                 Some(sql) => engine_statement(sql, ""),
                 None => no_statement(&format!("No statement is given for {}.", dialect.0.name())),
@@ -89,17 +89,17 @@ impl HandoffContext<'_> {
         } else if self.action.catalog.is_some() && name.len() > 1 {
             ChangeTarget {
                 table: Some(name.to_vec()),
-                ..self.open.named(name.to_vec())
+                ..self.open.with_name(name.to_vec())
             }
         } else {
             return None;
         };
 
-        let base = load_target(self.action.lake, self.action.catalog, &target, None)
+        let base = load_target(self.action.env, self.action.catalog, &target, None)
             .await
             .ok()?;
         Some(NamedTable {
-            subject: target.subject,
+            identity: target.identity,
             fields: base.schema().ok()?.fields.clone(),
         })
     }
@@ -130,13 +130,13 @@ impl HandoffContext<'_> {
 
 /// Writes a name of several levels, with dots between them and quotes where the engine needs them.
 pub(super) fn qualified_name(dialect: EngineDialect, levels: &[String]) -> String {
-    Vec::from_iter(levels.iter().map(|level| dialect.name(level))).join(".")
+    Vec::from_iter(levels.iter().map(|level| dialect.identifier(level))).join(".")
 }
 
 /// Writes a column's `COMMENT` after a space, or nothing if the field has no doc.
 pub(super) fn comment_clause(dialect: EngineDialect, field: &NestedField) -> String {
     match &field.doc {
-        Some(doc) => format!(" COMMENT {}", dialect.string(doc)),
+        Some(doc) => format!(" COMMENT {}", dialect.string_literal(doc)),
         None => String::new(),
     }
 }

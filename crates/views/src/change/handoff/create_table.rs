@@ -2,7 +2,7 @@
 
 use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_dialect::translation::types::type_name;
-use icesonde_dialect::translation::{Translation, Translator, because};
+use icesonde_dialect::translation::{Translation, Translator, untranslatable};
 use icesonde_spec::partition::{PartitionField, PartitionSpec};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::new_table::TableDefinition;
@@ -43,13 +43,13 @@ fn column_definition(dialect: EngineDialect, field: &NestedField) -> Translation
     let column_type = match type_name(dialect, &field.field_type) {
         Some(column_type) if field.write_default.is_none() => column_type,
         _ => {
-            return because(format!(
+            return untranslatable(format!(
                 "it cannot make the column {} with its type and its default",
                 field.name
             ));
         }
     };
-    let name = dialect.name(&field.name);
+    let name = dialect.identifier(&field.name);
     let not_null = if field.required { " NOT NULL" } else { "" };
     let comment = comment_clause(dialect, field);
     Ok(format!("{name} {column_type}{not_null}{comment}"))
@@ -62,10 +62,10 @@ fn partition_term(
     field: &PartitionField,
 ) -> Option<String> {
     // Each field on the way to the source has the next as its only child.
-    let top = schema.path_to(*field.term.source_ids.first()?)?;
+    let top = schema.narrowed_column(*field.term.source_ids.first()?)?;
     let path = std::iter::successors(Some(&top), |outer| outer.field_type.children().first());
     let levels: Vec<_> = path.map(|level| level.name.clone()).collect();
-    Some(dialect.expression(&field.term.transform, &qualified_name(dialect, &levels)))
+    Some(dialect.transform_expression(&field.term.transform, &qualified_name(dialect, &levels)))
 }
 
 /// Writes what follows the columns in Spark.
@@ -79,14 +79,20 @@ fn spark_settings(
         sql.push_str(&format!(" PARTITIONED BY ({})", terms.join(", ")));
     }
     if let Some(location) = &definition.location {
-        sql.push_str(&format!(" LOCATION {}", dialect.string(location)));
+        sql.push_str(&format!(" LOCATION {}", dialect.string_literal(location)));
     }
 
     let version = definition.format_version;
     let properties: String = definition
         .properties
         .iter()
-        .map(|(name, value)| format!(", {} = {}", dialect.string(name), dialect.string(value)))
+        .map(|(name, value)| {
+            format!(
+                ", {} = {}",
+                dialect.string_literal(name),
+                dialect.string_literal(value)
+            )
+        })
         .collect();
     format!("{sql}\nTBLPROPERTIES ('format-version' = '{version}'{properties})")
 }
@@ -100,20 +106,20 @@ fn trino_settings(
 ) -> Translation<String> {
     let version = definition.format_version;
     if version > 2 || !definition.properties.is_empty() {
-        return because(
+        return untranslatable(
             "it makes only tables of format version 1 or 2, and takes no Iceberg properties",
         );
     }
     for placed in schema.flatten() {
         let name = &placed.field.name;
         if *name != name.to_lowercase() {
-            return because(format!("it would put the name {name} in lower case"));
+            return untranslatable(format!("it would put the name {name} in lower case"));
         }
     }
 
-    let terms = Vec::from_iter(terms.iter().map(|term| dialect.string(term))).join(", ");
+    let terms = Vec::from_iter(terms.iter().map(|term| dialect.string_literal(term))).join(", ");
     let location = match &definition.location {
-        Some(location) => format!(", location = {}", dialect.string(location)),
+        Some(location) => format!(", location = {}", dialect.string_literal(location)),
         None => String::new(),
     };
     Ok(format!(

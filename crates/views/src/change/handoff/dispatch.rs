@@ -24,8 +24,8 @@ pub(crate) async fn handoff_statements(
     open: &ChangeTarget,
 ) -> Result<Option<Statements>> {
     let handoff = HandoffContext {
-        action: transaction.setting(&|_| ()),
-        subject: &transaction.target().subject,
+        action: transaction.context(&|_| ()),
+        subject: &transaction.target().identity,
         open,
     };
     let plan = transaction.current_plan();
@@ -35,7 +35,7 @@ pub(crate) async fn handoff_statements(
         Some(true) if handoff.action.is_handed_off(transaction.base()) => {
             row_statements(handoff, transaction).await?
         }
-        Some(true) if plan.is_empty() => None,
+        Some(true) if plan.has_nothing_to_commit() => None,
         // These are shown only if the writing turns out too large, so the page can do without.
         Some(true) => row_statements(handoff, transaction)
             .await
@@ -50,11 +50,11 @@ pub(crate) async fn handoff_statements(
 /// Tells whether the page has read the action's rows, or returns `None` if the action takes none.
 fn has_read_rows(effect: &Effect) -> Option<bool> {
     Some(match effect {
-        Effect::Append(plan) => matches!(plan.appended, RowsRead::Yes(_)),
-        Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Yes(_)),
-        Effect::ChangeRows(plan) => matches!(plan.matched, RowsRead::Yes(_)),
-        Effect::ImportTable(plan) => matches!(plan.imported, RowsRead::Yes(_)),
-        Effect::AddFiles(plan) => matches!(plan.added, RowsRead::Yes(_)),
+        Effect::Append(plan) => matches!(plan.appended, RowsRead::Read(_)),
+        Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Read(_)),
+        Effect::ChangeRows(plan) => matches!(plan.matched, RowsRead::Read(_)),
+        Effect::ImportTable(plan) => matches!(plan.imported, RowsRead::Read(_)),
+        Effect::AddFiles(plan) => matches!(plan.added, RowsRead::Read(_)),
         _ => return None,
     })
 }
@@ -65,9 +65,15 @@ async fn row_statements(
     transaction: &Transaction,
 ) -> Result<Option<Statements>> {
     Ok(Some(match &transaction.current_plan().effect {
-        Effect::Append(plan) => rows::append(handoff, plan, transaction.table()?.schema()?).await?,
-        Effect::Upsert(plan) => rows::upsert(handoff, plan, transaction.table()?.schema()?).await?,
-        Effect::ChangeRows(plan) => rows::change(handoff, plan, transaction.table()?).await?,
+        Effect::Append(plan) => {
+            rows::append(handoff, plan, transaction.require_base()?.schema()?).await?
+        }
+        Effect::Upsert(plan) => {
+            rows::upsert(handoff, plan, transaction.require_base()?.schema()?).await?
+        }
+        Effect::ChangeRows(plan) => {
+            rows::change(handoff, plan, transaction.require_base()?).await?
+        }
         Effect::ImportTable(plan) => rows::import_table(handoff, plan).await?,
         Effect::AddFiles(plan) => rows::add_files(handoff, plan).await?,
         _ => return Ok(None),
@@ -82,7 +88,12 @@ fn metadata_statements(
     transaction: &Transaction,
 ) -> Result<Option<Statements>> {
     let plan = transaction.current_plan();
-    let snapshot = || transaction.table()?.version.context(handoff.subject);
+    let snapshot = || {
+        transaction
+            .require_base()?
+            .version
+            .snapshot_context(handoff.subject)
+    };
     Ok(match &plan.effect {
         Effect::RollBack(plan) if plan.gained.is_empty() && plan.branch == MAIN_BRANCH => {
             Some(upkeep::roll_back(&snapshot()?, plan.to))
@@ -91,23 +102,27 @@ fn metadata_statements(
         Effect::FastForward(plan) => Some(metadata::fast_forward(
             handoff,
             plan,
-            transaction.table()?.metadata(),
+            transaction.require_base()?.metadata(),
         )),
-        Effect::RemoveOrphans(plan) if plan.refusal.is_none() => {
-            upkeep::remove_orphans(&snapshot()?, &plan.stock.account, plan.stock.guard_ms)
-        }
+        Effect::RemoveOrphans(plan) if plan.refusal.is_none() => upkeep::remove_orphans(
+            &snapshot()?,
+            &plan.inventory.breakdown,
+            plan.inventory.guard_ms,
+        ),
         // These two have no work only where there is no catalog.
-        Effect::RenameTable(names) if plan.is_empty() => {
+        Effect::RenameTable(names) if plan.has_nothing_to_commit() => {
             Some(metadata::rename_table(handoff, names))
         }
-        Effect::DropTable(_) if plan.is_empty() => Some(metadata::drop_table(handoff)),
-        _ if plan.is_empty() => None,
+        Effect::DropTable(_) if plan.has_nothing_to_commit() => Some(metadata::drop_table(handoff)),
+        _ if plan.has_nothing_to_commit() => None,
         Effect::CreateRef(plan) => Some(metadata::create_ref(handoff, plan)),
         Effect::DropRef(plan) => Some(metadata::drop_ref(handoff, plan)),
         Effect::UpdateSchema(plan) => Some(metadata::update_schema(handoff, plan)),
-        Effect::UpdateSpec(plan) => {
-            Some(metadata::update_spec(handoff, plan, transaction.table()?)?)
-        }
+        Effect::UpdateSpec(plan) => Some(metadata::update_spec(
+            handoff,
+            plan,
+            transaction.require_base()?,
+        )?),
         Effect::UpdateProperties(changes) => Some(metadata::update_properties(handoff, changes)),
         Effect::RewriteDataFiles(plan)
             if let Some(files) = &plan.rewritten
@@ -122,7 +137,7 @@ fn metadata_statements(
         Effect::RemoveDanglingDeletes(plan) => {
             upkeep::remove_dangling(&snapshot()?, &plan.dangling)
         }
-        Effect::DropPartitions(plan) => upkeep::delete_before(&snapshot()?, &plan.aged),
+        Effect::DropPartitions(plan) => upkeep::delete_before(&snapshot()?, &plan.old_partitions),
         Effect::ExpireSnapshots(plan) => upkeep::expire(&snapshot()?, &plan.expiry),
         _ => None,
     })

@@ -3,13 +3,13 @@
 use icesonde_core::Result;
 use icesonde_core::quoting::Engine;
 use icesonde_dialect::translation::{
-    NamedTables, TargetColumns, TranslatedQuery, Translation, Translator, Untranslatable, because,
-    parse_query,
+    NamedTables, TargetColumns, TranslatedQuery, Translation, Translator, Untranslatable,
+    parse_query, untranslatable,
 };
 use icesonde_external::{FilesOutline, ListedSource};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::schema::NestedField;
-use icesonde_transaction::actions::input::{DROPPED, RowInput};
+use icesonde_transaction::actions::input::{LOCAL_FILE_SCHEME, RowInput};
 use sqlparser::ast::Query;
 
 use super::context::HandoffContext;
@@ -37,8 +37,8 @@ impl InputDescription {
         match input {
             RowInput::Query(sql) => Ok(Self::Query(parse_query(sql))),
             RowInput::Files(location, csv) => {
-                let storage = &handoff.action.lake.storage;
-                let source = ListedSource::with_options(&**storage, location, csv).await?;
+                let storage = &handoff.action.env.storage;
+                let source = ListedSource::list_with_options(&**storage, location, csv).await?;
                 let outline = source.outline(storage.clone(), wanted).await?;
                 Ok(Self::Files {
                     location: location.clone(),
@@ -68,7 +68,7 @@ impl InputDescription {
             Self::Files { .. } => NamedTables::default(),
         };
         let file_note = match self {
-            Self::Files { location, .. } if location.starts_with(DROPPED) => {
+            Self::Files { location, .. } if location.starts_with(LOCAL_FILE_SCHEME) => {
                 "Put the file where Spark can read it, and give that path."
             }
             _ => "",
@@ -77,15 +77,15 @@ impl InputDescription {
 
         handoff.translated_statements(&tables, note.trim(), |translator, table| {
             if translator.dialect.0 == Engine::Athena {
-                return because("the page writes no query for it");
+                return untranslatable("the page writes no query for it");
             }
             match self {
                 Self::Query(query) => {
-                    let rows = translator.rows(&*query.clone()?, wanted)?;
+                    let rows = translator.translate_query(&*query.clone()?, wanted)?;
                     write(translator, table, rows)
                 }
                 Self::Files { .. } if !translator.is_spark() => {
-                    because("it reads files only through a table")
+                    untranslatable("it reads files only through a table")
                 }
                 Self::Files { location, outline } => {
                     let outline = outline.as_ref().map_err(Clone::clone)?;

@@ -3,16 +3,16 @@
 use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::translation::{NamedTables, because, type_name};
+use icesonde_dialect::translation::{NamedTables, type_name, untranslatable};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_transaction::actions::refs::{
-    CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_kind,
+    CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_type_name,
 };
 use icesonde_transaction::actions::tables::Rename;
 use icesonde_transaction::actions::update_properties::PropertyChange;
-use icesonde_transaction::actions::update_schema::{ColumnChange, SchemaPlan};
-use icesonde_transaction::actions::update_spec::{SpecPlan, live_terms};
+use icesonde_transaction::actions::update_schema::{ColumnChange, UpdateSchemaPlan};
+use icesonde_transaction::actions::update_spec::{UpdateSpecPlan, live_terms};
 use icesonde_transaction::base::BaseVersion;
 
 use super::context::{HandoffContext, comment_clause, qualified_name};
@@ -24,14 +24,14 @@ pub(super) fn create_ref(handoff: HandoffContext, plan: &CreateRefPlan) -> State
             format!(" RETAIN {} MINUTES", age_ms.unsigned_abs().div_ceil(60_000))
         }
         // Java turns so many days into the largest long.
-        RefAge::ForEver => format!(" RETAIN {} DAYS", i64::MAX / 86_400_000 + 1),
+        RefAge::Forever => format!(" RETAIN {} DAYS", i64::MAX / 86_400_000 + 1),
         RefAge::NotGiven => String::new(),
     };
-    let kind = ref_kind(plan.ref_type).to_uppercase();
+    let kind = ref_type_name(plan.ref_type).to_uppercase();
     handoff.alter_in_spark(|spark| {
         format!(
             "CREATE {kind} {} AS OF VERSION {}{retain}",
-            spark.name(&plan.name),
+            spark.identifier(&plan.name),
             plan.snapshot_id
         )
     })
@@ -39,14 +39,14 @@ pub(super) fn create_ref(handoff: HandoffContext, plan: &CreateRefPlan) -> State
 
 /// Drops a tag or a branch in Spark.
 pub(super) fn drop_ref(handoff: HandoffContext, plan: &DropRefPlan) -> Statements {
-    let kind = ref_kind(plan.ref_type).to_uppercase();
-    handoff.alter_in_spark(|spark| format!("DROP {kind} {}", spark.name(&plan.name)))
+    let kind = ref_type_name(plan.ref_type).to_uppercase();
+    handoff.alter_in_spark(|spark| format!("DROP {kind} {}", spark.identifier(&plan.name)))
 }
 
 /// Moves a branch to any snapshot in Spark, where that is not a plain rollback of `main`.
 pub(super) fn replace_branch(handoff: HandoffContext, plan: &MoveBranchPlan) -> Statements {
     handoff.alter_in_spark(|spark| {
-        let branch = spark.name(&plan.branch);
+        let branch = spark.identifier(&plan.branch);
         format!("REPLACE BRANCH {branch} AS OF VERSION {}", plan.to)
     })
 }
@@ -58,13 +58,13 @@ pub(super) fn fast_forward(
     metadata: &TableMetadata,
 ) -> Statements {
     handoff.statements(|dialect, table| {
-        if dialect.0 != Engine::Spark || !metadata.refs.contains_key(&plan.at) {
+        if dialect.0 != Engine::Spark || !metadata.refs.contains_key(&plan.requested_head) {
             return None;
         }
-        let catalog = dialect.name(&handoff.subject.catalog);
-        let table = dialect.string(table);
-        let branch = dialect.string(&plan.branch);
-        let to = dialect.string(&plan.at);
+        let catalog = dialect.identifier(&handoff.subject.catalog);
+        let table = dialect.string_literal(table);
+        let branch = dialect.string_literal(&plan.branch);
+        let to = dialect.string_literal(&plan.requested_head);
         Some(vec![format!(
             "CALL {catalog}.system.fast_forward(table => {table}, branch => {branch}, to => {to})"
         )])
@@ -72,7 +72,7 @@ pub(super) fn fast_forward(
 }
 
 /// Changes one column, in each engine that has a statement for that change.
-pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> Statements {
+pub(super) fn update_schema(handoff: HandoffContext, plan: &UpdateSchemaPlan) -> Statements {
     handoff.alter(|dialect| {
         let column = qualified_name(dialect, &plan.path);
         Some(match (&plan.change, dialect.0) {
@@ -82,7 +82,7 @@ pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> State
                 format!("ADD COLUMN {column} {column_type}{comment}")
             }
             (ColumnChange::Rename { new_name, .. }, Engine::Spark | Engine::Trino) => {
-                format!("RENAME COLUMN {column} TO {}", dialect.name(new_name))
+                format!("RENAME COLUMN {column} TO {}", dialect.identifier(new_name))
             }
             (ColumnChange::Widen { to, .. }, Engine::Spark) => {
                 format!("ALTER COLUMN {column} TYPE {}", type_name(dialect, to)?)
@@ -95,7 +95,7 @@ pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> State
                 format!("ALTER COLUMN {column} DROP NOT NULL")
             }
             (ColumnChange::Move { after, .. }, Engine::Spark) => match after {
-                Some(after) => format!("ALTER COLUMN {column} AFTER {}", dialect.name(after)),
+                Some(after) => format!("ALTER COLUMN {column} AFTER {}", dialect.identifier(after)),
                 None => format!("ALTER COLUMN {column} FIRST"),
             },
             (ColumnChange::Drop(_), Engine::Spark | Engine::Trino) => {
@@ -109,7 +109,7 @@ pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> State
 /// Changes the partitioning: field by field in Spark, and all at once in Trino.
 pub(super) fn update_spec(
     handoff: HandoffContext,
-    plan: &SpecPlan,
+    plan: &UpdateSpecPlan,
     base: &BaseVersion,
 ) -> Result<Statements> {
     let metadata = base.metadata();
@@ -118,7 +118,7 @@ pub(super) fn update_spec(
     Ok(handoff.statements(|dialect, table| match dialect.0 {
         Engine::Spark => {
             let alter = |verb: &str, term| {
-                let term = dialect.term(metadata, term)?;
+                let term = dialect.partition_term(metadata, term)?;
                 Some(format!("ALTER TABLE {table} {verb} PARTITION FIELD {term}"))
             };
             let mut sql = Vec::new();
@@ -133,7 +133,7 @@ pub(super) fn update_spec(
         Engine::Trino => {
             let mut terms = Vec::new();
             for term in &new {
-                terms.push(dialect.string(&dialect.term(metadata, term)?));
+                terms.push(dialect.string_literal(&dialect.partition_term(metadata, term)?));
             }
             Some(vec![format!(
                 "ALTER TABLE {table} SET PROPERTIES partitioning = ARRAY[{}]",
@@ -153,9 +153,9 @@ pub(super) fn update_properties(handoff: HandoffContext, changes: &[PropertyChan
         let mut set = Vec::new();
         let mut unset = Vec::new();
         for change in changes {
-            let name = dialect.string(&change.name);
+            let name = dialect.string_literal(&change.name);
             match &change.after {
-                Some(value) => set.push(format!("{name} = {}", dialect.string(value))),
+                Some(value) => set.push(format!("{name} = {}", dialect.string_literal(value))),
                 None => unset.push(name),
             }
         }
@@ -182,7 +182,7 @@ pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements
         let name = if dialect.0 == Engine::Spark {
             qualified_name(dialect, &renamed.name)
         } else {
-            dialect.table(&renamed)
+            dialect.table_in_statement(&renamed)
         };
         Some(format!("RENAME TO {name}"))
     })
@@ -194,11 +194,15 @@ pub(super) fn drop_table(handoff: HandoffContext) -> Statements {
         let dialect = translator.dialect;
         let (table, namespace) = match handoff.subject.name.split_last() {
             Some(levels) if dialect.0 == Engine::Trino => levels,
-            _ => return because("in some catalogs its DROP TABLE deletes the table's files too"),
+            _ => {
+                return untranslatable(
+                    "in some catalogs its DROP TABLE deletes the table's files too",
+                );
+            }
         };
-        let catalog = dialect.name(&handoff.subject.catalog);
-        let schema = dialect.string(&namespace.join("."));
-        let table = dialect.string(table);
+        let catalog = dialect.identifier(&handoff.subject.catalog);
+        let schema = dialect.string_literal(&namespace.join("."));
+        let table = dialect.string_literal(table);
         Ok(vec![format!(
             "CALL {catalog}.system.unregister_table({schema}, {table})"
         )])

@@ -1,6 +1,6 @@
 //! Writes the INSERT and the MERGE that put the rows of a query into a table.
 
-use icesonde_dialect::translation::{TranslatedQuery, Translation, Translator, because};
+use icesonde_dialect::translation::{TranslatedQuery, Translation, Translator, untranslatable};
 use icesonde_spec::schema::NestedField;
 
 /// Writes an INSERT. Those of the table's `fields` that the rows lack get their defaults.
@@ -10,13 +10,13 @@ pub(super) fn insert(
     fields: &[NestedField],
     rows: TranslatedQuery,
 ) -> Translation<String> {
-    let name = |field: &NestedField| translator.dialect.name(&field.name);
+    let name = |field: &NestedField| translator.dialect.identifier(&field.name);
     let mut names: Vec<_> = rows.fields.iter().map(name).collect();
     let mut defaults = Vec::new();
     for field in fields {
         if rows.fields.iter().all(|given| given.name != field.name) {
             names.push(name(field));
-            defaults.push(translator.default_of(field)?);
+            defaults.push(translator.write_default(field)?);
         }
     }
 
@@ -24,7 +24,7 @@ pub(super) fn insert(
     let query = if defaults.is_empty() {
         rows.sql
     } else {
-        let source = translator.aliased(&rows, "source");
+        let source = translator.aliased_subquery(&rows, "source");
         format!("SELECT *, {defaults} FROM {source}")
     };
     Ok(format!(
@@ -45,18 +45,18 @@ pub(super) fn merge(
 ) -> Translation<String> {
     const BAD_KEY: &str = "A key is null, or two of the rows have it";
     if rows.fields.len() < fields.len() {
-        return because("the rows lack a column, and an upsert replaces whole rows");
+        return untranslatable("the rows lack a column, and an upsert replaces whole rows");
     }
     let names: Vec<_> = fields
         .iter()
-        .map(|field| translator.dialect.name(&field.name))
+        .map(|field| translator.dialect.identifier(&field.name))
         .collect();
     let key_names: Vec<_> = key.iter().map(|index| names[*index].clone()).collect();
 
     let with_copies = format!(
         "SELECT *, count(*) OVER (PARTITION BY {}) AS icesonde_copies FROM {}",
         key_names.join(", "),
-        translator.aliased(&rows, "source")
+        translator.aliased_subquery(&rows, "source")
     );
     let fail = if translator.is_spark() {
         "raise_error"

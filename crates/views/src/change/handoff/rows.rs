@@ -4,18 +4,18 @@ use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::translation::{
-    ChangedTable, NamedTables, TranslatedQuery, Translator, Untranslatable, because,
-    parse_expression,
+    ChangedTable, NamedTables, TranslatedQuery, Translator, Untranslatable, parse_expression,
+    untranslatable,
 };
-use icesonde_external::convert::place_of;
+use icesonde_external::convert::index_of_name;
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::add_files::AddFilesPlan;
-use icesonde_transaction::actions::append::{AppendPlan, ImportPlan};
-use icesonde_transaction::actions::change_rows::RowsPlan;
-use icesonde_transaction::actions::input::targets;
+use icesonde_transaction::actions::append::{AppendPlan, ImportTablePlan};
+use icesonde_transaction::actions::change_rows::ChangeRowsPlan;
+use icesonde_transaction::actions::input::fields_for_source_columns;
 use icesonde_transaction::actions::limit::RowsRead;
-use icesonde_transaction::actions::new_table::{TableDefinition, schema_of};
+use icesonde_transaction::actions::new_table::{TableDefinition, new_table_schema};
 use icesonde_transaction::actions::update_spec;
 use icesonde_transaction::actions::upsert::UpsertPlan;
 use icesonde_transaction::base::BaseVersion;
@@ -31,8 +31,14 @@ pub(super) async fn append(
     plan: &AppendPlan,
     schema: &Schema,
 ) -> Result<Statements> {
-    let input = InputDescription::new(handoff, &plan.input, &plan.types).await?;
-    let wanted = |names: &[String]| Ok(targets(names, &schema.fields, &plan.columns)?);
+    let input = InputDescription::new(handoff, &plan.input, &plan.input_fields).await?;
+    let wanted = |names: &[String]| {
+        Ok(fields_for_source_columns(
+            names,
+            &schema.fields,
+            &plan.columns,
+        )?)
+    };
     let write = |translator: &Translator, table: &str, rows| {
         Ok(vec![insert(translator, table, &schema.fields, rows)?])
     };
@@ -46,8 +52,8 @@ pub(super) async fn upsert(
     schema: &Schema,
 ) -> Result<Statements> {
     let matched = match &plan.matched {
-        RowsRead::Yes(matched) => matched.as_ref(),
-        RowsRead::No(_) => None,
+        RowsRead::Read(matched) => matched.as_ref(),
+        RowsRead::NotRead(_) => None,
     };
     let note = match matched {
         Some(_) => "",
@@ -55,10 +61,16 @@ pub(super) async fn upsert(
     };
 
     let input = InputDescription::new(handoff, &plan.input, &schema.fields).await?;
-    let wanted = |names: &[String]| Ok(targets(names, &schema.fields, &InsertColumns::ByName)?);
+    let wanted = |names: &[String]| {
+        Ok(fields_for_source_columns(
+            names,
+            &schema.fields,
+            &InsertColumns::ByName,
+        )?)
+    };
     let write = |translator: &Translator, table: &str, rows| {
         if matched.is_some_and(|matched| matched.replaced > matched.replacing) {
-            return because(
+            return untranslatable(
                 "MERGE would keep each of the table's rows that share a key, where an upsert \
                  leaves one",
             );
@@ -72,10 +84,10 @@ pub(super) async fn upsert(
 /// Deletes the matching rows or, if the plan has assignments, updates them.
 pub(super) async fn change(
     handoff: HandoffContext<'_>,
-    plan: &RowsPlan,
+    plan: &ChangeRowsPlan,
     base: &BaseVersion,
 ) -> Result<Statements> {
-    let RowsPlan {
+    let ChangeRowsPlan {
         condition,
         assignments,
         ..
@@ -96,14 +108,14 @@ pub(super) async fn change(
     let tables = handoff.named_tables(expressions).await;
 
     let write = |translator: &Translator, table: &str| {
-        let is_plain = condition.is_plain_with(assignments);
+        let is_plain = condition.runs_without_sql_engine(assignments);
         let filter = translator.row_filter(&changed, &filter.clone()?, is_plain)?;
         if assignments.is_empty() {
             return Ok(vec![format!("DELETE FROM {table} WHERE {filter}")]);
         }
         let mut set = Vec::new();
         for (assignment, value) in assignments.iter().zip(&values) {
-            let field = &schema.fields[assignment.place];
+            let field = &schema.fields[assignment.column_index];
             set.push(translator.assignment(&changed, field, &value.clone()?)?);
         }
         let set = set.join(", ");
@@ -123,20 +135,23 @@ fn new_table_identity(handoff: HandoffContext, definition: &TableDefinition) -> 
 /// Creates a table, and inserts the rows of a file or a query into it.
 pub(super) async fn import_table(
     handoff: HandoffContext<'_>,
-    plan: &ImportPlan,
+    plan: &ImportTablePlan,
 ) -> Result<Statements> {
     let definition = &plan.definition;
     let input = InputDescription::new(handoff, &plan.input, &definition.columns).await?;
-    let note = if plan.inferred.is_none() && input.is_csv() {
+    let note = if plan.inferred_columns.is_none() && input.is_csv() {
         "The page has not read the whole file, so a column is a string unless it is given under \
          Types."
     } else {
         ""
     };
 
-    let typed_fields = plan.inferred.as_ref().unwrap_or(&definition.columns);
+    let typed_fields = plan
+        .inferred_columns
+        .as_ref()
+        .unwrap_or(&definition.columns);
     let field_named = |name: &String| {
-        let index = place_of(typed_fields.iter().map(|field| &field.name), name)?;
+        let index = index_of_name(typed_fields.iter().map(|field| &field.name), name)?;
         Some(NestedField {
             name: name.clone(),
             ..typed_fields[index].clone()
@@ -144,8 +159,8 @@ pub(super) async fn import_table(
     };
     let wanted = |names: &[String]| Ok(names.iter().map(field_named).collect());
     let write = |translator: &Translator, table: &str, rows: TranslatedQuery| {
-        let schema = schema_of(&rows.fields, &definition.columns, &|_, _| Ok(()))?;
-        let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
+        let schema = new_table_schema(&rows.fields, &definition.columns, &|_, _| Ok(()))?;
+        let spec = update_spec::first_spec(&definition.partitioning, &schema)?;
         Ok(vec![
             create_table(definition, translator, table, &schema, &spec)?,
             insert(translator, table, &schema.fields, rows)?,
@@ -163,28 +178,31 @@ pub(super) async fn add_files(
     plan: &AddFilesPlan,
 ) -> Result<Statements> {
     let definition = &plan.definition;
-    let storage = handoff.action.lake.storage.clone();
+    let storage = handoff.action.env.storage.clone();
     let outline = plan.listing.outline(storage, &definition.columns).await?;
     let subject = &new_table_identity(handoff, definition);
     let handoff = HandoffContext { subject, ..handoff };
 
     let write = |translator: &Translator, table: &str| {
         if !translator.is_spark() {
-            return because("it adopts only the tables of a Hive catalog");
+            return untranslatable("it adopts only the tables of a Hive catalog");
         }
         if let Err(reason) = &outline {
             return Err(Untranslatable(reason.clone()));
         }
-        let schema = Schema::of(plan.columns.clone());
+        let schema = Schema::from_fields(plan.columns.clone());
         let create = create_table(definition, translator, table, &schema, &plan.spec)?;
 
         let dialect = translator.dialect;
         let format = if plan.is_orc { "orc" } else { "parquet" };
-        let source = dialect.string(&format!("{format}.{}", dialect.quoted_name(&plan.source)));
+        let source = dialect.string_literal(&format!(
+            "{format}.{}",
+            dialect.quoted_name(&plan.source_folder)
+        ));
         let call = format!(
             "CALL {}.system.add_files(table => {}, source_table => {source})",
-            dialect.name(&subject.catalog),
-            dialect.string(table)
+            dialect.identifier(&subject.catalog),
+            dialect.string_literal(table)
         );
         Ok(vec![create, call])
     };

@@ -2,11 +2,11 @@
 
 use icesonde_core::file_name;
 use icesonde_dialect::translation::{
-    TargetColumns, TranslatedQuery, Translation, Translator, because,
+    TargetColumns, TranslatedQuery, Translation, Translator, untranslatable,
 };
 use icesonde_external::FilesOutline;
 use icesonde_spec::schema::{PrimitiveType, Type};
-use icesonde_transaction::actions::input::DROPPED;
+use icesonde_transaction::actions::input::LOCAL_FILE_SCHEME;
 
 const VIEW: &str = "icesonde_source";
 /// Spark reads a cell that is equal to this as null. Without it, `""` would be.
@@ -20,23 +20,24 @@ pub(super) fn create_view(
 ) -> Translation<String> {
     let dialect = translator.dialect;
     if location.contains(['*', '?', '[', ']', '{', '}', '\\']) {
-        return because("it would take the path for a pattern");
+        return untranslatable("it would take the path for a pattern");
     }
 
-    let column = |name: &str, column_type: &str| format!("{} {column_type}", dialect.name(name));
+    let column =
+        |name: &str, column_type: &str| format!("{} {column_type}", dialect.identifier(name));
     let mut columns = Vec::new();
-    for field in &outline.stored {
+    for field in &outline.stored_fields {
         columns.push(column(
             &field.name,
-            &translator.value_type(&field.field_type)?,
+            &translator.read_type_name(&field.field_type)?,
         ));
     }
-    for key in &outline.keys {
+    for key in &outline.partition_fields {
         columns.push(column(&key.name, "string"));
     }
 
-    let option = |name: &str, value: &str| format!("{name} {}", dialect.string(value));
-    let path = if location.starts_with(DROPPED) {
+    let option = |name: &str, value: &str| format!("{name} {}", dialect.string_literal(value));
+    let path = if location.starts_with(LOCAL_FILE_SCHEME) {
         file_name(location)
     } else {
         location
@@ -68,7 +69,12 @@ pub(super) fn select_from_view(
     outline: &FilesOutline,
     wanted: TargetColumns,
 ) -> Translation<TranslatedQuery> {
-    let sources = Vec::from_iter(outline.stored.iter().chain(&outline.keys));
+    let sources = Vec::from_iter(
+        outline
+            .stored_fields
+            .iter()
+            .chain(&outline.partition_fields),
+    );
     let names = Vec::from_iter(sources.iter().map(|source| source.name.clone()));
     let targets = wanted(&names)?;
 
@@ -77,14 +83,14 @@ pub(super) fn select_from_view(
     for (index, (source, target)) in sources.into_iter().zip(targets).enumerate() {
         let field = target.unwrap_or_else(|| source.clone());
         if outline.delimiter == Some(';') && has_fraction(&field.field_type) {
-            return because("in a file with semicolons, 1.234 may be more than a thousand");
+            return untranslatable("in a file with semicolons, 1.234 may be more than a thousand");
         }
         // The cells of a CSV file and the keys of a folder are text.
-        let is_typed = outline.delimiter.is_none() && index < outline.stored.len();
+        let is_typed = outline.delimiter.is_none() && index < outline.stored_fields.len();
         columns.push(if is_typed {
-            translator.column_for(source, &field)?
+            translator.convert_column(source, &field)?
         } else {
-            translator.text_for(&source.name, &field)?
+            translator.convert_text_column(&source.name, &field)?
         });
         fields.push(field);
     }
@@ -114,9 +120,9 @@ fn row_check(translator: &Translator, outline: &FilesOutline) -> String {
         return String::new();
     }
     let names: Vec<_> = outline
-        .stored
+        .stored_fields
         .iter()
-        .map(|field| translator.dialect.name(&field.name))
+        .map(|field| translator.dialect.identifier(&field.name))
         .collect();
     let Some(last) = names.last() else {
         return String::new();

@@ -2,15 +2,15 @@
 
 use arrow::array::RecordBatch;
 use icesonde_core::SnapshotId;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::units::{count, shorten};
 use icesonde_dialect::ddl::{NO_TERMS, PartitionTerm};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, SmallTable, Stat};
-use icesonde_reader::text::text as value_text;
+use icesonde_reader::text::value_text;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_transaction::actions::input::{COLUMNS_SHOWN, InputSample};
+use icesonde_transaction::actions::input::{InputSample, PREVIEW_COLUMNS};
 use icesonde_transaction::actions::schema_edit::ColumnPath;
 
 use crate::blocks::small_table;
@@ -103,11 +103,11 @@ impl Preview {
 
     /// Lists these columns, with the fields inside them. `parents` is the path that leads to them.
     pub(crate) fn columns(self, parents: &[String], fields: &[NestedField]) -> Self {
-        let schema = Schema::of(fields.to_vec());
+        let schema = Schema::from_fields(fields.to_vec());
         let rows = ColumnPath::all(&schema).into_iter().map(|column| {
             let field = column.field;
             [
-                code(dotted(&[parents, &column.path()].concat())),
+                code(dotted_name(&[parents, &column.path()].concat())),
                 code(&field.field_type),
                 Cell::text(requirement_name(field)),
                 Cell::text(field.doc.clone().unwrap_or_default()),
@@ -142,7 +142,7 @@ impl Preview {
 
     /// Shows a batch's first rows, in the first few of the columns with these indexes.
     pub(crate) fn rows(self, batch: &RecordBatch, columns: impl Iterator<Item = usize>) -> Self {
-        let columns: Vec<_> = columns.take(COLUMNS_SHOWN).collect();
+        let columns: Vec<_> = columns.take(PREVIEW_COLUMNS).collect();
         let title = |column: &usize| batch.schema_ref().field(*column).name().clone();
         let cell = |row: usize, column: usize| match value_text(batch.column(column), row) {
             Some(text) => Cell::Text(shorten(&text, 40)),
@@ -159,10 +159,10 @@ impl Preview {
 
     /// Shows the first new rows as they will be stored, in the columns with these indexes.
     pub(crate) fn sample(self, sample: &InputSample, columns: impl Iterator<Item = usize>) -> Self {
-        let Some(batch) = &sample.first else {
+        let Some(batch) = &sample.first_batch else {
             return self;
         };
-        let checked = if sample.is_whole {
+        let checked = if sample.covers_all_rows {
             "Every value fits its column."
         } else {
             "The rest are checked as they are written, and one that does not fit stops the commit."
@@ -186,7 +186,7 @@ pub(crate) fn terms_text(terms: &[PartitionTerm]) -> String {
         let column = if term.column.is_empty() {
             "?".to_owned()
         } else {
-            dotted(&term.column)
+            dotted_name(&term.column)
         };
         term.transform.expression(&column)
     };

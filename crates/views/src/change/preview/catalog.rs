@@ -1,7 +1,7 @@
 //! Previews changes to a catalog's names.
 
 use icesonde_core::catalog::CatalogKind;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::parent;
 use icesonde_core::units::{count, time};
 use icesonde_protocol::cell::Cell;
@@ -9,7 +9,7 @@ use icesonde_protocol::diagnosis::Block;
 use icesonde_transaction::actions::namespaces::{
     CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan, Renamed,
 };
-use icesonde_transaction::actions::tables::{DropTablePlan, RegisterPlan, Rename};
+use icesonde_transaction::actions::tables::{DropTablePlan, RegisterTablePlan, Rename};
 use icesonde_transaction::actions::update_properties::GC_ENABLED;
 
 use super::builder::{Preview, code};
@@ -23,7 +23,7 @@ pub(super) fn create_namespace(plan: &CreateNamespacePlan) -> Preview {
         }
         None => "The catalog gets this namespace, with no properties.".to_owned(),
     };
-    Preview::new(format!("Create the namespace {}", dotted(&plan.name))).text(effect)
+    Preview::new(format!("Create the namespace {}", dotted_name(&plan.name))).text(effect)
 }
 
 /// Lists the properties that go with an empty namespace.
@@ -32,7 +32,7 @@ pub(super) fn drop_namespace(plan: &DropNamespacePlan) -> Preview {
         .properties
         .iter()
         .map(|(name, value)| [code(name), code(value)]);
-    Preview::new(format!("Drop the namespace {}", dotted(&plan.name)))
+    Preview::new(format!("Drop the namespace {}", dotted_name(&plan.name)))
         .text("It is empty. Its name and its properties go, and no file is deleted.")
         .table(["Property", "Value"], rows)
 }
@@ -46,16 +46,16 @@ pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
         };
         [
             Cell::text(kind),
-            code(dotted(&names.from)),
-            code(dotted(&names.to)),
+            code(dotted_name(&names.from)),
+            code(dotted_name(&names.to)),
         ]
     });
-    let from = dotted(&plan.namespace.from);
-    let to = dotted(&plan.namespace.to);
+    let from = dotted_name(&plan.namespace.from);
+    let to = dotted_name(&plan.namespace.to);
     Preview::new(format!("Rename the namespace {from}"))
         .table(["Kind", "Before", "After"], rows)
         .warn_if(
-            plan.merges,
+            plan.merges_namespaces,
             format!("{to} exists already, so the two become one, with its properties."),
         )
         .text(
@@ -65,13 +65,13 @@ pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
 }
 
 /// Describes the metadata file that gets a name, and warns of others that may write to its table.
-pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
-    let mut preview = Preview::new(format!("Register the table {}", dotted(&plan.name)));
-    if let Some(twin) = &*plan.twin {
+pub(super) fn register_table(plan: &RegisterTablePlan) -> Preview {
+    let mut preview = Preview::new(format!("Register the table {}", dotted_name(&plan.name)));
+    if let Some(twin) = &*plan.table_in_same_folder {
         preview = preview.leading_warning(format!(
             "This catalog has the table {} in that folder already. Write to only one of the two. \
              The page deletes no file of either until one is dropped.",
-            dotted(twin)
+            dotted_name(twin)
         ));
     }
     preview = preview.warn(
@@ -103,8 +103,8 @@ pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
 
 /// Shows both names of a table, and how this kind of catalog goes from one to the other.
 pub(super) fn rename_table(plan: &Rename, catalog_kind: &CatalogKind) -> Preview {
-    let from = dotted(&plan.from);
-    let to = dotted(&plan.to);
+    let from = dotted_name(&plan.from);
+    let to = dotted_name(&plan.to);
     let preview = Preview::new(format!("Rename the table {from}"))
         .table(["Before", "After"], [[Cell::Code(from), Cell::Code(to)]]);
     match catalog_kind {
@@ -122,7 +122,7 @@ pub(super) fn rename_table(plan: &Rename, catalog_kind: &CatalogKind) -> Preview
 
 /// Says what becomes of a dropped table's files and, after the commit, how to get it back.
 pub(super) fn drop_table(plan: &DropTablePlan, catalog_kind: &CatalogKind) -> Preview {
-    let mut preview = Preview::new(format!("Drop the table {}", dotted(&plan.name)));
+    let mut preview = Preview::new(format!("Drop the table {}", dotted_name(&plan.name)));
     let folder = &plan.metadata_folder;
     if matches!(catalog_kind, CatalogKind::Outside { .. }) {
         return preview.text("Its name goes from the catalog, and no file is deleted.");

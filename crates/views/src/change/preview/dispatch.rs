@@ -10,15 +10,15 @@ use super::{catalog, layout, maintenance, new_table, refs, rows};
 
 /// Words the transaction's current plan. It fails if a table or a schema that it needs is missing.
 pub(crate) fn preview(transaction: &Transaction) -> Result<Preview> {
-    let is_empty = transaction.current_plan().is_empty();
-    let catalog_kind = &transaction.target().venue;
-    let action = transaction.setting(&|_| ());
+    let is_empty = transaction.current_plan().has_nothing_to_commit();
+    let catalog_kind = &transaction.target().catalog_kind;
+    let action = transaction.context(&|_| ());
     let committer = if action.is_handed_off(transaction.base()) {
         Committer::OtherEngine
     } else {
         Committer::Page
     };
-    let base = || transaction.table();
+    let base = || transaction.require_base();
     Ok(match &transaction.current_plan().effect {
         Effect::RollBack(plan) => refs::roll_back(plan, base()?.metadata()),
         Effect::FastForward(plan) => refs::fast_forward(plan, base()?.metadata()),

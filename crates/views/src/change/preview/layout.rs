@@ -1,18 +1,20 @@
 //! Previews changes to the schema, the partitioning and the properties.
 
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_transaction::actions::update_properties::PropertyChange;
-use icesonde_transaction::actions::update_schema::{ColumnChange, PropertyEffect, SchemaPlan};
-use icesonde_transaction::actions::update_spec::SpecPlan;
+use icesonde_transaction::actions::update_schema::{
+    ColumnChange, PropertyEffect, UpdateSchemaPlan,
+};
+use icesonde_transaction::actions::update_spec::UpdateSpecPlan;
 
 use super::builder::{Preview, code, terms_text};
 
 const SPEC_TITLE: &str = "Change the partitioning";
 
-fn schema_title(plan: &SchemaPlan) -> String {
-    let name = dotted(&plan.path);
+fn schema_title(plan: &UpdateSchemaPlan) -> String {
+    let name = dotted_name(&plan.path);
     match plan.change {
         ColumnChange::Add(_) => format!("Add the column {name}"),
         ColumnChange::Rename { .. } => format!("Rename the column {name}"),
@@ -24,7 +26,7 @@ fn schema_title(plan: &SchemaPlan) -> String {
 }
 
 /// Says that a column already is as it was asked to be.
-pub(super) fn unchanged_schema(plan: &SchemaPlan) -> Preview {
+pub(super) fn unchanged_schema(plan: &UpdateSchemaPlan) -> Preview {
     Preview::new(schema_title(plan)).text(match plan.change {
         ColumnChange::Rename { .. } => "It has that name already.",
         ColumnChange::Widen { .. } => "It has that type already.",
@@ -34,9 +36,9 @@ pub(super) fn unchanged_schema(plan: &SchemaPlan) -> Preview {
 }
 
 /// Shows a change of one column, and the properties that change with it.
-pub(super) fn schema(plan: &SchemaPlan) -> Preview {
+pub(super) fn schema(plan: &UpdateSchemaPlan) -> Preview {
     let mut preview = Preview::new(schema_title(plan));
-    for effect in &plan.followers {
+    for effect in &plan.property_effects {
         preview = preview.aside(match effect {
             PropertyEffect::Set(names) => format!("This also sets {}.", names.join(", ")),
             PropertyEffect::Removed(names) => format!("This also removes {}.", names.join(", ")),
@@ -44,7 +46,7 @@ pub(super) fn schema(plan: &SchemaPlan) -> Preview {
     }
 
     let parents = &plan.path[..plan.path.len().saturating_sub(1)];
-    let column = code(dotted(&plan.path));
+    let column = code(dotted_name(&plan.path));
     match &plan.change {
         ColumnChange::Add(field) => preview
             .columns(parents, std::slice::from_ref(field))
@@ -58,7 +60,7 @@ pub(super) fn schema(plan: &SchemaPlan) -> Preview {
             type_name,
         } => {
             let new_path = [parents, std::slice::from_ref(new_name)].concat();
-            let row = [column, code(dotted(&new_path)), code(type_name)];
+            let row = [column, code(dotted_name(&new_path)), code(type_name)];
             preview
                 .table(["Before", "After", "Type"], [row])
                 .text("It keeps its values. Queries and writers that use the old name fail.")
@@ -112,7 +114,7 @@ pub(super) fn unchanged_spec(metadata: &TableMetadata) -> Preview {
 }
 
 /// Shows the partition fields before and after the change.
-pub(super) fn spec(plan: &SpecPlan) -> Preview {
+pub(super) fn spec(plan: &UpdateSpecPlan) -> Preview {
     let rows = [
         [Cell::text("Before"), code(terms_text(&plan.before))],
         [Cell::text("After"), code(terms_text(&plan.after))],

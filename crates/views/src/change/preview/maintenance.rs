@@ -9,10 +9,10 @@ use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_transaction::actions::dangling_deletes::DanglingDeletesPlan;
 use icesonde_transaction::actions::drop_partitions::DropPartitionsPlan;
-use icesonde_transaction::actions::expire_snapshots::ExpiryPlan;
-use icesonde_transaction::actions::remove_orphans::OrphansPlan;
-use icesonde_transaction::actions::rewrite_data_files::RewritePlan;
-use icesonde_transaction::actions::rewrite_manifests::ManifestsPlan;
+use icesonde_transaction::actions::expire_snapshots::ExpireSnapshotsPlan;
+use icesonde_transaction::actions::remove_orphans::RemoveOrphansPlan;
+use icesonde_transaction::actions::rewrite_data_files::RewriteDataFilesPlan;
+use icesonde_transaction::actions::rewrite_manifests::RewriteManifestsPlan;
 
 use super::builder::{Preview, code};
 use super::task_report::{FiguresColumn, figures_table};
@@ -34,9 +34,9 @@ fn strategy_title(strategy: &RewriteStrategy) -> &'static str {
 }
 
 /// Shows what a rewrite of data files reads, and predicts the table's files after it.
-pub(super) fn rewrite_data_files(plan: &RewritePlan) -> Preview {
+pub(super) fn rewrite_data_files(plan: &RewriteDataFilesPlan) -> Preview {
     let mut preview = Preview::new(strategy_title(&plan.strategy));
-    let target = bytes(plan.target);
+    let target = bytes(plan.target_size);
     let Some(files) = &plan.rewritten else {
         return preview.text(format!(
             "With a target of {target}, this kind finds nothing to do in these partitions."
@@ -92,8 +92,8 @@ pub(super) fn rewrite_data_files(plan: &RewritePlan) -> Preview {
         [
             code(&partition.label),
             Cell::Count(partition.rewritten),
-            Cell::Count(partition.outputs),
-            Cell::Count(partition.repositioned),
+            Cell::Count(partition.new_files),
+            Cell::Count(partition.kept_with_new_deletes),
             Cell::Bytes(partition.bytes),
         ]
     });
@@ -101,7 +101,7 @@ pub(super) fn rewrite_data_files(plan: &RewritePlan) -> Preview {
 }
 
 /// Shows how many manifests each spec has, now and after they are merged.
-pub(super) fn rewrite_manifests(plan: &ManifestsPlan) -> Preview {
+pub(super) fn rewrite_manifests(plan: &RewriteManifestsPlan) -> Preview {
     let preview = Preview::new("Rewrite manifests");
     if plan.merged.is_empty() {
         return preview.text("The manifests cannot be merged any further.");
@@ -118,7 +118,7 @@ pub(super) fn rewrite_manifests(plan: &ManifestsPlan) -> Preview {
         ]
     });
     let to_read = format!("{} to read", bytes(plan.read_bytes));
-    let new_size = format!("of up to {}", bytes(plan.target));
+    let new_size = format!("of up to {}", bytes(plan.target_size));
     preview
         .stats(vec![
             stat("Manifests now", count(plan.before), to_read),
@@ -163,9 +163,9 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
     let mut preview = Preview::new(format!(
         "Drop the partitions of {} before {}",
         plan.column_name,
-        cut_text(plan.cut)
+        cut_text(plan.cutoff)
     ));
-    let notes = notes_on_dropping(&plan.aged);
+    let notes = notes_on_dropping(&plan.old_partitions);
     if plan.partitions.is_empty() {
         return preview
             .text("No partition lies wholly before that date.")
@@ -206,7 +206,7 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
 }
 
 /// Lists the snapshots and refs that expire, with the storage that only they need.
-pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> Preview {
+pub(super) fn expire_snapshots(plan: &ExpireSnapshotsPlan, metadata: &TableMetadata) -> Preview {
     let mut preview = Preview::new("Expire snapshots");
     let rule = format!(
         "older than {} UTC, past the last {}",
@@ -226,7 +226,7 @@ pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> P
         preview.after_commit.push(Block::Text(later.to_owned()));
     }
     let freed_figure = |text: fn(Amount) -> String| match freed {
-        Some(freed) if freed.is_whole => text(freed.amount),
+        Some(freed) if freed.is_complete => text(freed.amount),
         Some(freed) => format!("≥ {}", text(freed.amount)),
         None => "–".to_owned(),
     };
@@ -242,7 +242,7 @@ pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> P
         .with(note)
         .warn_if(!plan.refs.is_empty(), expired_refs_text(&plan.refs))
         .warn_if(
-            freed.is_some_and(|freed| !freed.is_whole),
+            freed.is_some_and(|freed| !freed.is_complete),
             "Some of their manifests cannot be read, so the files that only those list are not \
              counted.",
         )
@@ -251,8 +251,8 @@ pub(super) fn expire_snapshots(plan: &ExpiryPlan, metadata: &TableMetadata) -> P
 }
 
 /// Lists the unreferenced files that are old enough to delete, and any reason not to.
-pub(super) fn remove_orphans(plan: &OrphansPlan) -> Preview {
-    let inventory = &*plan.stock;
+pub(super) fn remove_orphans(plan: &RemoveOrphansPlan) -> Preview {
+    let inventory = &*plan.inventory;
     let amount: Amount = inventory
         .orphans()
         .map(|file| file.size.unwrap_or(0))

@@ -1,14 +1,14 @@
 //! Previews new tables.
 
 use icesonde_core::FileType;
-use icesonde_core::name::dotted;
+use icesonde_core::name::dotted_name;
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_external::convert::place_of;
+use icesonde_external::convert::index_of_name;
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::name_mapping;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_transaction::actions::add_files::AddFilesPlan;
-use icesonde_transaction::actions::append::{ImportPlan, ImportedRows};
+use icesonde_transaction::actions::append::{ImportTablePlan, ImportedRows};
 use icesonde_transaction::actions::input::RowInput;
 use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::NewTablePlan;
@@ -18,7 +18,7 @@ use super::rows::{Committer, uncounted, with_new_rows};
 use crate::blocks::stat;
 
 fn title(name: &[String]) -> String {
-    format!("Create the table {}", dotted(name))
+    format!("Create the table {}", dotted_name(name))
 }
 
 /// Lists a new table's settings and properties. `property_cell` is given a name and its value.
@@ -51,10 +51,12 @@ pub(super) fn create(table: &NewTablePlan) -> Preview {
 }
 
 /// Shows a table that is made from rows, with the types that were inferred and the first rows.
-pub(super) fn import(plan: &ImportPlan, committer: Committer) -> Preview {
+pub(super) fn import(plan: &ImportTablePlan, committer: Committer) -> Preview {
     let ImportedRows { table, new_rows } = match &plan.imported {
-        RowsRead::No(reason) => return uncounted(title(&plan.definition.name), reason, committer),
-        RowsRead::Yes(imported) => imported,
+        RowsRead::NotRead(reason) => {
+            return uncounted(title(&plan.definition.name), reason, committer);
+        }
+        RowsRead::Read(imported) => imported,
     };
     let hint = match decimal_inferred_from_text(plan, table) {
         Some(field) => format!(
@@ -69,19 +71,19 @@ pub(super) fn import(plan: &ImportPlan, committer: Committer) -> Preview {
         .aside(format!(
             "To change a type, give it under Types, as in ts timestamptz.{hint}"
         ))
-        .sample(&new_rows.trial, 0..table.columns.len());
+        .sample(&new_rows.sample, 0..table.columns.len());
     with_settings(preview, table, |_, value| code(value))
 }
 
 /// Finds the first decimal column whose type comes neither from the user nor from a typed source.
 fn decimal_inferred_from_text<'a>(
-    plan: &ImportPlan,
+    plan: &ImportTablePlan,
     table: &'a NewTablePlan,
 ) -> Option<&'a NestedField> {
     let RowInput::Files(location, _) = &plan.input else {
         return None;
     };
-    if FileType::of(location) == Some(FileType::Parquet) {
+    if FileType::from_location(location) == Some(FileType::Parquet) {
         return None;
     }
     table.columns.iter().find(|field| {
@@ -89,17 +91,19 @@ fn decimal_inferred_from_text<'a>(
         matches!(
             field.field_type,
             Type::Primitive(PrimitiveType::Decimal { .. })
-        ) && place_of(given_names, &field.name).is_none()
+        ) && index_of_name(given_names, &field.name).is_none()
     })
 }
 
 /// Shows a table that is made over the files of a Hive folder.
 pub(super) fn add_files(plan: &AddFilesPlan, committer: Committer) -> Preview {
     let added = match &plan.added {
-        RowsRead::No(reason) => return uncounted(title(&plan.definition.name), reason, committer),
-        RowsRead::Yes(added) => added,
+        RowsRead::NotRead(reason) => {
+            return uncounted(title(&plan.definition.name), reason, committer);
+        }
+        RowsRead::Read(added) => added,
     };
-    let size = format!("{} in {}", bytes(added.files.bytes), plan.source);
+    let size = format!("{} in {}", bytes(added.files.bytes), plan.source_folder);
     let nulls = if added.null_partitions > 0 {
         format!("{} with a null", count(added.null_partitions))
     } else {

@@ -4,7 +4,7 @@ use icesonde_core::units::counted;
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_transaction::actions::refs::{
-    CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_kind,
+    CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_type_name,
 };
 
 use super::builder::Preview;
@@ -19,7 +19,7 @@ fn with_note_on_time(preview: Preview, metadata: &TableMetadata, at: &str) -> Pr
         Some(reference) => format!(
             "{at} is read as the {} of that name. For the time, write it with an offset, as in \
              2026-03-01 00:00 +00:00.",
-            ref_kind(reference.ref_type)
+            ref_type_name(reference.ref_type)
         ),
         None => format!(
             "The time is read as {instant} UTC. For another zone, add its offset, as in 2026-03-01 \
@@ -30,14 +30,14 @@ fn with_note_on_time(preview: Preview, metadata: &TableMetadata, at: &str) -> Pr
 
 /// Shows the snapshot that a new tag or branch points to, and how long it is kept.
 pub(super) fn create_ref(plan: &CreateRefPlan, metadata: &TableMetadata) -> Preview {
-    let kind = ref_kind(plan.ref_type);
+    let kind = ref_type_name(plan.ref_type);
     let name = &plan.name;
     let retention = match *plan.max_age {
         RefAge::Millis(age_ms) => format!(
             " Expiry drops it once its snapshot is {} old.",
             long_age(age_ms)
         ),
-        RefAge::NotGiven | RefAge::ForEver => String::new(),
+        RefAge::NotGiven | RefAge::Forever => String::new(),
     };
     let preview = Preview::new(format!("Create the {kind} {name}"));
     with_note_on_time(preview, metadata, &plan.at)
@@ -49,16 +49,16 @@ pub(super) fn create_ref(plan: &CreateRefPlan, metadata: &TableMetadata) -> Prev
 
 /// Shows the snapshot that a dropped ref no longer keeps, and warns of commits that `main` lacks.
 pub(super) fn drop_ref(plan: &DropRefPlan, metadata: &TableMetadata) -> Preview {
-    let kind = ref_kind(plan.ref_type);
+    let kind = ref_type_name(plan.ref_type);
     let name = &plan.name;
     let snapshot_id = &plan.snapshot_id;
-    let unmerged = counted(plan.unmerged, "commit");
+    let unmerged = counted(plan.unmerged_commits, "commit");
     Preview::new(format!("Drop the {kind} {name}"))
         .text(format!(
             "The {kind} {name} no longer keeps snapshot {snapshot_id} from expiring."
         ))
         .warn_if(
-            plan.unmerged > 0,
+            plan.unmerged_commits > 0,
             format!("It has {unmerged} that main does not have."),
         )
         .snapshots(metadata, [snapshot_id])
@@ -68,7 +68,7 @@ pub(super) fn drop_ref(plan: &DropRefPlan, metadata: &TableMetadata) -> Preview 
 pub(super) fn roll_back(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Preview {
     let name = &plan.branch;
     let preview = branch_move(format!("Roll back {name}"), plan, metadata);
-    with_note_on_time(preview, metadata, &plan.at)
+    with_note_on_time(preview, metadata, &plan.requested_head)
         .warn_if(
             !plan.gained.is_empty(),
             format!("That snapshot is not in the past of {name}, so this is more than a rollback."),
@@ -78,7 +78,7 @@ pub(super) fn roll_back(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Prev
 
 /// Shows the commits that a branch gains by a fast-forward.
 pub(super) fn fast_forward(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Preview {
-    let title = format!("Fast-forward {} to {}", plan.branch, plan.at);
+    let title = format!("Fast-forward {} to {}", plan.branch, plan.requested_head);
     branch_move(title, plan, metadata)
 }
 

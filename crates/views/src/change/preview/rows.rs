@@ -5,7 +5,7 @@ use icesonde_core::{Problem, file_name};
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::schema::Schema;
 use icesonde_transaction::actions::append::{AppendPlan, AppendedRows};
-use icesonde_transaction::actions::change_rows::RowsPlan;
+use icesonde_transaction::actions::change_rows::ChangeRowsPlan;
 use icesonde_transaction::actions::input::{NewRows, RowInput};
 use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::upsert::{MatchedKeys, UpsertPlan};
@@ -60,8 +60,8 @@ pub(super) fn with_new_rows(preview: Preview, input: &RowInput, new_rows: &NewRo
     let source = format!("from {}{size}", input_name(input));
     let rows = stat("Rows", count(new_rows.rows), source);
 
-    let seen = count(new_rows.trial.partitions as u64);
-    let partitions = if new_rows.trial.is_whole {
+    let seen = count(new_rows.sample.partitions as u64);
+    let partitions = if new_rows.sample.covers_all_rows {
         stat("Partitions", seen, "each with one file or more")
     } else {
         stat("Partitions", format!("≥ {seen}"), "in the first rows")
@@ -72,10 +72,13 @@ pub(super) fn with_new_rows(preview: Preview, input: &RowInput, new_rows: &NewRo
 /// Shows the first of the new rows, and warns of the columns that they lack.
 pub(super) fn append(plan: &AppendPlan, schema: &Schema, committer: Committer) -> Preview {
     const TITLE: &str = "Append rows";
-    let AppendedRows { new_rows, lacking } = match &plan.appended {
-        RowsRead::No(reason) => return uncounted(TITLE, reason, committer),
-        RowsRead::Yes(None) => return Preview::new(TITLE).text("There are no rows to append."),
-        RowsRead::Yes(Some(appended)) => appended,
+    let AppendedRows {
+        new_rows,
+        missing_columns: lacking,
+    } = match &plan.appended {
+        RowsRead::NotRead(reason) => return uncounted(TITLE, reason, committer),
+        RowsRead::Read(None) => return Preview::new(TITLE).text("There are no rows to append."),
+        RowsRead::Read(Some(appended)) => appended,
     };
 
     let preview = Preview::new(format!("Append {}", counted(new_rows.rows, "row")));
@@ -86,7 +89,7 @@ pub(super) fn append(plan: &AppendPlan, schema: &Schema, committer: Committer) -
             lacking.join(", ")
         ));
     }
-    preview.sample(&new_rows.trial, 0..schema.fields.len())
+    preview.sample(&new_rows.sample, 0..schema.fields.len())
 }
 
 /// Shows how many of the new rows replace others, and how many are added.
@@ -98,9 +101,9 @@ pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, committer: Committer) -
         replaced,
         costs,
     } = match &plan.matched {
-        RowsRead::No(reason) => return uncounted(TITLE, reason, committer),
-        RowsRead::Yes(None) => return Preview::new(TITLE).text("There are no rows to upsert."),
-        RowsRead::Yes(Some(matched)) => matched,
+        RowsRead::NotRead(reason) => return uncounted(TITLE, reason, committer),
+        RowsRead::Read(None) => return Preview::new(TITLE).text("There are no rows to upsert."),
+        RowsRead::Read(Some(matched)) => matched,
     };
 
     let rows = counted(new_rows.rows, "row");
@@ -122,16 +125,16 @@ pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, committer: Committer) -
     }
     preview
         .notes(&new_rows.notes)
-        .sample(&new_rows.trial, 0..schema.fields.len())
+        .sample(&new_rows.sample, 0..schema.fields.len())
 }
 
 /// Shows the rows that a delete or an update matches, and what it costs to change them.
-pub(super) fn change(plan: &RowsPlan, schema: &Schema, committer: Committer) -> Preview {
+pub(super) fn change(plan: &ChangeRowsPlan, schema: &Schema, committer: Committer) -> Preview {
     let is_delete = plan.assignments.is_empty();
     let verb = if is_delete { "Delete" } else { "Update" };
     let matched = match &plan.matched {
-        RowsRead::No(reason) => return uncounted(format!("{verb} rows"), reason, committer),
-        RowsRead::Yes(matched) => matched,
+        RowsRead::NotRead(reason) => return uncounted(format!("{verb} rows"), reason, committer),
+        RowsRead::Read(matched) => matched,
     };
     if matched.rows == 0 {
         return Preview::new(format!("{verb} rows"))
@@ -154,7 +157,7 @@ pub(super) fn change(plan: &RowsPlan, schema: &Schema, committer: Committer) -> 
     let files = format!(
         "The condition matches in {} of {}.",
         count(matched.files),
-        counted(matched.all_files, "data file")
+        counted(matched.table_files, "data file")
     );
     preview = match committer {
         Committer::Page => with_costs(preview, &plan.mode, matched.costs.as_ref())
@@ -167,7 +170,10 @@ pub(super) fn change(plan: &RowsPlan, schema: &Schema, committer: Committer) -> 
         return preview;
     };
     // The first column is likely to tell the rows apart, and the assigned ones come next.
-    let assigned = plan.assignments.iter().map(|assignment| assignment.place);
+    let assigned = plan
+        .assignments
+        .iter()
+        .map(|assignment| assignment.column_index);
     let columns: indexmap::IndexSet<_> = [0]
         .into_iter()
         .chain(assigned)
@@ -203,7 +209,7 @@ fn with_costs(preview: Preview, choice: &WriteModeChoice, costs: Option<&ModeCos
     ];
     let copy_on_write = [
         Cell::text(WriteMode::CopyOnWrite.name()),
-        Cell::text(costs.rewritten.text("file")),
+        Cell::text(costs.rewritten.describe("file")),
         estimate(count(costs.copied_rows)),
         estimate(bytes(costs.copy_on_write_bytes)),
         Cell::text("nothing"),

@@ -16,7 +16,7 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
         } => {
             let mut sentences = Vec::new();
             if data.files > 0 {
-                sentences.push(format!("Written: {}.", data.text("data file")));
+                sentences.push(format!("Written: {}.", data.describe("data file")));
             }
             if deletes.files > 0 {
                 let noun = if has_vectors {
@@ -24,7 +24,7 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
                 } else {
                     "position delete file"
                 };
-                sentences.push(format!("Written: {}.", deletes.text(noun)));
+                sentences.push(format!("Written: {}.", deletes.describe(noun)));
             }
             if removed_files > 0 {
                 let removed = counted(removed_files, "data file");

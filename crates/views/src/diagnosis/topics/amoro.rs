@@ -11,7 +11,7 @@ use icesonde_maintenance::amoro::{
 };
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Draft;
-use icesonde_protocol::diagnosis::{Bar, Block, Noun, Stat};
+use icesonde_protocol::diagnosis::{Bar, Block, RowNoun, Stat};
 
 use crate::blocks::{bar, stat};
 use crate::cells::partition_cell;
@@ -32,7 +32,7 @@ pub(super) fn write(
     report.add(Block::Bars(class_bars(analysis, settings)));
     write_caveats(settings, report);
     write_statements(analysis, &evaluations, report);
-    report.grid(Noun::Partition, partition_rows(analysis, evaluations));
+    report.grid(RowNoun::Partition, partition_rows(analysis, evaluations));
     Ok(())
 }
 
@@ -65,14 +65,14 @@ fn verdict_stats(evaluations: &[PartitionEvaluation]) -> Vec<Stat> {
 fn class_bars(analysis: &Analysis, settings: &AmoroSettings) -> Vec<Bar> {
     let class_bar = |class: AmoroFileClass, label: String| {
         let amount: Amount = analysis
-            .files()
+            .data_files()
             .map(|file| file.size)
-            .filter(|size| settings.class(*size) == class)
+            .filter(|size| settings.classify(*size) == class)
             .collect();
-        bar(label, amount.files, amount.text("file"))
+        bar(label, amount.files, amount.describe("file"))
     };
-    let fragment = format!("Fragment, to {}", bytes(settings.fragment_size));
-    let undersized = format!("Undersized, to {}", bytes(settings.least_segment_size));
+    let fragment = format!("Fragment, to {}", bytes(settings.max_fragment_size));
+    let undersized = format!("Undersized, to {}", bytes(settings.min_segment_size));
     vec![
         class_bar(AmoroFileClass::Fragment, fragment),
         class_bar(AmoroFileClass::Undersized, undersized),
@@ -98,7 +98,7 @@ fn write_caveats(settings: &AmoroSettings, report: &mut TopicReport) {
         "Amoro's score falls only with many files to a partition, so a few small ones in each can \
          score 100. Its target is {}. It keeps its own record of runs; here its last one is taken \
          to be {last_run}.",
-        bytes(settings.target)
+        bytes(settings.target_size)
     ));
 }
 
@@ -129,7 +129,7 @@ fn write_statements(
     let draft = Draft::new("optimize", values);
     let note =
         format!("Engines have no {kind} optimising. Their nearest is the bin-pack plan above.");
-    report.statements(note_only(analysis, &note).map(|statements| statements.or_commit(draft)));
+    report.statements(note_only(analysis, &note).map(|statements| statements.with_draft(draft)));
 }
 
 fn partition_score(evaluation: &PartitionEvaluation) -> u8 {
@@ -137,7 +137,7 @@ fn partition_score(evaluation: &PartitionEvaluation) -> u8 {
 }
 
 fn class_count(evaluation: &PartitionEvaluation, class: AmoroFileClass) -> Cell {
-    Cell::Count(evaluation.classes[class as usize])
+    Cell::Count(evaluation.files_by_class[class as usize])
 }
 
 /// Lists the partitions, with the gravest verdict and then the lowest score first.
@@ -149,13 +149,13 @@ fn partition_rows(
         (
             Reverse(evaluation.verdict as u8),
             partition_score(evaluation),
-            Reverse(evaluation.classes),
+            Reverse(evaluation.files_by_class),
         )
     });
     Sheet::new(analysis.live.clone(), evaluations)
         .text("Partition", |live, row| partition_cell(live, row.partition))
         .text("Verdict", |_, row| Cell::text(row.verdict.name()))
-        .text("Trigger", |_, row| Cell::text(trigger_text(row.reason)))
+        .text("Trigger", |_, row| Cell::text(trigger_text(row.trigger)))
         .number("Score", |_, row| Cell::Count(partition_score(row).into()))
         .number("Fragments", |_, row| {
             class_count(row, AmoroFileClass::Fragment)

@@ -4,7 +4,7 @@ use icesonde_core::Result;
 use icesonde_core::units::count;
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_protocol::cell::{BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Noun, Topic};
+use icesonde_protocol::diagnosis::{RowNoun, Topic};
 
 use crate::blocks::small_table;
 use crate::cells::badge_cell;
@@ -60,7 +60,7 @@ fn write_flaws(context: &CheckContext, report: &mut TopicReport) {
     let rows: Vec<_> = flaws
         .all()
         .flat_map(|group| &group.listed)
-        .map(|flaw| FlawRow::new(context.case.table, flaw))
+        .map(|flaw| FlawRow::new(context.snapshot.table, flaw))
         .collect();
     let listed = rows.len() as u64;
     let caption = if found > listed {
@@ -75,5 +75,5 @@ fn write_flaws(context: &CheckContext, report: &mut TopicReport) {
         .text("Found", |(), flaw| flaw.found.clone());
     report
         .section("Flaws", caption)
-        .grid(Noun::Flaw, sheet.boxed());
+        .grid(RowNoun::Flaw, sheet.boxed());
 }

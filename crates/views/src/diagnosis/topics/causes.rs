@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 use icesonde_maintenance::metrics_mode;
-use icesonde_maintenance::metrics_mode::blurs;
+use icesonde_maintenance::metrics_mode::may_share_truncated_prefix;
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics_config::MetricsConfig;
@@ -65,7 +65,7 @@ fn spans(stats: &FieldStats, value: &Datum) -> bool {
 fn is_truncated(modes: &MetricsConfig, test: &FieldTest, stats: &FieldStats) -> bool {
     match stats.bounds() {
         [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))] => {
-            blurs(modes.mode(test.field_id), test.kind, lower, upper)
+            may_share_truncated_prefix(modes.mode(test.field_id), test.kind, lower, upper)
         }
         _ => false,
     }
@@ -97,7 +97,7 @@ fn file_failures(
 
     let mut failures = Vec::new();
     let mut spanned = Vec::new();
-    for test in pruner.filter.predicate.deciding(&stats_for) {
+    for test in pruner.filter.predicate.deciding_tests(&stats_for) {
         let field_id = test.field_id;
         let mut add = |failure| failures.push(ColumnFailure { failure, field_id });
 
@@ -131,7 +131,7 @@ fn file_failures(
             if metrics().is_some_and(|metrics| metrics.null_value_count.is_none()) {
                 add(PruningFailure::NoStatistics);
             }
-        } else if test.hangs_on_nan(&stats) {
+        } else if test.only_nan_might_match(&stats) {
             if metrics().is_some_and(|metrics| metrics.nan_value_count.is_none()) {
                 add(PruningFailure::NoNanCount);
             }
@@ -163,7 +163,7 @@ fn count_failures(
     pruner: &Pruner,
     kept: &[EntryId],
 ) -> BTreeMap<ColumnFailure, u64> {
-    let modes = MetricsConfig::of(&analysis.table.metadata);
+    let modes = MetricsConfig::for_table(&analysis.table.metadata);
     let mut counts = BTreeMap::new();
     let mut depths = HashMap::<FilterValue, u64>::new();
     for file in kept {
@@ -281,7 +281,8 @@ pub(super) fn write(
     counts.sort_by_key(|(_, files)| Reverse(*files));
     for (ColumnFailure { failure, field_id }, files) in counts {
         let column = analysis.table.columns.names(&[field_id]);
-        let explanation = failure.explanation(metrics_mode::stated(analysis.table, field_id));
+        let explanation =
+            failure.explanation(metrics_mode::configured_mode(analysis.table, field_id));
         add_row(failure.title(), &column, files, &explanation);
     }
 

@@ -2,13 +2,13 @@
 
 use icesonde_core::Result;
 use icesonde_core::units::{bytes, counted};
-use icesonde_maintenance::bin_pack::TARGET;
+use icesonde_maintenance::bin_pack::TARGET_SIZE;
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::collect::bounds::ColumnBounds;
-use icesonde_maintenance::overlap::{LookupCost, lookup};
-use icesonde_maintenance::sort_order::{comparable, leading_field};
+use icesonde_maintenance::overlap::{LookupCost, estimate_lookup};
+use icesonde_maintenance::sort_order::{comparable_columns, leading_sort_field};
 use icesonde_protocol::cell::{Cell, CellLink};
-use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
+use icesonde_protocol::diagnosis::{Block, ControlInput, RowNoun};
 
 use super::caption::scope_caption;
 use super::lookup_cost::{file_ranges, unbounded_files};
@@ -21,7 +21,7 @@ use crate::grid::sheet::Sheet;
 
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    let field_ids = comparable(analysis.table);
+    let field_ids = comparable_columns(analysis.table);
     let choices: Vec<_> = field_ids
         .iter()
         .map(|id| (id.to_string(), analysis.table.columns.names(&[*id])))
@@ -30,7 +30,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         let id = analysis.options().text(option)?.parse().ok()?;
         field_ids.contains(&id).then_some(id)
     };
-    let leading_id = leading_field(analysis).map(|(id, _)| id);
+    let leading_id = leading_sort_field(analysis).map(|(id, _)| id);
 
     report.section("Clustering", scope_caption(analysis));
     let Some(default_id) = leading_id.or(field_ids.first().copied()) else {
@@ -44,12 +44,12 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         ControlInput::Choice(choices.clone()),
     )]));
 
-    analysis.need_whole()?;
-    if analysis.files().next().is_none() {
+    analysis.require_fully_read()?;
+    if analysis.data_files().next().is_none() {
         report.text("There are no data files.");
         return Ok(());
     }
-    let Some(columns) = bounds::of(analysis) else {
+    let Some(columns) = bounds::collected_columns(analysis) else {
         report.offer(offers::bounds(analysis));
         return Ok(());
     };
@@ -98,7 +98,7 @@ fn write_lookups(
         LookupRow {
             field_id: column.field_id,
             column_name: column.name(),
-            cost: lookup(column, &ranges),
+            cost: estimate_lookup(column, &ranges),
             unbounded_files: unbounded_files(&ranges),
         }
     });
@@ -126,7 +126,7 @@ fn write_lookups(
     };
     report
         .half_section("A lookup on each column", caption)
-        .grid(Noun::Column, sheet.boxed());
+        .grid(RowNoun::Column, sheet.boxed());
 }
 
 /// Makes the controls of a simulated sort, which is by the drawn column unless they say otherwise.
@@ -142,6 +142,6 @@ fn sort_controls(analysis: &Analysis, drawn_id: i32, choices: Vec<(String, Strin
         control(first, "Order by", drawn_id.to_string(), required),
         control(second, "Then by", "", optional.clone()),
         control(third, "And by", "", optional),
-        control(TARGET, "Target file size", target, ControlInput::Text),
+        control(TARGET_SIZE, "Target file size", target, ControlInput::Text),
     ])
 }

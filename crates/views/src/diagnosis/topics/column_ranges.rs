@@ -4,7 +4,9 @@ use icesonde_core::file_name;
 use icesonde_core::units::{bytes, count, counted, shorten};
 use icesonde_maintenance::collect::bounds::ColumnBounds;
 use icesonde_maintenance::data_file::LiveDataFile;
-use icesonde_maintenance::overlap::{FileRange, between, depths, lookup, part_of};
+use icesonde_maintenance::overlap::{
+    FileRange, estimate_lookup, fraction_of_range, interpolate, overlap_depths,
+};
 use icesonde_protocol::diagnosis::{Block, ColumnRanges, FileSpan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
@@ -23,10 +25,10 @@ const STRETCHES: usize = 200;
 /// Adds the column's figures and its chart to the last section.
 pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
     let ranges = file_ranges(analysis, column);
-    let cost = lookup(column, &ranges);
+    let cost = estimate_lookup(column, &ranges);
     // These are the files' ranges by lower bound, each with how many reach that bound.
-    let range_depths = depths(
-        ranges.iter().filter_map(FileRange::range),
+    let range_depths = overlap_depths(
+        ranges.iter().filter_map(FileRange::bounds),
         |upper, lower| upper < lower,
     );
     let deepest = range_depths.iter().map(|(_, depth)| *depth).max();
@@ -63,9 +65,9 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
     let axis = [least.clone(), most.clone()];
 
     let mut bounded: Vec<_> = analysis
-        .files()
+        .data_files()
         .zip(&ranges)
-        .filter_map(|(file, range)| Some((range.range()?, file)))
+        .filter_map(|(file, range)| Some((range.bounds()?, file)))
         .collect();
     bounded.sort_unstable_by_key(|(range, _)| *range);
     let spans = bounded
@@ -97,8 +99,9 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
 
 /// Finds the depth of each stretch: as many files as reach into it, or as it gets where one starts.
 fn stretch_depths(axis: &[Datum; 2], range_depths: &[(&[Datum; 2], u64)]) -> Vec<u64> {
-    let stretch_of =
-        |value: &Datum| ((part_of(axis, value) * STRETCHES as f64) as usize).min(STRETCHES - 1);
+    let stretch_of = |value: &Datum| {
+        ((fraction_of_range(axis, value) * STRETCHES as f64) as usize).min(STRETCHES - 1)
+    };
 
     // `changes` says how many more files reach into each stretch than into the one before.
     let mut changes = vec![0_i64; STRETCHES + 1];
@@ -126,12 +129,12 @@ fn file_span(
     [lower, upper]: &[Datum; 2],
     file: &LiveDataFile,
 ) -> FileSpan {
-    let path = analysis.live.path(file.place);
+    let path = analysis.live.path(file.entry_id);
     FileSpan {
-        from: part_of(axis, lower) as f32,
-        to: part_of(axis, upper) as f32,
+        from: fraction_of_range(axis, lower) as f32,
+        to: fraction_of_range(axis, upper) as f32,
         path: path.to_owned(),
-        tip: format!(
+        tooltip: format!(
             "{}\n{} to {}\n{} · {}",
             file_name(path),
             shorten(&kind.text(lower), 60),
@@ -154,7 +157,7 @@ fn ticks(kind: ValueKind, axis: &[Datum; 2]) -> Vec<(f32, String)> {
     };
 
     let tick = |part: &f64| {
-        let position = part_of(axis, &between(axis, *part)) as f32;
+        let position = fraction_of_range(axis, &interpolate(axis, *part)) as f32;
         (position, tick_label(kind, axis, *part))
     };
     let mut ticks: Vec<_> = parts.iter().map(tick).collect();
@@ -164,7 +167,7 @@ fn ticks(kind: ValueKind, axis: &[Datum; 2]) -> Vec<(f32, String)> {
 
 /// Writes the value at `part` of the axis, without the noise of one between two real values.
 fn tick_label(kind: ValueKind, axis: &[Datum; 2], part: f64) -> String {
-    let value = between(axis, part);
+    let value = interpolate(axis, part);
     let text = if let Datum::Double(number) = &value
         && let [Datum::Double(least), Datum::Double(most)] = axis
         && number.get().abs() < 1e15

@@ -1,7 +1,7 @@
 //! Writes the Compaction view: what Iceberg's bin-pack planner would do, and then Amoro.
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::amount::{Amount, saturating_sum, share};
 use icesonde_core::selection::FileKind;
 use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::amoro::AmoroSettings;
@@ -28,17 +28,18 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     report
         .section("Iceberg's bin-pack planner", scope_caption(analysis))
         .add(planner_controls(analysis));
-    analysis.need_whole()?;
-    if analysis.files().next().is_none() {
+    analysis.require_fully_read()?;
+    if analysis.data_files().next().is_none() {
         report.text("There are no data files.");
         return Ok(());
     }
 
-    let planner = BinPackPlanner::of(analysis.options().bin_pack()?, analysis.target_size())?;
+    let planner =
+        BinPackPlanner::from_options(analysis.options().bin_pack()?, analysis.target_size())?;
     let plan = planner.plan(analysis, analysis.partitions())?;
     write_outcome(analysis, &planner, &plan, report);
 
-    let settings = AmoroSettings::of(analysis);
+    let settings = AmoroSettings::from_properties(analysis);
     compaction_files::write(analysis, planner, plan, settings.clone().ok(), report);
     report.section(
         "Amoro's verdict",
@@ -49,12 +50,16 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
 
 /// Makes a control for each of the planner's options. Each is labelled with the option's own name.
 fn planner_controls(analysis: &Analysis) -> Block {
-    let typed_target = analysis.options().size(bin_pack::TARGET).ok().flatten();
+    let typed_target = analysis
+        .options()
+        .size(bin_pack::TARGET_SIZE)
+        .ok()
+        .flatten();
     let defaults = BinPackPlanner::with_target(typed_target.unwrap_or(analysis.target_size()));
     let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
     let flags = fixed_choice(&[("false", "false"), ("true", "true")]);
     Block::Controls(vec![
-        text(bin_pack::TARGET, bytes(analysis.target_size())),
+        text(bin_pack::TARGET_SIZE, bytes(analysis.target_size())),
         text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
         text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),
         text(bin_pack::MAX_GROUP_SIZE, bytes(defaults.max_group_size)),
@@ -62,8 +67,11 @@ fn planner_controls(analysis: &Analysis) -> Block {
             bin_pack::MIN_INPUT_FILES,
             defaults.min_input_files.to_string(),
         ),
-        text(bin_pack::DELETE_FILES, "off".to_owned()),
-        text(bin_pack::DELETE_RATIO, defaults.delete_ratio.to_string()),
+        text(bin_pack::DELETE_FILE_THRESHOLD, "off".to_owned()),
+        text(
+            bin_pack::DELETE_RATIO_THRESHOLD,
+            defaults.delete_ratio_threshold.to_string(),
+        ),
         control(bin_pack::REWRITE_ALL, bin_pack::REWRITE_ALL, "false", flags),
     ])
 }
@@ -75,16 +83,16 @@ fn write_outcome(
     plan: &BinPackPlan,
     report: &mut TopicReport,
 ) {
-    let mut before: Vec<_> = analysis.files().map(|file| file.size).collect();
+    let mut before: Vec<_> = analysis.data_files().map(|file| file.size).collect();
     before.sort_unstable();
     let after = sizes_after(planner, plan);
 
-    let all_bytes = total(before.iter().copied());
-    let input: Amount = plan.rewritten().map(|group| group.amount).sum();
-    let groups = counted(plan.rewritten().count() as u64, "group");
-    let outputs = total(plan.rewritten().map(|group| group.outputs));
+    let all_bytes = saturating_sum(before.iter().copied());
+    let input: Amount = plan.groups_to_rewrite().map(|group| group.amount).sum();
+    let groups = counted(plan.groups_to_rewrite().count() as u64, "group");
+    let outputs = saturating_sum(plan.groups_to_rewrite().map(|group| group.output_files));
     let rewritten_share = percent(share(input.bytes, all_bytes));
-    let is_rough = plan.rewritten().any(|group| group.is_respecified);
+    let is_rough = plan.groups_to_rewrite().any(|group| group.changes_spec);
     let mark = if is_rough { "≈ " } else { "" };
     let estimate = |files: u64| format!("{mark}{}", count(files));
     report.stats(vec![
@@ -111,7 +119,7 @@ fn write_outcome(
     }
 
     write_gains(analysis, plan, report);
-    write_size_charts(analysis, planner.target, &before, &after, report);
+    write_size_charts(analysis, planner.target_size, &before, &after, report);
     if input.files > 0 {
         let rewrite = rewrite_request(planner, plan);
         report
@@ -125,12 +133,12 @@ fn sizes_after(planner: &BinPackPlanner, plan: &BinPackPlan) -> Vec<u64> {
     let skipped = plan
         .groups
         .iter()
-        .filter(|group| group.outputs == 0)
+        .filter(|group| group.output_files == 0)
         .flat_map(|group| &group.files)
         .map(|(file, _)| file);
     let kept = skipped.chain(&plan.well_sized).map(|file| file.size);
     let written = plan
-        .rewritten()
+        .groups_to_rewrite()
         .flat_map(|group| planner.output_sizes(group));
 
     let mut sizes: Vec<_> = kept.chain(written).collect();
@@ -166,22 +174,23 @@ fn write_size_charts(
 /// Describes the plan as a rewrite that an engine can be asked for.
 fn rewrite_request(planner: &BinPackPlanner, plan: &BinPackPlan) -> RewriteRequest {
     let partitions = plan
-        .rewritten()
+        .groups_to_rewrite()
         .flat_map(|group| group.partitions.iter().copied());
     let sizes = plan
-        .rewritten()
+        .groups_to_rewrite()
         .flat_map(|group| &group.files)
         .map(|(file, _)| file.size);
     RewriteRequest {
         planner: *planner,
         order: RewriteOrder::BinPack,
         partitions: partitions.collect(),
-        largest: sizes.max().unwrap_or(0),
+        largest_file_size: sizes.max().unwrap_or(0),
     }
 }
 
 fn write_gains(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
-    let gains = PartitionGain::of(analysis, &Vec::from_iter(plan.rewritten()));
+    let gains =
+        PartitionGain::sum_by_partition(analysis, &Vec::from_iter(plan.groups_to_rewrite()));
     if gains.is_empty() {
         return;
     }
@@ -189,7 +198,7 @@ fn write_gains(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport
         [
             gain_partition_cell(&analysis.live, gain),
             Cell::Count(gain.amount.files),
-            Cell::Count(gain.outputs),
+            Cell::Count(gain.output_files),
             Cell::Bytes(gain.amount.bytes),
         ]
     });

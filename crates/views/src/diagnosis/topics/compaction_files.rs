@@ -8,7 +8,7 @@ use icesonde_maintenance::amoro::AmoroSettings;
 use icesonde_maintenance::bin_pack::{BinPackPlan, BinPackPlanner, RewriteReason};
 use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Noun;
+use icesonde_protocol::diagnosis::RowNoun;
 use icesonde_table::live_files::LiveFiles;
 
 use crate::cells::file_partition_cell;
@@ -46,7 +46,7 @@ struct Candidacy {
 
 impl CompactionContext {
     fn path(&self, row: &CompactionRow) -> &str {
-        self.live.path(row.file.place)
+        self.live.path(row.file.entry_id)
     }
 
     fn is_rewritten(&self, row: &CompactionRow) -> bool {
@@ -80,7 +80,7 @@ impl CompactionContext {
         } else {
             format!(
                 "its group has {}: under {} files, and not over the target",
-                group.amount.text("candidate"),
+                group.amount.describe("candidate"),
                 count(planner.min_input_files)
             )
         }
@@ -91,15 +91,15 @@ fn rewrite_reason_text(planner: &BinPackPlanner, reason: RewriteReason) -> Strin
     match reason {
         RewriteReason::DeleteFiles => format!(
             "{} or more delete files apply to it",
-            count(planner.delete_files)
+            count(planner.delete_file_threshold)
         ),
         RewriteReason::DeleteRatio => format!(
             "its own deletes remove {} or more of its rows",
-            percent(planner.delete_ratio)
+            percent(planner.delete_ratio_threshold)
         ),
         RewriteReason::Small => format!("it is under {}", bytes(planner.min_size)),
         RewriteReason::Large => format!("it is over {}", bytes(planner.max_size)),
-        RewriteReason::None => "rewrite-all is on".to_owned(),
+        RewriteReason::RewriteAll => "rewrite-all is on".to_owned(),
     }
 }
 
@@ -116,7 +116,7 @@ pub(super) fn write(
     for (group, index) in plan.groups.into_iter().zip(0..) {
         groups.push(GroupOutcome {
             amount: group.amount,
-            is_rewritten: group.outputs > 0,
+            is_rewritten: group.output_files > 0,
         });
         for (file, reason) in group.files {
             let candidacy = Some(Candidacy {
@@ -150,17 +150,17 @@ pub(super) fn write(
         .unsorted()
         .text("Amoro class", |context, row| {
             match &context.amoro_settings {
-                Some(settings) => Cell::text(settings.class(row.file.size).name()),
+                Some(settings) => Cell::text(settings.classify(row.file.size).name()),
                 None => Cell::Missing,
             }
         })
         .text("Partition", |context, row| {
-            file_partition_cell(&context.live, row.file.place)
+            file_partition_cell(&context.live, row.file.entry_id)
         })
         .searched_by(|context, row, needle| {
             context.outcome(row) == needle || context.path(row).to_lowercase().contains(needle)
         });
     report
         .section("Each data file", "skipped files first; search by path")
-        .grid(Noun::File, sheet.boxed());
+        .grid(RowNoun::File, sheet.boxed());
 }

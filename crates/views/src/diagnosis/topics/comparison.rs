@@ -4,18 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use icesonde_core::amount::{Amount, add_to};
+use icesonde_core::amount::{Amount, saturating_add_to};
 use icesonde_core::relation::ChangesSince;
 use icesonde_core::units::{bytes, count, counted, short_id};
 use icesonde_core::{Result, SnapshotId};
 use icesonde_protocol::cell::{BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, Noun, Stat};
-use icesonde_protocol::report::{ChangeKind, EvolutionChange};
+use icesonde_protocol::diagnosis::{Block, RowNoun, Stat};
+use icesonde_protocol::report::{EvolutionChange, EvolutionKind};
 use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::difference::SnapshotDifference;
-use icesonde_table::history::{operation, writer};
-use icesonde_table::lineage::{SnapshotRelation, kinship, start};
+use icesonde_table::history::{engine_name, operation};
+use icesonde_table::lineage::{SnapshotRelation, relate_snapshots, start_snapshot};
 use icesonde_table::live_files::{EntryId, LiveFiles};
 
 use crate::blocks::{small_table, stat};
@@ -99,12 +99,12 @@ impl ComparisonTotals {
         };
         let (manifest, entry) = file.side.live_files(difference).entry(file.id);
         if manifest.content[entry] != FileContent::Data {
-            totals.deletes.add(manifest.content_size(entry));
+            totals.deletes.add_file(manifest.content_size(entry));
             return;
         }
-        totals.data.add(manifest.content_size(entry));
+        totals.data.add_file(manifest.content_size(entry));
         match manifest.record_count(entry) {
-            Some(rows) => add_to(&mut totals.rows, rows),
+            Some(rows) => saturating_add_to(&mut totals.rows, rows),
             None => self.lacks_counts = true,
         }
     }
@@ -134,20 +134,20 @@ impl ComparisonTotals {
 /// `None` stands for the empty table.
 pub(crate) fn compared_snapshots(analysis: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
     let to = analysis.request.scope.snapshot;
-    let since = ChangesSince::typed(analysis.options().text("from"));
-    let from = start(analysis.table, &since, to)?;
+    let since = ChangesSince::from_input(analysis.options().text("from"));
+    let from = start_snapshot(analysis.table, &since, to)?;
     Ok([from, to])
 }
 
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     let [from, to] = compared_snapshots(analysis)?;
-    let lineage = kinship(analysis.table, from, to);
+    let lineage = relate_snapshots(analysis.table, from, to);
     let name = |id: Option<SnapshotId>| id.map_or("the empty table".to_owned(), short_id);
     report.section("Difference", format!("from {} to {}", name(from), name(to)));
 
     let difference = analysis
-        .surveys
+        .collected
         .difference
         .as_ref()
         .filter(|difference| difference.ids == [from, to]);
@@ -217,7 +217,7 @@ fn difference_stats(difference: &SnapshotDifference) -> Vec<Stat> {
         added_and_removed(|side| count(side.rows))
     };
 
-    let second_list = &difference.lists.both[ComparedSide::Second as usize];
+    let second_list = &difference.lists.lists[ComparedSide::Second as usize];
     let shared = second_list
         .iter()
         .filter(|file| difference.lists.is_shared(file))
@@ -247,7 +247,7 @@ fn write_layout_changes(
         .ids
         .map(|id| metadata.schema(metadata.snapshot(id?)?.schema_id?));
     // A snapshot does not record its spec, so the newest among its manifests stands for it.
-    let specs = difference.lists.both.each_ref().map(|list| {
+    let specs = difference.lists.lists.each_ref().map(|list| {
         let newest = list
             .iter()
             .filter_map(|file| file.partition_spec_id)
@@ -278,9 +278,9 @@ fn write_layout_changes(
 
 fn change_cells(part: &str, change: EvolutionChange) -> [Cell; 3] {
     let how = match change.kind {
-        ChangeKind::Added => "added",
-        ChangeKind::Dropped => "dropped",
-        ChangeKind::Changed => "changed",
+        EvolutionKind::Added => "added",
+        EvolutionKind::Dropped => "dropped",
+        EvolutionKind::Changed => "changed",
     };
     [Cell::text(part), Cell::text(how), Cell::Code(change.text)]
 }
@@ -341,7 +341,7 @@ fn write_partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicRepo
             "By partition",
             "the most bytes first; rows are before deletes",
         )
-        .grid(Noun::Partition, sheet.boxed());
+        .grid(RowNoun::Partition, sheet.boxed());
 }
 
 fn write_files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
@@ -370,7 +370,7 @@ fn write_files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
         });
     report
         .section("Files added and removed", "")
-        .grid(Noun::File, sheet.boxed());
+        .grid(RowNoun::File, sheet.boxed());
 }
 
 /// A commit that leads to only one of the two snapshots.
@@ -402,7 +402,7 @@ fn write_commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut T
             Cell::Operation(operation(&row.snapshot))
         })
         .text("Writer", |_, row| {
-            Cell::or_missing(writer(&row.snapshot), Cell::Text)
+            Cell::or_missing(engine_name(&row.snapshot), Cell::Text)
         });
     let caption = if lineage.gap.is_some() {
         "only those that are still kept"
@@ -411,13 +411,13 @@ fn write_commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut T
     };
     report
         .section("Commits between", caption)
-        .grid(Noun::Commit, sheet.boxed());
+        .grid(RowNoun::Commit, sheet.boxed());
 }
 
 /// Offers to roll `main` back to `target`, if that is an ancestor of the current snapshot.
 fn write_rollback(analysis: &Analysis, target: SnapshotId, report: &mut TopicReport) {
     let current = analysis.table.metadata.current_snapshot_id;
-    let lineage = kinship(analysis.table, Some(target), current);
+    let lineage = relate_snapshots(analysis.table, Some(target), current);
     if lineage.common != Some(target) || lineage.ahead.is_empty() {
         return;
     }

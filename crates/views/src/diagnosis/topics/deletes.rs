@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::amount::{Amount, saturating_sum, share};
 use icesonde_core::units::{bytes, count, counted, ratio};
 use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_maintenance::delete_costs::{DeleteCost, DeleteCosts, PartitionDeleteCost};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, RowNoun};
 use icesonde_table::live_files::EntryId;
 
 use super::caption::scope_caption;
@@ -39,9 +39,9 @@ struct DataFileDeletes {
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section("Deletes", scope_caption(analysis));
-    analysis.need_whole()?;
-    let delete_costs = analysis.burdens()?;
-    if delete_costs.files().is_empty() {
+    analysis.require_fully_read()?;
+    let delete_costs = analysis.delete_costs()?;
+    if delete_costs.delete_files().is_empty() {
         report.text("This snapshot has no delete files, so reads pay nothing for them.");
     } else {
         write_costs(analysis, &delete_costs, report)?;
@@ -57,24 +57,25 @@ fn write_costs(
 ) -> Result<()> {
     let mut partitions = Vec::new();
     for (partition, files) in analysis.partitions() {
-        let cost = delete_costs.load(files)?;
+        let cost = delete_costs.partition_cost(files)?;
         partitions.push(PartitionDeletes { partition, cost });
     }
     let mut files = Vec::new();
-    for file in analysis.files() {
-        let cost = delete_costs.of(delete_costs.applying(file.place)?.runs());
+    for file in analysis.data_files() {
+        let cost =
+            delete_costs.cost_of_runs(delete_costs.deletes_for_data_file(file.entry_id)?.runs());
         files.push(DataFileDeletes { file: *file, cost });
     }
 
     // A delete file dangles only if it applies to no data file at all, selected or not.
     let every_data_file = analysis.all_partitions().flat_map(|(_, files)| files);
-    let mut dangling = delete_costs.dangling(every_data_file)?;
+    let mut dangling = delete_costs.find_dangling(every_data_file)?;
     let is_selected = |file: &EntryId| analysis.is_selected(analysis.live.partition(*file));
     dangling.retain(is_selected);
 
     let size = |file: &EntryId| content_size(&analysis.live, *file);
     let delete_files: Amount = delete_costs
-        .files()
+        .delete_files()
         .iter()
         .filter(|file| is_selected(file))
         .map(size)
@@ -84,7 +85,7 @@ fn write_costs(
     };
     let data = sum(|cost| cost.data);
     let applied = sum(|cost| cost.applied);
-    let with_deletes = sum(|cost| cost.burdened);
+    let with_deletes = sum(|cost| cost.with_deletes);
     let mean_per_file = share(applied.files, data.files);
     let most_per_file = files.iter().map(|row| row.cost.files()).max().unwrap_or(0);
     report.stats(vec![
@@ -111,7 +112,7 @@ fn write_costs(
         stat(
             "Dangling",
             count(dangling.len() as u64),
-            bytes(total(dangling.iter().map(size))),
+            bytes(saturating_sum(dangling.iter().map(size))),
         ),
     ]);
     report.add(Block::Bars(histogram(&files, most_per_file)));
@@ -128,7 +129,7 @@ fn write_costs(
     Ok(())
 }
 
-/// Counts the data files by how many delete files apply, up to the bar that holds `most_per_file`.
+/// Counts the data files by how many delete files apply, up to the bar that holds `max_per_data_file`.
 fn histogram(files: &[DataFileDeletes], most_per_file: u64) -> Vec<Bar> {
     let mut bars = Vec::new();
     for (index, start) in BAR_STARTS.into_iter().enumerate() {
@@ -156,7 +157,7 @@ fn write_partitions(
     mut rows: Vec<PartitionDeletes>,
     report: &mut TopicReport,
 ) {
-    rows.retain(|row| row.cost.burdened.files > 0);
+    rows.retain(|row| row.cost.with_deletes.files > 0);
     rows.sort_by(|left, right| {
         right
             .cost
@@ -174,7 +175,7 @@ fn write_partitions(
             Cell::Count(row.cost.distinct.files())
         })
         .number("Most for a file", |_, row| {
-            Cell::Count(row.cost.most_per_file)
+            Cell::Count(row.cost.max_per_data_file)
         })
         .number("Delete rows per row", |_, row| {
             Cell::share(row.cost.delete_rows(), row.cost.rows)
@@ -184,17 +185,17 @@ fn write_partitions(
             "Read amplification by partition",
             "with deletes, against without",
         )
-        .grid(Noun::Partition, sheet.boxed());
+        .grid(RowNoun::Partition, sheet.boxed());
 }
 
 fn write_data_files(analysis: &Analysis, mut rows: Vec<DataFileDeletes>, report: &mut TopicReport) {
     rows.retain(|row| row.cost.files() > 0);
     rows.sort_by_key(|row| Reverse(row.cost.files()));
     let sheet = Sheet::new(analysis.live.clone(), rows)
-        .text("File", |live, row| Cell::file(live.path(row.file.place)))
-        .sorted_by(|live, row| CellSortKey::Text(live.path(row.file.place).into()))
+        .text("File", |live, row| Cell::file(live.path(row.file.entry_id)))
+        .sorted_by(|live, row| CellSortKey::Text(live.path(row.file.entry_id).into()))
         .text("Partition", |live, row| {
-            file_partition_cell(live, row.file.place)
+            file_partition_cell(live, row.file.entry_id)
         })
         .number("Size", |_, row| Cell::Bytes(row.file.size))
         .number("Position delete files", |_, row| {
@@ -206,7 +207,7 @@ fn write_data_files(analysis: &Analysis, mut rows: Vec<DataFileDeletes>, report:
         .number("Their size", |_, row| Cell::Bytes(row.cost.bytes));
     report
         .section("Data files with deletes", "most first")
-        .grid(Noun::File, sheet.boxed());
+        .grid(RowNoun::File, sheet.boxed());
 }
 
 fn write_dangling(analysis: &Analysis, dangling: Vec<EntryId>, report: &mut TopicReport) {
@@ -223,5 +224,5 @@ fn write_dangling(analysis: &Analysis, dangling: Vec<EntryId>, report: &mut Topi
         .number("Size", |live, file| Cell::Bytes(content_size(live, *file)));
     report
         .section("Dangling delete files", "they apply to no live data file")
-        .grid(Noun::File, sheet.boxed());
+        .grid(RowNoun::File, sheet.boxed());
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, total};
+use icesonde_core::amount::{Amount, saturating_sum};
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_maintenance::drop_partitions;
 use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
+use icesonde_protocol::diagnosis::{Block, ControlInput, RowNoun};
 use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
 use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
@@ -33,7 +33,7 @@ pub(super) fn write(
         report.text("Go to the current snapshot to simulate this.");
         return Ok(());
     }
-    analysis.need_whole()?;
+    analysis.require_fully_read()?;
 
     let dated_ids = drop_partitions::dated_columns(analysis);
     let Some(&default_id) = dated_ids.first() else {
@@ -116,15 +116,16 @@ fn dropped_file_rows(
     files: &[LiveDataFile],
     retentions: &[SnapshotRetention],
 ) -> Option<Vec<DroppedFileRow>> {
-    let reachable = analysis.surveys.whole_history()?;
-    let by_ref = reachable.holders(
+    let reachable = analysis.collected.complete_history()?;
+    let by_ref = reachable.newest_referencing_snapshots(
         retentions
             .iter()
             .map(|retention| retention.by_ref.is_some()),
     );
-    let by_any = reachable.holders(retentions.iter().map(SnapshotRetention::is_retained));
+    let by_any = reachable
+        .newest_referencing_snapshots(retentions.iter().map(SnapshotRetention::is_retained));
     let rows = files.iter().map(|file| {
-        let path = analysis.live.path(file.place);
+        let path = analysis.live.path(file.entry_id);
         let object = reachable.objects.get_index_of(path);
         DroppedFileRow {
             file: *file,
@@ -141,7 +142,7 @@ fn write_outcome(
     report: &mut TopicReport,
 ) {
     // The drop is itself one more commit on `main`.
-    let retentions = policy.apply(&analysis.table.metadata, 1).fates;
+    let retentions = policy.apply(&analysis.table.metadata, 1).snapshots;
     let files = &old_partitions.files;
     let rows = dropped_file_rows(analysis, files, &retentions);
 
@@ -156,8 +157,8 @@ fn write_outcome(
             .collect();
         stat(label, bytes(amount.bytes), counted(amount.files, "file"))
     };
-    let dropped_rows = total(files.iter().map(|file| file.rows));
-    let dropped_bytes = total(files.iter().map(|file| file.size));
+    let dropped_rows = saturating_sum(files.iter().map(|file| file.rows));
+    let dropped_bytes = saturating_sum(files.iter().map(|file| file.size));
     report.stats(vec![
         stat(
             "Partitions",
@@ -180,7 +181,7 @@ fn write_outcome(
             live: analysis.live.clone(),
             retentions,
         };
-        report.grid(Noun::File, dropped_files_grid(context, rows));
+        report.grid(RowNoun::File, dropped_files_grid(context, rows));
     }
 }
 
@@ -198,10 +199,10 @@ fn dropped_files_grid(
 ) -> Box<dyn SheetRows> {
     Sheet::new(context, rows)
         .text("File", |context, row| {
-            Cell::file(context.live.path(row.file.place))
+            Cell::file(context.live.path(row.file.entry_id))
         })
         .text("Partition", |context, row| {
-            file_partition_cell(&context.live, row.file.place)
+            file_partition_cell(&context.live, row.file.entry_id)
         })
         .number("Size", |_, row| Cell::Bytes(row.file.size))
         .text("Still in", |context, row| {

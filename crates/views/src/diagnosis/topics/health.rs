@@ -43,7 +43,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
 }
 
 fn write_summary(analysis: &Analysis, health: &HealthReport, report: &mut TopicReport) {
-    let is_partly_read = analysis.need_whole().is_err();
+    let is_partly_read = analysis.require_fully_read().is_err();
     let findings_of = |severity: Severity| {
         let findings = health
             .findings

@@ -14,7 +14,7 @@ pub(super) fn file_ranges(analysis: &Analysis, column: &ColumnBounds) -> Vec<Fil
             partition,
             size: file.size,
             rows: file.rows,
-            extent: column.extent(file.place),
+            values: column.value_range(file.entry_id),
         }));
     }
     ranges
@@ -24,7 +24,7 @@ pub(super) fn file_ranges(analysis: &Analysis, column: &ColumnBounds) -> Vec<Fil
 pub(super) fn unbounded_files(ranges: &[FileRange]) -> u64 {
     ranges
         .iter()
-        .filter(|range| matches!(range.extent, ValueRange::Unknown))
+        .filter(|range| matches!(range.values, ValueRange::Unknown))
         .count() as u64
 }
 

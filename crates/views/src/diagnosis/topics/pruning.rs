@@ -1,11 +1,11 @@
 //! Writes the Pruning view: why a filter reads what it reads.
 
 use icesonde_core::Result;
-use icesonde_core::amount::{Amount, add_to, share, total};
+use icesonde_core::amount::{Amount, saturating_add_to, saturating_sum, share};
 use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::collect::footers;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, RowNoun};
 use icesonde_reader::PrunedFile;
 use icesonde_table::live_files::EntryId;
 use icesonde_table::pruning::Pruner;
@@ -25,14 +25,16 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         "Why does this filter read so much?",
         "the rows that each stage leaves",
     );
-    let Some(pruner) = Pruner::of(analysis.table, analysis.request.scope.filter.as_ref())? else {
+    let Some(pruner) =
+        Pruner::for_optional_filter(analysis.table, analysis.request.scope.filter.as_ref())?
+    else {
         report.text(
             "Type a SQL condition into the filter box at the top, as you would after WHERE, and \
              press Enter.",
         );
         return Ok(());
     };
-    analysis.need_whole()?;
+    analysis.require_fully_read()?;
 
     let explainer = PruningExplainer::new(analysis, pruner);
     let rows = explainer.rows();
@@ -43,7 +45,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         .collect();
 
     let mut bars = file_stage_bars(analysis, &explainer, &rows);
-    let unread_footers = footers::unpruned(analysis).len() as u64;
+    let unread_footers = footers::files_to_prune(analysis).len() as u64;
     if unread_footers == 0 && !kept.is_empty() {
         bars.extend(inside_file_bars(&explainer, &kept));
     }
@@ -59,7 +61,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     causes::write(analysis, &explainer, &kept, report);
     report
         .section("Each data file", "kept files first; search by path")
-        .grid(Noun::File, files_grid(explainer, rows));
+        .grid(RowNoun::File, files_grid(explainer, rows));
     Ok(())
 }
 
@@ -137,9 +139,10 @@ fn file_stage_bars(
         counted(partitions as u64, "partition")
     };
     let bar_reaching = |label: &str, stage: PruningStage, detail: Option<String>| {
-        let records = total(files_reaching(stage).filter_map(|file| explainer.record_count(file)));
+        let records =
+            saturating_sum(files_reaching(stage).filter_map(|file| explainer.record_count(file)));
         let amount = Amount::from_iter(files_reaching(stage).map(|file| explainer.file_size(file)));
-        let mut parts = vec![counted(records, "row"), amount.text("file")];
+        let mut parts = vec![counted(records, "row"), amount.describe("file")];
         parts.extend(detail);
         bar(label, records, parts.join(" · "))
     };
@@ -172,7 +175,7 @@ fn stated_snapshot_bar(analysis: &Analysis) -> Bar {
     let counts = analysis
         .data_manifests()
         .flat_map(|file| [file.added_rows_count, file.existing_rows_count]);
-    let rows = total(counts.flatten());
+    let rows = saturating_sum(counts.flatten());
     let text = format!("{}, as the manifest list states", counted(rows, "row"));
     bar("Snapshot", rows, text)
 }
@@ -184,17 +187,17 @@ fn inside_file_bars(explainer: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] 
         let pruned = explainer.pruned_file(*file).copied().unwrap_or_else(|| {
             let rows = explainer.record_count(*file).unwrap_or(0);
             PrunedFile {
-                rows,
+                kept_rows: rows,
                 rows_in_kept_pages: rows,
-                bytes: explainer.file_size(*file),
+                kept_bytes: explainer.file_size(*file),
                 ..PrunedFile::default()
             }
         });
-        add_to(&mut sum.row_groups, pruned.row_groups);
-        add_to(&mut sum.kept_row_groups, pruned.kept_row_groups);
-        add_to(&mut sum.rows, pruned.rows);
-        add_to(&mut sum.rows_in_kept_pages, pruned.rows_in_kept_pages);
-        add_to(&mut sum.bytes, pruned.bytes);
+        saturating_add_to(&mut sum.row_groups, pruned.row_groups);
+        saturating_add_to(&mut sum.kept_row_groups, pruned.kept_row_groups);
+        saturating_add_to(&mut sum.kept_rows, pruned.kept_rows);
+        saturating_add_to(&mut sum.rows_in_kept_pages, pruned.rows_in_kept_pages);
+        saturating_add_to(&mut sum.kept_bytes, pruned.kept_bytes);
     }
 
     let groups = match sum.row_groups {
@@ -207,16 +210,16 @@ fn inside_file_bars(explainer: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] 
     };
     let groups_text = format!(
         "{} · {groups}, {}",
-        counted(sum.rows, "row"),
-        bytes(sum.bytes)
+        counted(sum.kept_rows, "row"),
+        bytes(sum.kept_bytes)
     );
     let pages_text = format!(
         "{} · {} of those in the kept row groups",
         counted(sum.rows_in_kept_pages, "row"),
-        percent(share(sum.rows_in_kept_pages, sum.rows))
+        percent(share(sum.rows_in_kept_pages, sum.kept_rows))
     );
     [
-        bar("Row groups", sum.rows, groups_text),
+        bar("Row groups", sum.kept_rows, groups_text),
         bar("Pages", sum.rows_in_kept_pages, pages_text),
     ]
 }

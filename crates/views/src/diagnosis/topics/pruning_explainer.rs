@@ -62,7 +62,7 @@ impl PruningExplainer {
     /// Prepares to explain `pruner`, which must be made from the analysis's own filter.
     pub(super) fn new(analysis: &Analysis, pruner: Pruner) -> Self {
         let by_path: HashMap<_, _> = analysis
-            .list
+            .manifest_list
             .iter()
             .map(|file| (&file.manifest_path, file))
             .collect();
@@ -78,7 +78,7 @@ impl PruningExplainer {
             live: analysis.live.clone(),
             pruner,
             manifest_files,
-            pruned_files: analysis.surveys.pruned(filter),
+            pruned_files: analysis.collected.pruned_by(filter),
         }
     }
 
@@ -158,7 +158,7 @@ impl PruningExplainer {
             PruningStage::Kept => self.explain(row, &pruner.filter.predicate, &|test| match self
                 .identity_value(row.file, test.field_id)
             {
-                Some(value) => FieldStats::of_value(value),
+                Some(value) => FieldStats::from_value(value),
                 None => pruner.entry_stats(manifest, entry, test),
             }),
         }
@@ -204,7 +204,7 @@ impl PruningExplainer {
             format!("{condition}: {}", test.evidence(&stats(test)))
         };
         let mut reasons: Vec<_> = predicate
-            .deciding(stats)
+            .deciding_tests(stats)
             .into_iter()
             .map(describe)
             .collect();

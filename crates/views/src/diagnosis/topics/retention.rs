@@ -9,7 +9,7 @@ use icesonde_core::units::{DAY_MS, HOUR_MS, bytes, count, counted, time};
 use icesonde_maintenance::expire_snapshots;
 use icesonde_maintenance::expire_snapshots::{Expiry, FreedStorage};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
+use icesonde_protocol::diagnosis::{Block, ControlInput, RowNoun};
 use icesonde_spec::retention::SnapshotRetention;
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::operation;
@@ -40,8 +40,9 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     );
     let expiry = plan_with_controls(analysis, report)?;
 
-    let reachable = analysis.surveys.reachable.as_ref();
-    let freed = reachable.map(|reachable| expire_snapshots::freed(reachable, &expiry.fates));
+    let reachable = analysis.collected.reachable.as_ref();
+    let freed = reachable
+        .map(|reachable| expire_snapshots::find_freed_files(reachable, &expiry.retentions));
     write_totals(analysis, &expiry, freed.as_ref(), report);
     report.offer(offers::history(analysis));
     if let Some(note) = note_on_checkpoint(&expiry) {
@@ -50,18 +51,18 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     if !expiry.expired_refs.is_empty() {
         report.warn(expired_refs_text(&expiry.expired_refs));
     }
-    if expiry.expired() > 0 {
+    if expiry.expired_count() > 0 {
         // The listing shows whether a live file is missing, and so whether the earlier snapshots
         // are still needed.
         report.offer(offers::listing(analysis));
         report.statements(upkeep::expire(analysis, &expiry));
     }
 
-    write_snapshots(analysis, expiry.fates, report);
+    write_snapshots(analysis, expiry.retentions, report);
     if let Some(reachable) = reachable
         && let Some(Ok(freed)) = freed
     {
-        write_freed_files(reachable, freed.objects, report);
+        write_freed_files(reachable, freed.file_indices, report);
     }
     drop_partitions::write(analysis, &expiry.policy, report)
 }
@@ -70,7 +71,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
 ///
 /// The controls are added even if their values are refused, so that those can be corrected.
 fn plan_with_controls(analysis: &Analysis, report: &mut TopicReport) -> Result<Expiry> {
-    let (default_age_ms, default_count) = expire_snapshots::usual_settings(analysis.table)?;
+    let (default_age_ms, default_count) = expire_snapshots::effective_retention(analysis.table)?;
     let asked = analysis.options().expire_snapshots();
     let asked_age_ms = asked.as_ref().ok().and_then(|asked| asked.max_age_ms);
     let asked_count = asked.as_ref().ok().and_then(|asked| asked.retain_last);
@@ -102,7 +103,7 @@ fn plan_with_controls(analysis: &Analysis, report: &mut TopicReport) -> Result<E
     ];
     let is_held_back = planned
         .as_ref()
-        .is_ok_and(|expiry| expiry.held_by.is_some());
+        .is_ok_and(|expiry| expiry.retaining_job.is_some());
     if is_held_back || analysis.options().text("checkpoints").is_some() {
         controls.push(control(
             "checkpoints",
@@ -161,15 +162,15 @@ fn write_totals(
     freed: Option<&Result<FreedStorage>>,
     report: &mut TopicReport,
 ) {
-    let reachable = analysis.surveys.reachable.as_ref();
+    let reachable = analysis.collected.reachable.as_ref();
     let has_unread = reachable.is_some_and(|reachable| !reachable.unread.is_empty());
     let mark = if has_unread { "≥ " } else { "" };
     let freed_figure = |text: fn(Amount) -> String| match freed {
-        Some(Ok(freed)) => format!("{mark}{}", text(freed.all())),
+        Some(Ok(freed)) => format!("{mark}{}", text(freed.total())),
         _ => "–".to_owned(),
     };
-    let snapshots = expiry.fates.len() as u64;
-    let expired = expiry.expired();
+    let snapshots = expiry.retentions.len() as u64;
+    let expired = expiry.expired_count();
     report.stats(vec![
         stat(
             "Expire",
@@ -200,7 +201,7 @@ fn write_totals(
         }
         Some(Ok(freed)) => {
             let size_bar =
-                |label: &str, amount: Amount| bar(label, amount.bytes, amount.text("file"));
+                |label: &str, amount: Amount| bar(label, amount.bytes, amount.describe("file"));
             report.add(Block::Bars(vec![
                 size_bar("Data files", freed.data),
                 size_bar("Delete files", freed.deletes),
@@ -260,7 +261,7 @@ fn write_snapshots(
         });
     report
         .section("Each snapshot", "those that stay first")
-        .grid(Noun::Snapshot, sheet.boxed());
+        .grid(RowNoun::Snapshot, sheet.boxed());
 }
 
 fn write_freed_files(
@@ -293,5 +294,5 @@ fn write_freed_files(
         });
     report
         .section("Files freed", "")
-        .grid(Noun::File, sheet.boxed());
+        .grid(RowNoun::File, sheet.boxed());
 }

@@ -4,9 +4,9 @@ use icesonde_core::Result;
 use icesonde_core::units::counted;
 use icesonde_maintenance::bin_pack::BinPackPlanner;
 use icesonde_maintenance::collect::bounds::ColumnBounds;
-use icesonde_maintenance::overlap::{FileRange, lookup};
+use icesonde_maintenance::overlap::{FileRange, estimate_lookup};
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
-use icesonde_maintenance::sort_simulation::{SortColumn, SortStrategy, resorted};
+use icesonde_maintenance::sort_simulation::{SortColumn, SortStrategy, simulate_sort};
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::value_kind::ValueKind;
 
@@ -24,11 +24,11 @@ pub(super) fn write(
 ) -> Result<()> {
     let planner = BinPackPlanner {
         rewrites_all: true,
-        ..BinPackPlanner::of(analysis.options().bin_pack()?, analysis.target_size())?
+        ..BinPackPlanner::from_options(analysis.options().bin_pack()?, analysis.target_size())?
     };
     let mut keys = Vec::new();
     for column in columns {
-        let Some(key) = SortColumn::of(analysis, column) else {
+        let Some(key) = SortColumn::new(analysis, column) else {
             report.text(format!(
                 "There is nothing to estimate from: no file has bounds for {}.",
                 column.name()
@@ -42,9 +42,14 @@ pub(super) fn write(
         .iter()
         .any(|column| matches!(column.kind, ValueKind::Decimal { .. }));
     let can_z_order = columns.len() > 1 && !has_decimal;
-    let sorted = resorted(analysis, &keys, SortStrategy::Sort, &planner)?;
+    let sorted = simulate_sort(analysis, &keys, SortStrategy::Sort, &planner)?;
     let z_ordered = if can_z_order {
-        Some(resorted(analysis, &keys, SortStrategy::ZOrder, &planner)?)
+        Some(simulate_sort(
+            analysis,
+            &keys,
+            SortStrategy::ZOrder,
+            &planner,
+        )?)
     } else {
         None
     };
@@ -76,14 +81,14 @@ pub(super) fn write(
         let partitions = analysis.partitions().map(|(id, _)| id).collect();
         let rewrite = RewriteRequest {
             planner,
-            ..RewriteRequest::all(analysis, order, partitions)
+            ..RewriteRequest::for_all_files(analysis, order, partitions)
         };
         rewrite_statements(&rewrite, analysis)
     };
     let field_ids: Vec<_> = columns.iter().map(|column| column.field_id).collect();
     let sort = statements_for(RewriteOrder::by_columns(&field_ids));
     if can_z_order {
-        let z_order = statements_for(RewriteOrder::Z(field_ids));
+        let z_order = statements_for(RewriteOrder::ZOrder(field_ids));
         report.half_section("Sort", "").statements(sort);
         report.half_section("Z-order", "").statements(z_order);
     } else {
@@ -94,7 +99,7 @@ pub(super) fn write(
 
 /// Says what a lookup on a column reads of files with these ranges.
 fn lookup_cell(column: &ColumnBounds, ranges: &[FileRange]) -> Cell {
-    let cost = lookup(column, ranges);
+    let cost = estimate_lookup(column, ranges);
     Cell::Text(format!(
         "{} of the bytes, in {} of {}",
         approximate_percent(cost.byte_share),

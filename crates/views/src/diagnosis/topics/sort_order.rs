@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use icesonde_core::units::{count, counted};
 use icesonde_maintenance::collect::bounds::ColumnBounds;
-use icesonde_maintenance::sort_order::{declared, leading_field};
+use icesonde_maintenance::sort_order::{default_sort_order, leading_sort_field};
 use icesonde_maintenance::sort_overlap;
 use icesonde_spec::partition::SortField;
 
@@ -19,11 +19,11 @@ const PARTITIONS_LISTED: usize = 5;
 
 /// Writes the section. `column` has the bounds of the order's leading field, if any can show it.
 pub(super) fn write(analysis: &Analysis, column: Option<&ColumnBounds>, report: &mut TopicReport) {
-    let order = declared(analysis);
+    let order = default_sort_order(analysis);
     let caption = order.map(|order| sort_label(&analysis.table.columns, order));
     report.half_section("Declared sort order", caption.unwrap_or_default());
 
-    if let Some((_, field)) = leading_field(analysis)
+    if let Some((_, field)) = leading_sort_field(analysis)
         && let Some(column) = column
     {
         write_across_files(analysis, field, column, report);
@@ -46,7 +46,7 @@ fn write_across_files(
     report: &mut TopicReport,
 ) {
     let term = analysis.table.columns.expression(&field.term);
-    let mut overlaps = sort_overlap::disorder(analysis, field, column);
+    let mut overlaps = sort_overlap::measure_partitions(analysis, field, column);
     let partitions = overlaps.len() as u64;
     let unbounded: u64 = overlaps.iter().map(|overlap| overlap.unbounded).sum();
     overlaps.retain(|overlap| overlap.depth > 1);
@@ -86,8 +86,11 @@ fn write_inside_files(analysis: &Analysis, report: &mut TopicReport) {
 
     let mut with_several_groups = 0;
     let mut out_of_order = 0;
-    for file in analysis.files() {
-        if let Some(Ok(footer)) = analysis.surveys.footers.get(analysis.live.path(file.place))
+    for file in analysis.data_files() {
+        if let Some(Ok(footer)) = analysis
+            .collected
+            .footers
+            .get(analysis.live.path(file.entry_id))
             && let Some(is_in_order) = footer.is_in_order
         {
             with_several_groups += 1;

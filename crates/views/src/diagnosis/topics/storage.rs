@@ -7,13 +7,13 @@ use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::{DAY_MS, bytes, counted, percent, time};
 use icesonde_maintenance::collect::inventory::ObjectListing;
-use icesonde_maintenance::metadata_files::root;
+use icesonde_maintenance::metadata_files::table_root;
 use icesonde_maintenance::storage_breakdown::{
-    ObjectUse, StorageBreakdown, USUAL_GUARD_MS, uses_of,
+    DEFAULT_GUARD_MS, ObjectUse, StorageBreakdown, uses_of_reachable_files,
 };
 use icesonde_maintenance::{safeguards, storage_breakdown};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, RowNoun};
 use icesonde_table::reachability::Reachability;
 
 use crate::ages::{age_slider, short_age};
@@ -28,12 +28,12 @@ use crate::statements::upkeep;
 
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Storage account", root(analysis.table));
-    if let Some(Ok(listing)) = &analysis.surveys.inventory {
+    report.section("Storage account", table_root(analysis.table));
+    if let Some(Ok(listing)) = &analysis.collected.listing {
         return write_from_listing(analysis, listing, report);
     }
 
-    if let Some(reachable) = &analysis.surveys.reachable {
+    if let Some(reachable) = &analysis.collected.reachable {
         write_from_history(analysis, reachable, report);
     } else {
         report.text(
@@ -54,7 +54,7 @@ fn use_bars(amount_of: impl Fn(ObjectUse) -> Amount, last_always_drawn: ObjectUs
     for (usage, amount) in amounts {
         if amount.files > 0 || usage as u8 <= last_always_drawn as u8 {
             let part = percent(share(amount.bytes, all.bytes));
-            let text = format!("{} · {part}", amount.text("file"));
+            let text = format!("{} · {part}", amount.describe("file"));
             bars.push(bar(use_name(usage), amount.bytes, text));
         }
     }
@@ -63,7 +63,7 @@ fn use_bars(amount_of: impl Fn(ObjectUse) -> Amount, last_always_drawn: ObjectUs
 
 /// Accounts for the files that snapshots name, which is all that is known without a listing.
 fn write_from_history(analysis: &Analysis, reachable: &Reachability, report: &mut TopicReport) {
-    let uses = uses_of(analysis, reachable);
+    let uses = uses_of_reachable_files(analysis, reachable);
     let amount_of = |wanted| {
         reachable
             .objects
@@ -78,7 +78,7 @@ fn write_from_history(analysis: &Analysis, reachable: &Reachability, report: &mu
         "These are the files that snapshots name, by their recorded sizes. Metadata JSON files and \
          unreferenced files show only in a listing.",
     );
-    if let Some(Err(problem)) = &analysis.surveys.inventory {
+    if let Some(Err(problem)) = &analysis.collected.listing {
         report.warn(format!(
             "The location cannot be listed: {}. Open the table with keys that may list it, or from \
              a local folder.",
@@ -99,9 +99,9 @@ fn write_from_listing(
         .clone()
         .ok()
         .flatten()
-        .unwrap_or(USUAL_GUARD_MS);
+        .unwrap_or(DEFAULT_GUARD_MS);
     report.add(guard_control(guard_ms));
-    let checked_guard_ms = storage_breakdown::guard_ms(asked_guard_ms?)?;
+    let checked_guard_ms = storage_breakdown::checked_guard_ms(asked_guard_ms?)?;
 
     let breakdown = StorageBreakdown::new(analysis, listing.clone(), checked_guard_ms);
     write_totals(analysis, &breakdown, report);
@@ -128,7 +128,7 @@ fn write_from_listing(
 
     report
         .section("Each object", "unreferenced first")
-        .grid(Noun::File, objects_grid(breakdown));
+        .grid(RowNoun::File, objects_grid(breakdown));
     Ok(())
 }
 
@@ -138,7 +138,7 @@ fn guard_control(guard_ms: i64) -> Block {
     Block::Controls(vec![control(
         "guard",
         "An orphan is older than",
-        short_age(USUAL_GUARD_MS),
+        short_age(DEFAULT_GUARD_MS),
         age_slider(stops),
     )])
 }
@@ -150,13 +150,13 @@ fn sharing_reason(analysis: &Analysis, listing: &ObjectListing) -> Option<String
             "another table shares this location: {} has another table's UUID",
             listing.listed[index].name
         )),
-        None => safeguards::against_nessie(analysis).map(|reason| reason.detail),
+        None => safeguards::nessie_refusal(analysis).map(|reason| reason.detail),
     }
 }
 
 /// Writes the figures and the chart. Orphans are left out where a needed file could be among them.
 fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut TopicReport) {
-    let listing = &breakdown.inventory;
+    let listing = &breakdown.listing;
     let sharing = sharing_reason(analysis, listing);
     let unread = listing.reachable.unread.len() as u64;
     let reports_orphans = unread == 0 && sharing.is_none();
@@ -169,7 +169,7 @@ fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut 
     } else {
         stat("Orphan candidates", "–", "not reported")
     };
-    let all = breakdown.all();
+    let all = breakdown.total();
     let live = breakdown.amount(ObjectUse::Live);
     let outside = listing.outside;
     report.stats(vec![
@@ -215,19 +215,19 @@ fn objects_grid(breakdown: StorageBreakdown) -> Box<dyn SheetRows> {
     });
     Sheet::new(breakdown, indexes)
         .text("Object", |breakdown, index| {
-            Cell::Code(breakdown.inventory.listed[*index].name.clone())
+            Cell::Code(breakdown.listing.listed[*index].name.clone())
         })
         .sorted_by(|breakdown, index| {
-            CellSortKey::Text(breakdown.inventory.listed[*index].name.as_str().into())
+            CellSortKey::Text(breakdown.listing.listed[*index].name.as_str().into())
         })
         .text("Use", |breakdown, index| {
             Cell::text(use_name(breakdown.uses[*index]))
         })
         .number("Size", |breakdown, index| {
-            Cell::or_missing(breakdown.inventory.listed[*index].size, Cell::Bytes)
+            Cell::or_missing(breakdown.listing.listed[*index].size, Cell::Bytes)
         })
         .text("Modified (UTC)", |breakdown, index| {
-            Cell::or_missing(breakdown.inventory.listed[*index].modified_ms, Cell::Time)
+            Cell::or_missing(breakdown.listing.listed[*index].modified_ms, Cell::Time)
         })
         .boxed()
 }

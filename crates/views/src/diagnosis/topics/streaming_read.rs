@@ -8,7 +8,7 @@ use icesonde_core::units::counted;
 use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_table::history::operation;
-use icesonde_table::lineage::{gap_before, kinship};
+use icesonde_table::lineage::{describe_gap_before, relate_snapshots};
 
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
@@ -22,10 +22,10 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
     };
 
     let table = analysis.table;
-    let lineage = kinship(table, Some(id), table.metadata.current_snapshot_id);
+    let lineage = relate_snapshots(table, Some(id), table.metadata.current_snapshot_id);
     if lineage.common != Some(id) {
         let oldest = lineage.ahead.last();
-        let reason = match oldest.and_then(|oldest| gap_before(table, oldest)) {
+        let reason = match oldest.and_then(|oldest| describe_gap_before(table, oldest)) {
             Some(gap) => format!("no line of parents leads from it to the current one: {gap}"),
             None => "it is not on main".to_owned(),
         };

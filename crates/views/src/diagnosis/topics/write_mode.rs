@@ -2,7 +2,7 @@
 //!
 //! It is a rule of thumb, which goes by the summaries of the recent commits.
 
-use icesonde_core::amount::{share, total};
+use icesonde_core::amount::{saturating_sum, share};
 use icesonde_core::commits::Operation;
 use icesonde_core::units::{DAY_MS, HOUR_MS, bytes, count, counted, percent};
 use icesonde_protocol::diagnosis::Stat;
@@ -80,7 +80,7 @@ impl<'a> RowChangeHistory<'a> {
         let gaps = times.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
         let deleted_shares = with_deletes.iter().map(|commit| {
             let keys = ["added-position-deletes", "added-equality-deletes"];
-            let deleted = total(keys.map(|key| stated_count(commit, key)));
+            let deleted = saturating_sum(keys.map(|key| stated_count(commit, key)));
             share(deleted, stated_count(commit, "total-records"))
         });
         Self {
@@ -162,7 +162,7 @@ impl<'a> RowChangeHistory<'a> {
             stat(
                 "Replaced data files",
                 count(self.with_copies.len() as u64),
-                format!("writing {}", bytes(total(copied_sizes))),
+                format!("writing {}", bytes(saturating_sum(copied_sizes))),
             ),
             stat("Median gap", gap, "between such commits"),
             stat(

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use icesonde_core::commits::{RECENT_GAPS, usual_gap};
-use icesonde_core::units::{DAY_MS, HOUR_MS, count, span, time};
+use icesonde_core::commits::{RECENT_GAPS, median_gap_ms};
+use icesonde_core::units::{DAY_MS, HOUR_MS, count, duration_text, time};
 use icesonde_core::{Result, SnapshotId};
 use icesonde_maintenance::writers::{
-    STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, WriterState, writers,
+    MIN_STALL_MS, MIN_STREAM_COMMITS, STALL_GAPS, WriterState, group_commits_by_writer,
 };
 use icesonde_protocol::cell::{BadgeKind, Cell};
-use icesonde_protocol::diagnosis::Noun;
+use icesonde_protocol::diagnosis::RowNoun;
 use icesonde_table::history::has_expired_parent;
 
 use super::streaming_read;
@@ -40,7 +40,7 @@ fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
 
     let last_ms = times.last().copied();
     let silence_ms = last_ms.map(|last_ms| now_ms.saturating_sub(last_ms));
-    let span_or_dash = |length_ms: Option<i64>| length_ms.map_or("–".to_owned(), span);
+    let span_or_dash = |length_ms: Option<i64>| length_ms.map_or("–".to_owned(), duration_text);
     let commits_within = |label: &str, length_ms: i64| {
         let recent = times
             .iter()
@@ -56,7 +56,7 @@ fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
         ),
         stat(
             "Usual gap",
-            span_or_dash(usual_gap(&times)),
+            span_or_dash(median_gap_ms(&times)),
             format!("median of up to {RECENT_GAPS} recent gaps"),
         ),
         commits_within("In the last minute", 60_000),
@@ -66,7 +66,7 @@ fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
 }
 
 fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
-    let activities = writers(&analysis.table.metadata, analysis.now_ms());
+    let activities = group_commits_by_writer(&analysis.table.metadata, analysis.now_ms());
     report.section(
         "Writers",
         "of the snapshots that are kept, as their summaries state",
@@ -81,8 +81,8 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
             "{} has stalled, was stopped, or has no data. It committed every {}, and has been \
              silent for {}.",
             Vec::from_iter(names).join(" "),
-            span(usual_gap(&writer.times).unwrap_or(0)),
-            span(analysis.now_ms().saturating_sub(writer.last_ms()))
+            duration_text(median_gap_ms(&writer.commit_times_ms).unwrap_or(0)),
+            duration_text(analysis.now_ms().saturating_sub(writer.last_commit_ms()))
         ));
     }
 
@@ -94,36 +94,39 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
             Cell::or_missing(writer.id.clone(), Cell::Code)
         })
         .text("State", |_, writer| state_cell(writer.state))
-        .number(
-            "Commits",
-            |_, writer| Cell::Count(writer.times.len() as u64),
-        )
+        .number("Commits", |_, writer| {
+            Cell::Count(writer.commit_times_ms.len() as u64)
+        })
         .number("Checkpoints", |_, writer| match writer.checkpoints {
             Some((first, last)) => Cell::Text(format!("{first} to {last}")),
             None => Cell::Missing,
         })
         .unsorted()
-        .number("Usual gap", |_, writer| gap_cell(usual_gap(&writer.times)))
-        .sorted_by(|_, writer| gap_key(usual_gap(&writer.times)))
-        .number("Longest gap", |_, writer| gap_cell(writer.longest_gap()))
-        .sorted_by(|_, writer| gap_key(writer.longest_gap()))
+        .number("Usual gap", |_, writer| {
+            gap_cell(median_gap_ms(&writer.commit_times_ms))
+        })
+        .sorted_by(|_, writer| gap_key(median_gap_ms(&writer.commit_times_ms)))
+        .number("Longest gap", |_, writer| gap_cell(writer.longest_gap_ms()))
+        .sorted_by(|_, writer| gap_key(writer.longest_gap_ms()))
         .number("+ Rows", |_, writer| {
             Cell::or_missing(writer.rows_added, Cell::Count)
         })
         .text("Last commit", |table, writer| {
-            table.snapshot_cell(Some(writer.last))
+            table.snapshot_cell(Some(writer.last_snapshot_id))
         })
-        .text("Committed (UTC)", |_, writer| Cell::Time(writer.last_ms()));
-    report.grid(Noun::Writer, sheet.boxed());
+        .text("Committed (UTC)", |_, writer| {
+            Cell::Time(writer.last_commit_ms())
+        });
+    report.grid(RowNoun::Writer, sheet.boxed());
     report.aside(format!(
-        "A stream of {STREAM_LEAST_COMMITS} commits or more has stalled when it is silent for \
+        "A stream of {MIN_STREAM_COMMITS} commits or more has stalled when it is silent for \
          {STALL_GAPS} of its usual gaps, and at least {}.",
-        span(STALL_LEAST_MS)
+        duration_text(MIN_STALL_MS)
     ));
 }
 
 fn gap_cell(gap_ms: Option<i64>) -> Cell {
-    Cell::or_missing(gap_ms.map(span), Cell::Text)
+    Cell::or_missing(gap_ms.map(duration_text), Cell::Text)
 }
 
 fn gap_key(gap_ms: Option<i64>) -> CellSortKey<'static> {
@@ -167,7 +170,7 @@ fn write_longest_gaps(analysis: &Analysis, report: &mut TopicReport) {
 
     let rows = gaps.iter().take(GAPS_LISTED).map(|gap| {
         [
-            Cell::Text(span(gap.length_ms)),
+            Cell::Text(duration_text(gap.length_ms)),
             Cell::Time(gap.start_ms),
             analysis.table.snapshot_cell(Some(gap.ended_by)),
         ]
