@@ -4,7 +4,7 @@ use icesonde_core::Result;
 use icesonde_core::relation::TableVersionRef;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName};
 use icesonde_ui_model::listing;
-use icesonde_ui_model::sources;
+
 use leptos::prelude::untrack;
 
 use crate::session::Session;
@@ -27,7 +27,7 @@ pub async fn resolve_name(
 ) -> Result<NameResolution> {
     let others = untrack(|| sources::others(&open.source));
     let (opened, metadata_table) =
-        sources::resolve_name(&open.source, &others, catalog, name, Session::start).await?;
+        icesonde_ui_model::sources::resolve_name(&open.source, &others, catalog, name, Session::start).await?;
     let (session, version) = match &opened {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => (open, version.clone()),
