@@ -26,8 +26,14 @@ pub async fn resolve_name(
     name: &[String],
 ) -> Result<NameResolution> {
     let others = untrack(|| sources::others(&open.source));
-    let (opened, metadata_table) =
-        icesonde_ui_model::sources::resolve_name(&open.source, &others, catalog, name, Session::start).await?;
+    let (opened, metadata_table) = icesonde_ui_model::sources::resolve_name(
+        &open.source,
+        &others,
+        catalog,
+        name,
+        Session::start,
+    )
+    .await?;
     let (session, version) = match &opened {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => (open, version.clone()),

@@ -78,7 +78,13 @@ pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
     let catalog_name = router.select(|route| route.statement_target.catalog.clone());
     Effect::watch(
         move || catalog_name.get(),
-        move |_, _, _| state.read_untracked().is_some().then(start),
+        move |_, _, _| {
+            // `start` writes the state, so the read must end first.
+            let has_started = state.read_untracked().is_some();
+            if has_started {
+                start();
+            }
+        },
         false,
     );
 
