@@ -395,3 +395,17 @@ fn show_lists_the_catalogs_tables_and_namespaces() {
         "id,bigint,,"
     );
 }
+
+#[test]
+fn a_table_whose_name_ends_in_table_keeps_its_name() {
+    let catalog = sales_catalog();
+    catalog.put(
+        "sales/orders.table.table",
+        catalog.get("sales/orders.table"),
+    );
+    let by_pointer = catalog.open("sales/orders.table");
+    assert_eq!(
+        by_pointer.session.source.known.name.last().unwrap(),
+        "orders.table"
+    );
+}

@@ -41,7 +41,11 @@ pub fn parse(text: &str) -> PropertyList {
         if is_continued {
             logical_line.pop();
         } else {
-            properties.extend(parse_line(&logical_line));
+            match parse_line(&logical_line) {
+                Some(property) => properties.push(property),
+                None if logical_line.is_empty() => {}
+                None => properties.push((unescape(&logical_line), String::new())),
+            }
             logical_line.clear();
         }
     }

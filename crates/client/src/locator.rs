@@ -153,7 +153,7 @@ impl Locator {
                 (table.metadata_location, MetadataChoice::Named)
             }
             LocatorKind::Address(connection, address) if *found == MetadataChoice::Pointed => {
-                let table = address.location.trim_end_matches(ecs::TABLE_SUFFIX);
+                let table = ecs::without_table_suffix(&address.location);
                 let pointer = format!("{table}{}", ecs::TABLE_SUFFIX);
                 let location = ecs::read_pointer(&connection.storage(), &pointer).await?;
                 (location, MetadataChoice::Pointed)
@@ -219,7 +219,7 @@ impl Locator {
         if target.metadata_choice() == Some(&MetadataChoice::Pointed) {
             connection.allow_decoded_keys();
             // The levels are all that follows the scheme, starting with the bucket.
-            let table = address.location.trim_end_matches(ecs::TABLE_SUFFIX);
+            let table = ecs::without_table_suffix(&address.location);
             name = Some(table.split('/').skip(2).map(str::to_owned).collect());
         }
         Ok(Located {

@@ -1,5 +1,6 @@
 //! A catalog that is only a listing: Dell ECS's pointer objects, or else folders.
 
+use crate::ecs::without_table_suffix;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -82,8 +83,7 @@ impl Warehouse {
 
     /// Gives the name of a folder or a `.table` object, if it is below the root.
     pub(super) fn name_of(&self, location: &str) -> Option<Vec<String>> {
-        let below_root = location
-            .trim_end_matches(TABLE_SUFFIX)
+        let below_root = without_table_suffix(location)
             .strip_prefix(&self.root)?
             .strip_prefix('/')?;
         Some(below_root.split('/').map(str::to_owned).collect())

@@ -159,3 +159,9 @@ pub(super) fn with_location(
     properties.push((key.to_owned(), location));
     properties
 }
+
+/// Gives a table's location from that of its `.table` object. The table's own name may end in
+/// `.table` too.
+pub(crate) fn without_table_suffix(location: &str) -> &str {
+    location.strip_suffix(TABLE_SUFFIX).unwrap_or(location)
+}

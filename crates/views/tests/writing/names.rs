@@ -214,3 +214,12 @@ fn a_tag_that_is_named_like_a_date_is_not_taken_for_one_in_silence() {
         "{dated}"
     );
 }
+
+#[test]
+fn a_line_with_only_a_key_is_a_property_with_no_value() {
+    let expected = [
+        ("flag".to_owned(), String::new()),
+        ("a".to_owned(), "b".to_owned()),
+    ];
+    assert_eq!(java_properties::parse("flag\n\na=b\n"), expected);
+}
