@@ -25,7 +25,8 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
         P::Long => Datum::Long(parse_unscaled(trimmed, 0)?.try_into().ok()?),
         P::Decimal { precision, scale } => {
             let unscaled = parse_unscaled(trimmed, *scale)?;
-            if unscaled.unsigned_abs() >= 10_u128.pow((*precision).into()) {
+            let limit = 10_u128.saturating_pow((*precision).into());
+            if unscaled.unsigned_abs() >= limit {
                 return None;
             }
             Datum::Decimal(unscaled)

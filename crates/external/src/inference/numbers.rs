@@ -135,5 +135,7 @@ fn is_digits(text: &str) -> bool {
 }
 
 fn is_double_exponent(power: &str) -> bool {
-    power.parse::<i16>().is_ok_and(|power| power.abs() < 309)
+    power
+        .parse::<i16>()
+        .is_ok_and(|power| power.unsigned_abs() < 309)
 }

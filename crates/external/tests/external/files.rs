@@ -210,3 +210,9 @@ fn a_whole_number_keeps_its_digits_beside_a_nan() {
         ["id string", "9007199254740993", "NaN"]
     );
 }
+
+#[test]
+fn an_exponent_that_no_double_has_stays_text() {
+    let ReadFile { rows, .. } = read("a.csv", "x\n1e-32768\n");
+    assert_eq!(rows, ["x string", "1e-32768"]);
+}

@@ -1,7 +1,9 @@
 //! Parsing of decimal numbers, and their truncation to a scale.
 
 use icesonde_spec::datum::Datum;
+use icesonde_spec::literal;
 use icesonde_spec::numeral::{Numeral, Truncated, second_fraction};
+use icesonde_spec::schema::PrimitiveType;
 use icesonde_spec::value_kind::ValueKind;
 
 #[test]
@@ -97,4 +99,13 @@ fn text_that_is_no_number_is_no_decimal() {
         assert_eq!(kind.parse(text), None, "{text}");
     }
     assert_eq!(kind.parse("-.05"), Some(Datum::Decimal(-5)));
+}
+
+#[test]
+fn a_precision_past_the_specs_limit_does_not_overflow() {
+    let too_wide = PrimitiveType::Decimal {
+        precision: 200,
+        scale: 0,
+    };
+    assert_eq!(literal::parse(&too_wide, "1"), Some(Datum::Decimal(1)));
 }
