@@ -321,8 +321,8 @@ impl DdlParser {
         }
 
         // Spark writes the width before the column, and Trino after it.
-        if let Some(number) = self.number()
-            && width.is_none()
+        if width.is_none()
+            && let Some(number) = self.number()
         {
             self.expect(&Token::Comma)?;
             width = Some(number);

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 use icesonde_core::relation::MetadataTable;
+use icesonde_dialect::ddl::parse_partition_terms;
 use icesonde_dialect::query::{AsOf, EngineRelation, ParsedQuery};
 
 #[test]
@@ -187,4 +188,10 @@ fn spark_gets_no_query_on_the_properties_table() {
         handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""),
         "{handoff:?}"
     );
+}
+
+#[test]
+fn a_transform_with_two_widths_is_refused() {
+    assert!(parse_partition_terms("bucket[16](id)").is_ok());
+    assert!(parse_partition_terms("bucket[16](4 id)").is_err());
 }

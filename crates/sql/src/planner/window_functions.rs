@@ -206,7 +206,7 @@ fn null_treatment(name: &str, function: &ast::Function) -> Result<Option<NullTre
         _ => None,
     };
     let has_distinct = list.is_some_and(|list| list.duplicate_treatment.is_some());
-    if !has_distinct && function.filter.is_none() {
+    if !has_distinct && function.filter.is_none() && function.within_group.is_empty() {
         match list.map_or(&[][..], |list| &list.clauses) {
             [] => return Ok(function.null_treatment),
             [FunctionArgumentClause::IgnoreOrRespectNulls(treatment)] => {
