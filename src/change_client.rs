@@ -69,7 +69,7 @@ impl ChangeClient {
             catalog_kind: kind,
             table,
             paths: connection.path_resolution(""),
-            identity: identity,
+            identity,
         };
         let runner = SubqueryRunner {
             catalog: catalog.clone(),

@@ -223,7 +223,7 @@ pub async fn run_preview(
         run: run.id,
         relation: description.relation,
         columns,
-        filter: filter,
+        filter,
         limit: if sort.is_some() { None } else { limit },
     };
     let ScanPlan {

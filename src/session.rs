@@ -86,11 +86,7 @@ impl Session {
         let source = QuerySource::from_files(&located, catalog.clone());
         let mut session = Self::for_files(source, content);
 
-        if let LocationContent::Metadata {
-            location,
-            choice: choice,
-        } = located.content.clone()
-        {
+        if let LocationContent::Metadata { location, choice } = located.content.clone() {
             let mut info = open_table(session.id, &location).await?;
             *session.source = QuerySource::from_table(&located, catalog, &info.name);
             info.name = located.name.unwrap_or(info.name);

@@ -87,7 +87,7 @@ impl RankingCandidates {
         };
         RankedTable {
             name: dotted_name(&entry.name),
-            target: target,
+            target,
             is_guessed,
             unread: load_problem,
             health: report,
@@ -143,7 +143,7 @@ impl RankingCandidates {
             options: Vec::new(),
             subject: identity,
         };
-        let report = ask(session.id, CheckHealth { request: request }).await?;
+        let report = ask(session.id, CheckHealth { request }).await?;
 
         let mut load_problem = load_report.problems.into_iter().next();
         if load_problem.is_none() && load_report.extent != LoadExtent::Whole {

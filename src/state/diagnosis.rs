@@ -118,8 +118,8 @@ impl DiagnosisState {
             });
             let on_progress = Rc::new(move |coverage| throttle.set(coverage));
             let question = Collect {
-                request: request,
-                collection: collection,
+                request,
+                collection,
             };
             let result = ask_with_progress(self.context.session, question, on_progress).await;
 

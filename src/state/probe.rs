@@ -135,7 +135,7 @@ impl ProbeState {
             let commits = self.ancestry.read_untracked().commits.len();
             self.max_queries
                 .set(Bisection::most_queries(commits) as usize);
-            while let Bisection::Try { index: index, .. } =
+            while let Bisection::Try { index, .. } =
                 Bisection::next_step(commits, &untrack(|| self.verdicts()))
             {
                 runner.query_at(index, require_verdict).await?;

@@ -98,9 +98,10 @@ test('a warehouse ranks its tables by need, and gives their routine statements a
   assert.match(script, /^ALTER TABLE iceberg\.fixtures\.small_files EXECUTE optimize\(.*\);$/m)
   assert.match(script, /^-- tiny_partitions\n-- .*: left out, as it needs a decision\.$/m)
   assert.doesNotMatch(script, /almost_small_files|SET PROPERTIES/)
+  const restarted = page.getByRole('button', { name: 'Save the due statements' }).waitFor({ state: 'hidden' })
   await fillForm(page, { 'Catalog in statements': 'lake' }, null)
   await page.getByLabel('Catalog in statements').blur()
-  await page.getByRole('button', { name: 'Save the due statements' }).waitFor({ state: 'hidden' })
+  await restarted
   assert.match(await saved(page, 'Save the due statements'), /^ALTER TABLE lake\.fixtures\.small_files EXECUTE optimize/m)
   await card(page, 'Tables by need').getByRole('link', { name: 'small_files', exact: true }).click()
   await shows(page.locator('.finding'), /11 small files[^]*SET SESSION/)

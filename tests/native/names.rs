@@ -403,7 +403,11 @@ fn a_table_whose_name_ends_in_table_keeps_its_name() {
         "sales/orders.table.table",
         catalog.get("sales/orders.table"),
     );
-    let by_pointer = catalog.open("sales/orders.table");
+    let by_pointer = Table::open(
+        &catalog.platform,
+        "s3://lake/sales/orders.table.table",
+        store_settings(),
+    );
     assert_eq!(
         by_pointer.session.source.known.name.last().unwrap(),
         "orders.table"

@@ -80,9 +80,9 @@ impl<'a> SnapshotContext<'a> {
         Ok(Self {
             table,
             scope,
-            identity: identity,
+            identity,
             named_columns: Vec::new(),
-            collected: collected,
+            collected,
             live: Arc::new(live),
             manifest_list: list.unwrap_or_default(),
             selected_partitions,
@@ -249,7 +249,7 @@ fn group_by_partition(live: &LiveFiles) -> Vec<(u32, Vec<LiveDataFile>)> {
     let mut files_by_id = vec![Vec::new(); live.partitions.len()];
     live.for_each(&data_files, |entry_id, manifest, entry| {
         files_by_id[manifest.partition[entry] as usize].push(LiveDataFile {
-            entry_id: entry_id,
+            entry_id,
             size: manifest.file_size_in_bytes[entry],
             rows: manifest.record_count(entry).unwrap_or(0),
         });

@@ -70,8 +70,8 @@ impl OldPartitions {
             .unwrap_or(requested);
 
         let mut old = Self {
-            cutoff: cutoff,
-            requested: requested,
+            cutoff,
+            requested,
             partitions: Vec::new(),
             starts: BTreeSet::new(),
             files: Vec::new(),

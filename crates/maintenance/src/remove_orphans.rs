@@ -90,7 +90,7 @@ impl StorageInventory {
             refusal: safeguards::deletion_refusal(&context, &breakdown),
             newer_metadata: safeguards::newer_metadata_refusal(&context, &breakdown),
             table: table.clone(),
-            breakdown: breakdown,
+            breakdown,
             guard_ms,
         })
     }

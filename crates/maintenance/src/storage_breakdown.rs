@@ -128,7 +128,7 @@ impl StorageBreakdown {
             .collect();
 
         Self {
-            listing: listing,
+            listing,
             uses,
             cutoff_ms,
             has_later_version,

@@ -120,7 +120,7 @@ impl Transaction {
 
         let seed = Uuid::new_v4();
         let context = ActionContext {
-            env: env,
+            env,
             target: &target,
             catalog: catalog.as_deref(),
             seed,

@@ -132,7 +132,7 @@ fn ActionFields(form: ActionForm, object: StoredValue<SendWrapper<ChangeObject>>
         title,
         hint,
         controls,
-        commits_to_main: commits_to_main,
+        commits_to_main,
         ..
     } = form;
     let names = Vec::from_iter(controls.iter().map(|control| control.name.clone()));

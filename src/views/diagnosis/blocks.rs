@@ -106,7 +106,7 @@ fn BarList(bars: Vec<Bar>) -> impl IntoView {
 #[component]
 fn CollectionNotice(diagnosis: DiagnosisState, offer: CollectionOffer) -> impl IntoView {
     let CollectionOffer {
-        collection: collection,
+        collection,
         label: action,
         cost,
         ..

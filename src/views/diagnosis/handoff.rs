@@ -150,7 +150,7 @@ fn ReportButtons(
         };
         task.start(async move {
             let question = ExportHealthReport {
-                request: request,
+                request,
                 format,
                 is_redacted: is_redacted.get_untracked(),
             };

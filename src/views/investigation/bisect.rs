@@ -54,10 +54,7 @@ pub fn BisectView() -> impl IntoView {
     let outcome =
         Memo::new(move |_| (probe.scan.stage.get() == ScanStage::Done).then(|| bisection.get()));
     let verdict = move |outcome| match outcome {
-        Some(Bisection::TurnedAt {
-            index: index,
-            value,
-        }) => probe
+        Some(Bisection::TurnedAt { index, value }) => probe
             .commit(index)
             .map(|commit| view! { <TurningCommit probe commit value /> })
             .into_any(),

@@ -134,7 +134,7 @@ impl AmoroSettings {
             partition,
             files_by_class: classes,
             verdict: trigger.optimizing_type(),
-            trigger: trigger,
+            trigger,
             scores: self.scores(&counts),
         })
     }

@@ -26,7 +26,7 @@ impl<'a> CheckContext<'a> {
     /// Starts the checks of a snapshot, and measures nothing yet.
     pub fn new(snapshot: &'a SnapshotContext<'a>) -> Self {
         Self {
-            snapshot: snapshot,
+            snapshot,
             flaws: OnceCell::new(),
             partition_costs: OnceCell::new(),
         }

@@ -139,7 +139,7 @@ impl<'a> PartitionSizes<'a> {
         };
 
         Ok(Self {
-            costs: costs,
+            costs,
             sizes,
             median,
             threshold,

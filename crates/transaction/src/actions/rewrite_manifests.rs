@@ -73,7 +73,7 @@ pub(crate) async fn plan(
         after: group.new_manifest_count(),
     });
     let effect = RewriteManifestsPlan {
-        target_size: target_size,
+        target_size,
         before: task.contents.manifests().count() as u64,
         predicted: task.predict_manifest_count(),
         read_bytes: task.groups.iter().map(|group| group.bytes).sum(),

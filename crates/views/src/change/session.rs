@@ -1,5 +1,6 @@
 //! Answers the page's questions about one change.
 
+use crate::grid::arranged_rows::escape_formula;
 use futures::lock::Mutex;
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
@@ -100,10 +101,7 @@ impl ChangeSession {
             .write_record(["location", "kind", "bytes"])
             .map_err(|_| too_large())?;
         for file in files {
-            // A spreadsheet would run such a location as a formula.
-            let is_formula = file.location.starts_with(['=', '+', '-', '@', '\t', '\r']);
-            let guard = if is_formula { "'" } else { "" };
-            let location = format!("{guard}{}", file.location);
+            let location = escape_formula(file.location.clone());
             let size = file.size.map(|size| size.to_string()).unwrap_or_default();
             writer
                 .write_record([location.as_str(), file.kind, size.as_str()])

@@ -144,7 +144,7 @@ pub(crate) fn check_export_size(bytes: usize) -> Result<()> {
 }
 
 /// Keeps a spreadsheet from taking a table's text for a formula.
-fn escape_formula(text: String) -> String {
+pub(crate) fn escape_formula(text: String) -> String {
     let is_formula = text
         .trim_start_matches(' ')
         .starts_with(['=', '+', '-', '@', '\t', '\r', '\n']);
