@@ -3,8 +3,8 @@
 use icesonde_core::Result;
 use icesonde_core::relation::TableVersionRef;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName};
-use icesonde_ui_model::listing;
-
+use icesonde_ui_model::lookup::FoundTable;
+use icesonde_ui_model::{listing, lookup};
 use leptos::prelude::untrack;
 
 use crate::session::Session;
@@ -26,14 +26,10 @@ pub async fn resolve_name(
     name: &[String],
 ) -> Result<NameResolution> {
     let others = untrack(|| sources::others(&open.source));
-    let (opened, metadata_table) = icesonde_ui_model::sources::resolve_name(
-        &open.source,
-        &others,
-        catalog,
-        name,
-        Session::start,
-    )
-    .await?;
+    let FoundTable {
+        other: opened,
+        metadata_table,
+    } = lookup::resolve_name(&open.source, &others, catalog, name, Session::start).await?;
     let (session, version) = match &opened {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => (open, version.clone()),

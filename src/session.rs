@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use icesonde_client::{CatalogClient, Connection, Located, LocationContent, MetadataChoice};
+use icesonde_client::{
+    CatalogClient, Connection, CurrentMetadata, Located, LocationContent, MetadataChoice,
+};
 use icesonde_core::Result;
 use icesonde_core::relation::{Relation, TableVersionRef};
 use icesonde_protocol::message::SessionId;
@@ -133,7 +135,7 @@ impl Session {
             .locator
             .find_newer(&self.source.connection, &old.location, &old.choice)
             .await?;
-        let Some((location, choice)) = newer else {
+        let Some(CurrentMetadata { location, choice }) = newer else {
             return Ok(false);
         };
 

@@ -9,7 +9,7 @@ use icesonde_client::{Address, CatalogClient, Connection, Locator};
 use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::relation::{ReadTotals, TableVersionRef};
 use icesonde_core::sql_text::EngineQueries;
-use icesonde_core::subquery::{PINNED_TABLE, SubqueryRequest, SubqueryResult};
+use icesonde_core::subquery::{PINNED_TABLE, PinnedVersion, SubqueryRequest, SubqueryResult};
 use icesonde_core::units::bytes;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::SessionId;
@@ -124,7 +124,7 @@ impl RunningSubquery<'_> {
         let target = &self.runner.target;
         let catalog = &target.identity.catalog;
         match (name, &self.request.pinned) {
-            ([only], Some((table, version))) if only == PINNED_TABLE => {
+            ([only], Some(PinnedVersion { table, version })) if only == PINNED_TABLE => {
                 let pinned = self.runner.open_table(table).await?;
                 let name = resolve_name(&pinned, version, catalog, &[OPEN_TABLE_ALIAS.to_owned()])
                     .await?

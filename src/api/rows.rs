@@ -10,7 +10,7 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::question::ResultJson;
 use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, ResultProgress};
 use icesonde_ui_model::captions;
-use icesonde_ui_model::editor::line_and_column;
+use icesonde_ui_model::editor::{LineAndColumn, line_and_column};
 use js_sys::{JSON, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
@@ -78,7 +78,7 @@ pub async fn sql(
 fn with_line_and_column(error: SqlError, sql: &str) -> Problem {
     let mut problem = error.problem;
     if let Some(span) = error.span {
-        let (line, column) = line_and_column(sql, span);
+        let LineAndColumn { line, column } = line_and_column(sql, span);
         problem.detail += &format!(", at line {line}, column {column}");
     }
     problem

@@ -9,7 +9,7 @@ use icesonde_core::selection::FilterText;
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{CountTotals, PinSnapshot, PlanFiles, SimulateExpiry};
-use icesonde_protocol::report::PinReport;
+use icesonde_protocol::report::{CountedTotals, PinReport};
 use js_sys::Reflect;
 use wasm_bindgen::prelude::*;
 
@@ -63,7 +63,7 @@ pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsVal
         ConnectionSettings::from_properties(options),
     );
 
-    let Opened::Data(located, catalog) = open_location(platform, &request, None).await? else {
+    let Opened::Data { located, catalog } = open_location(platform, &request, None).await? else {
         let detail = "it is a catalog, a namespace or a view, not a table";
         return Err(bad_input(detail).with_remedy("Name one of its tables."));
     };
@@ -125,7 +125,7 @@ async fn pin_snapshot(session: SessionId, options: &JsValue) -> Result<PinReport
 async fn summary(table: ScriptHandle, options: JsValue) -> Result<JsValue> {
     let session = table.session_id()?;
     let snapshot = pin_snapshot(session, &options).await?.snapshot;
-    let (totals, warnings) = ask(session, CountTotals { snapshot }).await?;
+    let CountedTotals { totals, warnings } = ask(session, CountTotals { snapshot }).await?;
 
     let snapshot_id = snapshot.map_or(JsValue::NULL, |id| id.to_string().into());
     let record_count = if totals.files_without_record_count > 0 {

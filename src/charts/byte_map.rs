@@ -1,9 +1,9 @@
 //! Where a Parquet file's bytes go: a bar per row group, split by column.
 
+use icesonde_core::units::{bytes, percent, shorten};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::report::ByteMap;
 use icesonde_ui_model::axis::{AxisUnit, value_ticks};
-use icesonde_ui_model::units::{bytes, percent, shorten};
 use leptos::prelude::*;
 
 use super::frame::{ChartFrame, Legend, LegendEntry};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use icesonde_core::units::{bytes, count};
 use icesonde_protocol::report::{CommitPoint, History};
-use icesonde_ui_model::units::{bytes, count};
 use leptos::prelude::*;
 use web_sys::{Element, MouseEvent, PointerEvent};
 

@@ -5,12 +5,12 @@
 use std::sync::Arc;
 
 use icesonde_core::selection::{PartitionCondition, PartitionSelection};
+use icesonde_core::units::{counted, shorten};
 use icesonde_protocol::report::{
     HeatAxis, HeatCell, HeatMap, Measure, SkewReport, format_measure, measure_name,
 };
 use icesonde_ui_model::axis::label_stride;
 use icesonde_ui_model::route::toggle;
-use icesonde_ui_model::units::{counted, shorten};
 use leptos::prelude::*;
 use web_sys::{Element, MouseEvent, PointerEvent};
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use icesonde_core::units::{bytes, counted, percent};
 use icesonde_protocol::report::{SizeBucket, SizeReport};
 use icesonde_ui_model::axis::{AxisUnit, label_stride};
 use icesonde_ui_model::route::toggle;
-use icesonde_ui_model::units::{bytes, counted, percent};
 use leptos::prelude::*;
 
 use super::frame::{ChartFrame, Legend, LegendEntry};

@@ -1,9 +1,9 @@
 //! Each file's range of one column, over how deeply the ranges overlap.
 
+use icesonde_core::units::{count, counted};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::diagnosis::ColumnRanges;
 use icesonde_ui_model::axis::AxisUnit;
-use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::frame::{ChartFrame, Legend, LegendEntry};

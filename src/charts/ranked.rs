@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use icesonde_core::units::{bytes, count, counted, percent, shorten};
 use icesonde_protocol::report::{RankedPartition, SkewReport, format_measure, measure_name};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::toggle;
-use icesonde_ui_model::units::{bytes, count, counted, percent, shorten};
 use leptos::prelude::*;
 
 use super::frame::{ChartFrame, Legend, LegendEntry};

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_core::commits::Operation;
+use icesonde_core::units::{count, shorten};
 use icesonde_protocol::report::{CommitPoint, History, RefInfo};
-use icesonde_ui_model::units::{count, shorten};
 use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 

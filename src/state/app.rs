@@ -218,12 +218,12 @@ impl App {
         };
         let (located, catalog) =
             match open_location(BrowserPlatform::attended(), request, known_catalog).await? {
-                Opened::Catalog(catalog, name) => {
+                Opened::Catalog { catalog, name } => {
                     catalog.children(&[]).await?;
                     self.tree.show(Some(browsed(catalog)), &name);
                     return Ok(OpenState::Catalog(name));
                 }
-                Opened::Data(located, catalog) => (located, catalog),
+                Opened::Data { located, catalog } => (located, catalog),
             };
 
         let bundle_snapshot = located

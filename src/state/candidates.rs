@@ -106,8 +106,11 @@ impl RankingCandidates {
             ),
         };
         match open_location(BrowserPlatform::attended(), &request, client).await? {
-            Opened::Data(located, client) => Session::start(located, client).await,
-            Opened::Catalog(..) => Err(Problem::new(Cause::NotFound, "it is not a table")),
+            Opened::Data {
+                located,
+                catalog: client,
+            } => Session::start(located, client).await,
+            Opened::Catalog { .. } => Err(Problem::new(Cause::NotFound, "it is not a table")),
         }
     }
 

@@ -94,7 +94,7 @@ async fn open_table(catalog: &Rc<CatalogClient>, entry: &CatalogEntry) -> Option
     let request = catalog.open_request(entry);
     let opened = open_location(BrowserPlatform::attended(), &request, Some(catalog.clone())).await;
     match opened.ok()? {
-        Opened::Data(located, catalog) => Session::start(located, catalog).await.ok(),
-        Opened::Catalog(..) => None,
+        Opened::Data { located, catalog } => Session::start(located, catalog).await.ok(),
+        Opened::Catalog { .. } => None,
     }
 }

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use icesonde_client::bundle::is_bundle;
-use icesonde_client::{Address, Connection, Locator, local_sources, openable_local_locations};
+use icesonde_client::{
+    Address, Connection, LocalSource, Locator, local_sources, openable_local_locations,
+};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_ui_model::names::KnownSource;
 use icesonde_ui_model::route::{OpenTarget, Route};
@@ -68,7 +70,7 @@ impl App {
         }
 
         let found = local_sources(folder.locations());
-        for &(location, is_table) in &found {
+        for &LocalSource { location, is_table } in &found {
             let known = if is_table {
                 let name = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
                 KnownSource::table(&name, location)
@@ -85,8 +87,8 @@ impl App {
             });
         }
 
-        let &(first_location, _) = found.first().ok_or_else(nothing_to_read)?;
-        self.attached_location.set(first_location.to_owned());
+        let first = found.first().ok_or_else(nothing_to_read)?;
+        self.attached_location.set(first.location.to_owned());
         Ok(())
     }
 }

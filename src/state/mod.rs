@@ -34,6 +34,6 @@ pub use self::probe::{ProbeState, Probes};
 pub use self::query::QueryState;
 pub use self::router::Router;
 pub use self::scan::{ScanApproval, ScanStage, ScanState};
-pub use self::table::{LoadState, StepDirection, TableState};
+pub use self::table::{LoadState, TableState};
 pub use self::task::TaskSlot;
 pub use self::write::{WriteActivity, WriteState, pinned_refusal};

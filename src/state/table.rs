@@ -12,7 +12,7 @@ use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{GetHistory, LoadSnapshot, PinSnapshot};
-use icesonde_protocol::report::{History, PinReport};
+use icesonde_protocol::report::{History, PinReport, StepDirection};
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
@@ -40,15 +40,6 @@ pub enum LoadState {
     },
     /// The load failed or was cancelled, or the engine crashed.
     Stopped(Problem),
-}
-
-/// Which way to move the pin through the table's commits.
-#[derive(Clone, Copy, PartialEq)]
-pub enum StepDirection {
-    /// To the commit before the pinned one.
-    Earlier,
-    /// To the commit after the pinned one.
-    Later,
 }
 
 /// What every view of a table shares.
@@ -253,7 +244,7 @@ impl TableState {
             return;
         };
 
-        if let Some(next) = history.neighbour(current, direction == StepDirection::Later) {
+        if let Some(next) = history.neighbour(current, direction) {
             self.router.go(|route| route.at = Some(next.to_string()));
         }
     }

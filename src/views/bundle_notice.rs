@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use icesonde_client::bundle::BundleTerms;
+use icesonde_core::units::{relative_time, time};
 use icesonde_ui_model::captions::bundle_extent;
-use icesonde_ui_model::units::{relative_time, time};
 use leptos::prelude::*;
 
 use crate::clock::now_ms;

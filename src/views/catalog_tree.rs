@@ -5,8 +5,8 @@ use std::time::Duration;
 use gloo_timers::future::sleep;
 use icesonde_client::{CatalogEntry, CatalogSearch, EntryKind};
 use icesonde_core::Result;
+use icesonde_core::units::{count, counted};
 use icesonde_ui_model::route::Route;
-use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use crate::state::{App, BrowsedCatalog, Router, TaskSlot};

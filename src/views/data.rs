@@ -4,8 +4,8 @@
 
 use icesonde_core::file_name;
 use icesonde_core::relation::ScanFilter;
+use icesonde_core::units::count;
 use icesonde_ui_model::route::{Route, View};
-use icesonde_ui_model::units::count;
 use leptos::prelude::*;
 
 use crate::runs::PreviewRequest;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use icesonde_core::coverage::{LoadExtent, LoadReport};
-use icesonde_ui_model::units::{count, counted};
+use icesonde_core::units::{count, counted};
 use leptos::prelude::*;
 
 use super::focus::focus_filter;

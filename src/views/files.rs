@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
+use icesonde_core::units::{bytes, counted};
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::GetSizeReport;
 use icesonde_protocol::report::SizeReport;
 use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::{Route, View};
-use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use crate::charts::{BarAction, SizeHistogram};

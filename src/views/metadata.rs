@@ -1,11 +1,11 @@
 //! The path from the metadata file down to one manifest entry, beside the node that is chosen.
 
+use icesonde_core::units::short_id;
 use icesonde_core::{SnapshotId, file_name};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
 use icesonde_ui_model::route::{Route, View};
-use icesonde_ui_model::units::short_id;
 use leptos::prelude::*;
 
 use crate::state::{Refresh, Router, TableState, use_answer};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use icesonde_core::units::{bytes, count, counted};
 use icesonde_ui_model::network::{LoggedRequest, MAX_LOGGED_REQUESTS, NetworkLog};
-use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
 use crate::net::log::{traffic, with_log};

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use icesonde_client::MetadataChoice;
 use icesonde_core::coverage::LoadReport;
+use icesonde_core::units::{count, counted};
 use icesonde_core::{Cause, SnapshotId, file_name};
 use icesonde_protocol::cell::CellLink;
-use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::extent::ExtentNotice;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use icesonde_core::selection::FileKind;
+use icesonde_core::units::relative_time;
 use icesonde_protocol::question::GetSnapshotFigures;
 use icesonde_protocol::report::SnapshotFigures;
 use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
-use icesonde_ui_model::units::relative_time;
 use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 

@@ -1,5 +1,6 @@
 //! The command palette, the list of shortcuts and terms, and the keys that open them.
 
+use icesonde_protocol::report::StepDirection;
 use icesonde_ui_model::commands::SHORTCUTS;
 use icesonde_ui_model::glossary::TERMS;
 use leptos::html::Dialog;
@@ -9,7 +10,7 @@ use web_sys::{Element, Event, KeyboardEvent, MouseEvent};
 
 use super::commands::{PaletteAction, PaletteCommand, matching_commands};
 use super::focus::focus_filter;
-use crate::state::{App, StepDirection, TableState};
+use crate::state::{App, TableState};
 use crate::widgets::EmptyState;
 
 /// While the focus is in one of these, a plain key is meant for it and is no shortcut.

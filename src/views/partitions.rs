@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use icesonde_core::units::{count, counted, percent};
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::GetSkewReport;
 use icesonde_protocol::report::{Measure, SkewReport, format_measure, measure_name};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::{Route, View};
-use icesonde_ui_model::units::{count, counted, percent};
 use leptos::prelude::*;
 
 use super::files::no_files_text;

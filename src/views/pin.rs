@@ -1,7 +1,7 @@
 //! Chooses the snapshot that every view shows.
 
+use icesonde_core::units::short_id;
 use icesonde_protocol::report::RefInfo;
-use icesonde_ui_model::units::short_id;
 use leptos::html::{Details, Input};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

@@ -1,7 +1,7 @@
 //! Shows why a query failed, and where in its editor.
 
 use icesonde_core::sql_text::{SqlError, TextSpan};
-use icesonde_ui_model::editor::line_and_column;
+use icesonde_ui_model::editor::{LineAndColumn, line_and_column};
 use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;
 
@@ -46,7 +46,7 @@ pub fn QueryErrorNotice(error: QueryErrorState) -> impl IntoView {
     let editor = error.editor;
     let position_button = move || {
         let span = error.span.get()?;
-        let (line, column) = line_and_column(&editor.text.read(), span);
+        let LineAndColumn { line, column } = line_and_column(&editor.text.read(), span);
         Some(view! {
             <button class="quiet" on:click=move |_| editor.select(span)>
                 {format!("Line {line}, column {column}")}

@@ -2,10 +2,10 @@
 
 use icesonde_client::bundle::{BundleTerms, MAX_FILES, ShareBundle};
 use icesonde_client::{MetadataChoice, bundle};
+use icesonde_core::units::{bytes, counted};
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::ListReachableFiles;
 use icesonde_ui_model::captions::bundle_extent;
-use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 
@@ -205,7 +205,7 @@ async fn save_bundle(session: &Session, choices: BundleChoices) -> Result<SavedB
         expires_ms: 0,
         is_temporary: false,
     };
-    let (bundle, left_out) = ShareBundle::make(
+    let bundle::SignedBundle { bundle, left_out } = ShareBundle::make(
         &session.source.connection,
         &metadata.location,
         &reachable.files,

@@ -1,6 +1,6 @@
 //! The status bar at the foot of every page.
 
-use icesonde_ui_model::units::{bytes, count, counted};
+use icesonde_core::units::{bytes, count, counted};
 use leptos::prelude::*;
 
 use super::follow::CommitPace;

@@ -1,8 +1,8 @@
 //! The bar at the top of every page.
 
+use icesonde_core::units::bytes;
 use icesonde_ui_model::glossary::explain;
 use icesonde_ui_model::route::Route;
-use icesonde_ui_model::units::bytes;
 use leptos::prelude::*;
 
 use super::filter::FilterBox;

@@ -3,9 +3,8 @@
 //! These are plain functions and not components, as a grid calls them for every cell in sight.
 
 use icesonde_core::commits::Operation;
-use icesonde_core::file_name;
+use icesonde_core::{file_name, units};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow};
-use icesonde_ui_model::units;
 use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file_link};
 use leptos::prelude::*;
 

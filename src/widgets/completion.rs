@@ -1,20 +1,11 @@
 //! The list of names and keywords that a SQL editor offers at its caret.
 
 use icesonde_protocol::scan::ColumnDescription;
-use icesonde_ui_model::editor::complete;
+use icesonde_ui_model::editor::{CompletionTrigger, complete};
 use leptos::prelude::*;
 use web_sys::MouseEvent;
 
 use super::editor_handle::{EditorHandle, utf16_length};
-
-/// Why completions are wanted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum CompletionTrigger {
-    /// The user is typing, so nothing is offered for an empty word or a complete one.
-    Typing,
-    /// The user pressed Ctrl+Space.
-    Shortcut,
-}
 
 #[derive(Clone)]
 struct CompletionOffer {
@@ -72,7 +63,7 @@ impl CompletionState {
             &text,
             &self.columns.read_untracked(),
             &self.tables.read_untracked(),
-            trigger == CompletionTrigger::Shortcut,
+            trigger,
         );
         self.offer.set(found.map(|found| CompletionOffer {
             before: text[..found.start].to_owned(),

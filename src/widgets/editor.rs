@@ -2,12 +2,12 @@
 
 use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnDescription;
-use icesonde_ui_model::editor::{ColouredToken, TokenKind, highlight};
+use icesonde_ui_model::editor::{ColouredToken, CompletionTrigger, TokenKind, highlight};
 use leptos::prelude::*;
 use web_sys::{Event, KeyboardEvent};
 
 use super::EditorHandle;
-use super::completion::{CompletionList, CompletionState, CompletionTrigger};
+use super::completion::{CompletionList, CompletionState};
 
 const TRINO_FUNCTIONS: &str = "https://trino.io/docs/current/functions.html";
 

@@ -1,7 +1,7 @@
 //! The progress of long work that the user can cancel.
 
 use icesonde_core::coverage::Coverage;
-use icesonde_ui_model::units::count;
+use icesonde_core::units::count;
 use leptos::prelude::*;
 
 /// How many steps of some work are done.

@@ -1,8 +1,8 @@
 //! A scan's progress, its question about the budget, and its notes.
 
+use icesonde_core::units::{bytes, counted};
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::captions;
-use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 use web_sys::Event;
 

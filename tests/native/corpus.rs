@@ -94,7 +94,7 @@ fn each_snapshot_has_its_files_and_bytes() {
     check_tables(cases(), |table, case| {
         for expected in &case.snapshots {
             let snapshot = table.snapshot(expected.at());
-            let (totals, _) = table.ask(CountTotals { snapshot }).unwrap();
+            let totals = table.ask(CountTotals { snapshot }).unwrap().totals;
             assert_eq!(snapshot.map(|id| id.to_string()), expected.snapshot_id);
             assert_eq!(
                 (totals.data_files, totals.delete_files, totals.data_bytes),

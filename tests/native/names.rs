@@ -3,7 +3,8 @@
 use futures::executor::block_on;
 use icesonde_client::Located;
 use icesonde_core::name::parse_table_name;
-use icesonde_ui_model::sources::{QuerySource, resolve_name};
+use icesonde_ui_model::lookup::resolve_name;
+use icesonde_ui_model::sources::QuerySource;
 
 use crate::support::assert_matches;
 use crate::support::catalog::TestCatalog;
@@ -84,7 +85,7 @@ fn meaning_of(open: &Table, others: &[QuerySource], name: &str) -> String {
         &name,
         start,
     )) {
-        Ok((location, _)) => location.unwrap_or("t".to_owned()),
+        Ok(found) => found.other.unwrap_or("t".to_owned()),
         Err(problem) => format!("{}. {}", problem.detail, problem.remedy),
     }
 }

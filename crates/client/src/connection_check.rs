@@ -95,13 +95,13 @@ impl CheckLog {
             STORE
         };
         let located = match open_location(platform.clone(), request, None).await? {
-            Opened::Data(located, catalog) => {
+            Opened::Data { located, catalog } => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
                     self.add_good(CATALOG, "It answers, accepts the login, and has the table.");
                 }
                 located
             }
-            Opened::Catalog(catalog, _) => match self.check_catalog(platform, catalog).await? {
+            Opened::Catalog { catalog, .. } => match self.check_catalog(platform, catalog).await? {
                 Some(located) => located,
                 None => return Ok(()),
             },
@@ -133,8 +133,8 @@ impl CheckLog {
         };
         let request = catalog.open_request(&table);
         match open_location(platform, &request, Some(catalog)).await? {
-            Opened::Data(located, _) => Ok(Some(located)),
-            Opened::Catalog(..) => Ok(None),
+            Opened::Data { located, .. } => Ok(Some(located)),
+            Opened::Catalog { .. } => Ok(None),
         }
     }
 

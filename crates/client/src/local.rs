@@ -23,15 +23,26 @@ pub fn openable_local_locations<'a>(files: impl Iterator<Item = &'a str> + Clone
     locations.into_iter().collect()
 }
 
-/// Gives what a query can name among these files, and whether each is a table. If there is a table,
-/// there are only tables.
-pub fn local_sources<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<(&'a str, bool)> {
+/// Gives what a query can name among these files. If there is a table, there are only tables.
+pub fn local_sources<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<LocalSource<'a>> {
     let found: BTreeSet<_> = tables(files.clone()).collect();
     if found.is_empty() {
         let sources = plain_sources(files);
-        sources.into_iter().map(|source| (source, false)).collect()
+        sources
+            .into_iter()
+            .map(|location| LocalSource {
+                location,
+                is_table: false,
+            })
+            .collect()
     } else {
-        found.into_iter().map(|table| (table, true)).collect()
+        found
+            .into_iter()
+            .map(|location| LocalSource {
+                location,
+                is_table: true,
+            })
+            .collect()
     }
 }
 
@@ -92,4 +103,13 @@ fn source_of(file: &str) -> Option<&str> {
     } else {
         FileType::from_location(file).is_some().then_some(file)
     }
+}
+
+/// Something among picked or dropped files that a query can name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct LocalSource<'a> {
+    /// Its location.
+    pub location: &'a str,
+    /// Whether it is an Iceberg table, and not plain files.
+    pub is_table: bool,
 }

@@ -135,7 +135,7 @@ impl Locator {
         connection: &Connection,
         known: &str,
         found: &MetadataChoice,
-    ) -> Result<Option<(String, MetadataChoice)>> {
+    ) -> Result<Option<CurrentMetadata>> {
         let was_hinted_exactly = matches!(
             found,
             MetadataChoice::Hinted {
@@ -171,7 +171,10 @@ impl Locator {
                 _ => return Ok(None),
             },
         };
-        Ok((location != known).then_some((location, found)))
+        Ok((location != known).then_some(CurrentMetadata {
+            location,
+            choice: found,
+        }))
     }
 
     async fn find(&self, purpose: LocatePurpose) -> Result<Located> {
@@ -246,4 +249,12 @@ async fn read_bundle(storage: &dyn Storage, location: &str) -> Result<ShareBundl
         return Err(bundle::too_large());
     }
     ShareBundle::parse(&storage.read(location).await?)
+}
+
+/// The metadata file that is now a table's current one.
+pub struct CurrentMetadata {
+    /// The file's location.
+    pub location: String,
+    /// How it was found to be the current one.
+    pub choice: MetadataChoice,
 }

@@ -18,10 +18,20 @@ use crate::settings::{ConnectionSettings, URI, WAREHOUSE};
 
 /// What an [`OpenRequest`] turned out to name.
 pub enum Opened {
-    /// A catalog, with the levels of the namespace or the view that was named in it, if any.
-    Catalog(Rc<CatalogClient>, Vec<String>),
-    /// A table or some files, with the catalog that they lie in, if one is known.
-    Data(Located, Option<Rc<CatalogClient>>),
+    /// It is a catalog, or a namespace or a view in one.
+    Catalog {
+        /// The catalog's client.
+        catalog: Rc<CatalogClient>,
+        /// The levels of the namespace or the view. There are none for the catalog itself.
+        name: Vec<String>,
+    },
+    /// It is a table, or some files.
+    Data {
+        /// Where they are, and the connection that reads them.
+        located: Located,
+        /// The catalog that they lie in, if one is known.
+        catalog: Option<Rc<CatalogClient>>,
+    },
 }
 
 /// Opens what `request` names. `known` is used again if it is the request's catalog, and so keeps
@@ -46,7 +56,10 @@ pub async fn open_location(
 
     // Only the later version has the catalog's keys, or the bundle's URLs.
     match open_current(platform, later, known).await? {
-        Opened::Data(later, catalog) => {
+        Opened::Data {
+            located: later,
+            catalog,
+        } => {
             let location = match Address::parse(&request.location) {
                 Ok(address) if address.scheme == AddressScheme::Web => address.location,
                 _ => request.location.clone(),
@@ -55,7 +68,10 @@ pub async fn open_location(
                 name: later.name,
                 ..Locator::fixed(later.connection, location).locate().await?
             };
-            Ok(Opened::Data(earlier, catalog))
+            Ok(Opened::Data {
+                located: earlier,
+                catalog,
+            })
         }
         catalog => Ok(catalog),
     }
@@ -83,7 +99,10 @@ async fn open_current(
     let connection = Connection::new(platform.clone(), &address, &settings).await?;
     let enclosing_catalog = match Address::parse(settings.get(WAREHOUSE)) {
         Ok(root) if root.location == address.location => {
-            return Ok(Opened::Catalog(catalog_for(&settings).await?, Vec::new()));
+            return Ok(Opened::Catalog {
+                catalog: catalog_for(&settings).await?,
+                name: Vec::new(),
+            });
         }
         Ok(root) if address.location.starts_with(&format!("{}/", root.location)) => {
             Some(catalog_for(&settings).await?)
@@ -115,11 +134,17 @@ async fn open_current(
     match enclosing_catalog {
         Some(catalog) => {
             let namespace = catalog.name_of(folder).unwrap_or_default();
-            Ok(Opened::Catalog(catalog, namespace))
+            Ok(Opened::Catalog {
+                catalog,
+                name: namespace,
+            })
         }
         None => {
             let catalog = catalog_for(&settings.with(WAREHOUSE, folder)).await?;
-            Ok(Opened::Catalog(catalog, Vec::new()))
+            Ok(Opened::Catalog {
+                catalog,
+                name: Vec::new(),
+            })
         }
     }
 }
@@ -136,7 +161,7 @@ fn opened_data(
     {
         located.name = Some(name);
     }
-    Opened::Data(located, catalog)
+    Opened::Data { located, catalog }
 }
 
 /// Takes a name for a table's, or else for a view's or a namespace's. An empty name is the
@@ -145,11 +170,16 @@ async fn open_in_rest_catalog(catalog: Rc<CatalogClient>, name: Vec<String>) -> 
     let (Some((_, namespace)), Some(locator)) = (name.split_last(), catalog.locator_of(&name))
     else {
         catalog.children(&[]).await?;
-        return Ok(Opened::Catalog(catalog, name));
+        return Ok(Opened::Catalog { catalog, name });
     };
 
     let problem = match locator.locate().await {
-        Ok(located) => return Ok(Opened::Data(located, Some(catalog))),
+        Ok(located) => {
+            return Ok(Opened::Data {
+                located,
+                catalog: Some(catalog),
+            });
+        }
         Err(problem) => problem,
     };
     let is_view_or_namespace =
@@ -158,7 +188,7 @@ async fn open_in_rest_catalog(catalog: Rc<CatalogClient>, name: Vec<String>) -> 
         && let Ok(entries) = catalog.children(namespace).await
         && entries.iter().any(is_view_or_namespace)
     {
-        return Ok(Opened::Catalog(catalog, name));
+        return Ok(Opened::Catalog { catalog, name });
     }
     Err(problem)
 }

@@ -11,7 +11,7 @@ pub struct SubqueryRequest {
     /// The query's text, in which `t` is the table that is being changed.
     pub sql: String,
     /// The name in the catalog, and the version, of the table that the query calls [`PINNED_TABLE`].
-    pub pinned: Option<(Vec<String>, TableVersionRef)>,
+    pub pinned: Option<PinnedVersion>,
     /// The query is refused if its plan may read more bytes than this.
     pub max_bytes: u64,
 }
@@ -28,4 +28,13 @@ pub struct SubqueryResult {
     pub notes: Vec<String>,
     /// Whether the query has read files that may be CSV or JSON, whose types are inferred.
     pub reads_text: bool,
+}
+
+/// One version of a table of the catalog.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct PinnedVersion {
+    /// The levels of the table's name.
+    pub table: Vec<String>,
+    /// The version at which it is read.
+    pub version: TableVersionRef,
 }

@@ -305,8 +305,8 @@ crate::wire! {
         pub findings: Vec<Finding>,
         /// The titles of the checks that found nothing.
         pub passed: Vec<String>,
-        /// The title of each check that could not be made, with why.
-        pub unchecked: Vec<(String, String)>,
+        /// The checks that could not be made.
+        pub unchecked: Vec<SkippedCheck>,
         /// The table's health score by Apache Amoro's formula, if it could be worked out.
         pub amoro_score: Option<u8>,
     }
@@ -409,5 +409,15 @@ impl EngineStatement {
     /// Joins the statements, each with a semicolon and on a line of its own.
     pub fn text(&self) -> String {
         Vec::from_iter(self.sql.iter().map(|statement| format!("{statement};"))).join("\n")
+    }
+}
+
+crate::wire! {
+    /// A health check that could not be made.
+    pub struct SkippedCheck {
+        /// The check's title.
+        pub title: String,
+        /// Why it could not be made.
+        pub reason: String,
     }
 }

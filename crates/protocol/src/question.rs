@@ -6,7 +6,7 @@
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::LoadReport;
-use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan, TableVersionRef};
+use icesonde_core::relation::{Relation, ScanFilter, ScanPlan, TableVersionRef};
 use icesonde_core::selection::{FileKind, FileScope, FilterText};
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{PathResolution, SnapshotId};
@@ -21,10 +21,10 @@ use crate::diagnosis::{
 };
 use crate::grid::{GridPage, GridQuery, GridSort, GridSource, ResultQuery, TableGrid, TextFormat};
 use crate::report::{
-    CommitReport, EvolutionReport, FileReport, History, Measure, PinReport, ReachableFiles,
-    SizeReport, SkewReport, SnapshotFigures, TableInfo,
+    CommitReport, CountedTotals, EvolutionReport, FileReport, History, Measure, PinReport,
+    ReachableFiles, SizeReport, SkewReport, SnapshotFigures, TableInfo,
 };
-use crate::scan::{Ipc, RelationDescription, ResultProgress};
+use crate::scan::{Ipc, RelationDescription, ResultProgress, ScanStep};
 
 /// A request to a worker, tied to the type of its answer.
 pub trait Question: Into<WorkerRequest> + Clone + PartialEq + Send + Sync + 'static {
@@ -126,7 +126,7 @@ questions! {
     CountTotals {
         /// The snapshot to read. It is `None` for a table that has none.
         snapshot: Option<SnapshotId>,
-    } -> (SnapshotTotals, Vec<String>);
+    } -> CountedTotals;
 
     /// Totals the data files that a filter leaves, or fails. It reads only the manifests that can
     /// match.
@@ -337,7 +337,7 @@ questions! {
         pass: u32,
         /// A condition. Rows that fail it may be left out from then on.
         cutoff: Option<String>,
-    } -> (Option<Ipc>, ReadTotals);
+    } -> ScanStep;
 
     /// Takes one step of a plan, whose rows go into the run's result.
     PreviewRows {

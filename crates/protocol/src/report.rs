@@ -345,7 +345,7 @@ crate::wire! {
 impl History {
     /// Finds the commit before or after this one on its own line. Gaps that expiry left on `main`
     /// are stepped over.
-    pub fn neighbour(&self, snapshot: SnapshotId, is_later: bool) -> Option<SnapshotId> {
+    pub fn neighbour(&self, snapshot: SnapshotId, direction: StepDirection) -> Option<SnapshotId> {
         let index = self
             .commits
             .iter()
@@ -353,11 +353,13 @@ impl History {
         let (earlier, [current, later @ ..]) = self.commits.split_at(index) else {
             return None;
         };
-        let found = match (is_later, current.on_main) {
-            (true, true) => later.iter().find(|commit| commit.on_main),
-            (true, false) => later.iter().find(|commit| commit.parent == Some(snapshot)),
-            (false, true) => earlier.iter().rfind(|commit| commit.on_main),
-            (false, false) => earlier
+        let found = match (direction, current.on_main) {
+            (StepDirection::Later, true) => later.iter().find(|commit| commit.on_main),
+            (StepDirection::Later, false) => {
+                later.iter().find(|commit| commit.parent == Some(snapshot))
+            }
+            (StepDirection::Earlier, true) => earlier.iter().rfind(|commit| commit.on_main),
+            (StepDirection::Earlier, false) => earlier
                 .iter()
                 .rfind(|commit| Some(commit.snapshot) == current.parent),
         };
@@ -393,5 +395,24 @@ impl Measure {
             Self::Files => totals.data_files,
             Self::Deletes => totals.delete_files,
         }
+    }
+}
+
+/// Which way to step through a table's commits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StepDirection {
+    /// To the commit before this one.
+    Earlier,
+    /// To the commit after this one.
+    Later,
+}
+
+crate::wire! {
+    /// A snapshot's totals, counted over all of its manifests.
+    pub struct CountedTotals {
+        /// The counts of its live files, rows and bytes.
+        pub totals: SnapshotTotals,
+        /// The oddities that did not stop the count.
+        pub warnings: Vec<String>,
     }
 }

@@ -75,3 +75,13 @@ impl RelationDescription {
         [first, rest].concat()
     }
 }
+
+crate::wire! {
+    /// What one step of a scan has given.
+    pub struct ScanStep {
+        /// The step's rows, or `None` at the end of the scan.
+        pub batch: Option<Ipc>,
+        /// All that the run has read so far.
+        pub reads: ReadTotals,
+    }
+}

@@ -19,7 +19,7 @@ use icesonde_functions::{SqlType, conform};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::NextBatch;
-use icesonde_protocol::scan::Ipc;
+use icesonde_protocol::scan::{Ipc, ScanStep};
 
 use crate::cutoff::cutoff_hint;
 use crate::execution::to_datafusion_error;
@@ -120,10 +120,10 @@ impl ExecutionPlan for RemoteScan {
             async move {
                 let ask = || page::ask(session, question.clone());
                 let answer = Option::unwrap_or_else(state.pending_answer, ask);
-                let (encoded, reads) = answer.await.map_err(to_datafusion_error)?;
+                let ScanStep { batch, reads } = answer.await.map_err(to_datafusion_error)?;
                 run.totals().read.insert(session, reads);
                 run.report_progress();
-                let Some(encoded) = encoded else {
+                let Some(encoded) = batch else {
                     return Ok(None);
                 };
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
-
-use crate::units;
+use icesonde_core::units;
 
 /// What an axis measures, which decides the values that count as round.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,11 +6,13 @@ use icesonde_core::commits::median_gap_ms;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::totals::SnapshotTotals;
+use icesonde_core::units::{
+    bytes, compact_count, count, counted, duration_text, percent, ratio, time_as,
+};
 use icesonde_protocol::report::{
     History, Measure, SizeReport, SkewReport, SnapshotFigures, format_measure,
 };
 
-use crate::units::{bytes, compact_count, count, counted, duration_text, percent, ratio, time_as};
 use crate::zone::DisplayZone;
 
 /// One headline figure, in words.

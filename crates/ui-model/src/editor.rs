@@ -157,7 +157,7 @@ pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
 }
 
 /// Gives the line and the column at which a span starts, both from 1.
-pub fn line_and_column(text: &str, span: TextSpan) -> (usize, usize) {
+pub fn line_and_column(text: &str, span: TextSpan) -> LineAndColumn {
     let mut line = 1;
     let mut column = 1;
     for character in text.chars().take(span.start as usize) {
@@ -168,7 +168,7 @@ pub fn line_and_column(text: &str, span: TextSpan) -> (usize, usize) {
             column += 1;
         }
     }
-    (line, column)
+    LineAndColumn { line, column }
 }
 
 /// Gives a name as it must be written in a query.
@@ -192,14 +192,15 @@ pub struct Completion {
     pub options: Vec<(String, String)>,
 }
 
-/// Finds what could finish `before`, which is the text up to the caret. Unless `is_asked`, nothing
-/// is offered for an empty word or a whole one.
+/// Finds what could finish `before`, which is the text up to the caret. While typing, nothing is
+/// offered for an empty word or a whole one.
 pub fn complete(
     before: &str,
     columns: &[ColumnDescription],
     tables: &[String],
-    is_asked: bool,
+    trigger: CompletionTrigger,
 ) -> Option<Completion> {
+    let is_asked = trigger == CompletionTrigger::Shortcut;
     let mut earlier: Vec<_> = tokens(before).collect();
     let typed = match earlier.last().map(|token| token.kind) {
         Some(TokenKind::Word | TokenKind::Keyword) => earlier.pop()?.text,
@@ -311,4 +312,21 @@ fn best_options(candidates: &[(String, String)], typed: &str) -> Vec<(String, St
         }
     }
     options
+}
+
+/// A position in a text.
+pub struct LineAndColumn {
+    /// The line, counted from 1.
+    pub line: usize,
+    /// The character in that line, counted from 1.
+    pub column: usize,
+}
+
+/// Why completions are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CompletionTrigger {
+    /// The user is typing, so nothing is offered for an empty word or a complete one.
+    Typing,
+    /// The user pressed Ctrl+Space.
+    Shortcut,
 }

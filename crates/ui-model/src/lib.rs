@@ -10,7 +10,7 @@ pub mod editor;
 pub mod form;
 pub mod glossary;
 pub mod listing;
-mod lookup;
+pub mod lookup;
 pub mod names;
 pub mod network;
 pub mod probing;
@@ -23,5 +23,3 @@ pub mod sources;
 pub mod staleness;
 pub mod widths;
 pub mod zone;
-
-pub use icesonde_core::units;

@@ -24,7 +24,7 @@ pub async fn resolve_name<S>(
     catalog: &str,
     name: &[String],
     start: impl AsyncFn(Located, Option<Rc<CatalogClient>>) -> Result<S>,
-) -> Result<(Option<S>, Option<MetadataTable>)> {
+) -> Result<FoundTable<S>> {
     let lookup = NameLookup {
         open,
         others,
@@ -43,7 +43,10 @@ pub async fn resolve_name<S>(
             Some(start(located, source.catalog.clone()).await?)
         }
     };
-    Ok((other, part))
+    Ok(FoundTable {
+        other,
+        metadata_table: part,
+    })
 }
 
 /// All that a name is looked up in.
@@ -466,4 +469,12 @@ async fn connection_for(
             .in_file(&address.location)
             .with_remedy("Open it, or any table on its store, with Open… first.")
         })
+}
+
+/// What a name in FROM means.
+pub struct FoundTable<S> {
+    /// The table or the files, now opened. It is `None` for the open table.
+    pub other: Option<S>,
+    /// The metadata table that the name asks for, if any.
+    pub metadata_table: Option<MetadataTable>,
 }

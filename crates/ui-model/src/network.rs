@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::units::time_as;
+use icesonde_core::units::time_as;
 
 /// How many requests the log keeps. Older ones are dropped.
 pub const MAX_LOGGED_REQUESTS: usize = 5000;

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 
 use icesonde_core::quoting::Engine;
-use icesonde_core::{Problem, Result};
+use icesonde_core::{Problem, Result, units};
 use icesonde_protocol::diagnosis::{HealthReport, Severity};
 
 use crate::route::OpenTarget;
-use crate::units;
 
 /// One table of a catalog, with the outcome of its health checks.
 #[derive(Debug, Clone, PartialEq)]

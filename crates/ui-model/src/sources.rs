@@ -7,7 +7,6 @@ use icesonde_core::relation::{MetadataTable, TableVersionRef};
 use icesonde_core::{Cause, Problem, Result, parent};
 use icesonde_protocol::sql;
 
-pub use crate::lookup::resolve_name;
 use crate::names::KnownSource;
 
 /// A table or some files, and how they are reached.

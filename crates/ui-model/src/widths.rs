@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
+use icesonde_core::units;
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::grid::GridPage;
-
-use crate::units;
 
 const PADDING: f64 = 15.0;
 const CODE_CHARACTER: f64 = 7.25;

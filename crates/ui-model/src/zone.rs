@@ -1,10 +1,10 @@
 //! Times in UTC or in the reader's zone. A local time carries its offset, so it can be pasted
 //! anywhere.
 
+use icesonde_core::units::{time, time_as};
 use icesonde_protocol::cell::Cell;
 
 use crate::axis::time_ticks;
-use crate::units::{time, time_as};
 
 const MINUTE_MS: i64 = 60_000;
 

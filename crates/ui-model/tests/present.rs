@@ -8,11 +8,11 @@ use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_core::totals::{SnapshotTotals, SummaryTotals};
+use icesonde_core::units;
 use icesonde_protocol::report::{Measure, SnapshotFigures};
 use icesonde_ui_model::axis::{AxisUnit, label_stride, time_ticks, value_ticks};
 use icesonde_ui_model::captions::tiles;
 use icesonde_ui_model::route::{OpenTarget, Route, View, ViewParameters};
-use icesonde_ui_model::units;
 
 /// Frozen: links like this one have been shared, and must keep their meaning.
 const FRAGMENT: &str = "\

@@ -4,7 +4,7 @@
 
 use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnDescription;
-use icesonde_ui_model::editor::{TokenKind, complete, highlight};
+use icesonde_ui_model::editor::{CompletionTrigger, TokenKind, complete, highlight};
 use icesonde_ui_model::names::{KnownSource, from_clause_names};
 use icesonde_ui_model::query_history;
 use icesonde_ui_model::route::{Route, View};
@@ -123,10 +123,15 @@ fn completion_offers_what_fits_the_place() {
     ];
     let offered = |before| {
         Vec::from_iter(
-            complete(before, &columns, &parts("t t.files t.refs"), false)
-                .into_iter()
-                .flat_map(|found| found.options)
-                .map(|(text, _)| text),
+            complete(
+                before,
+                &columns,
+                &parts("t t.files t.refs"),
+                CompletionTrigger::Typing,
+            )
+            .into_iter()
+            .flat_map(|found| found.options)
+            .map(|(text, _)| text),
         )
     };
     assert_eq!(

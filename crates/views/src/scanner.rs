@@ -11,7 +11,7 @@ use icesonde_core::{Result, Storage};
 use icesonde_protocol::grid::{ResultQuery, TextFormat};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::{FindRowCondition, PreviewSorted, ScannerRequest};
-use icesonde_protocol::scan::{Ipc, ResultProgress};
+use icesonde_protocol::scan::{Ipc, ResultProgress, ScanStep};
 use icesonde_scan::planned_scan::rows_lost_problem;
 use icesonde_scan::row_buffer::OUTPUT_BATCH_ROWS;
 use icesonde_scan::row_condition::condition_for_row;
@@ -96,7 +96,10 @@ impl ScannerSession {
                     }
                     let batch = run.next_batch(question.plan, question.pass).await?;
                     let encoded = batch.as_ref().map(ipc::encode).transpose()?;
-                    Ok((encoded, run.reads()))
+                    Ok(ScanStep {
+                        batch: encoded,
+                        reads: run.reads(),
+                    })
                 })
                 .await
             }

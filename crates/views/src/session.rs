@@ -8,8 +8,8 @@ use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, Storage, lock};
 use icesonde_maintenance::table_folders;
 use icesonde_protocol::grid::{GridQuery, TableGrid, TextFormat};
-use icesonde_protocol::question::{CountTotals, EngineRequest, LoadSnapshot, Question};
-use icesonde_protocol::report::{SnapshotFigures, TableInfo};
+use icesonde_protocol::question::{EngineRequest, LoadSnapshot};
+use icesonde_protocol::report::{CountedTotals, SnapshotFigures, TableInfo};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::history;
 use icesonde_table::live_files::LiveFiles;
@@ -302,10 +302,7 @@ impl OpenVersion {
     }
 
     /// Reads every manifest of a snapshot and counts its files, or fails if any cannot be read.
-    async fn count_totals(
-        &self,
-        snapshot: Option<SnapshotId>,
-    ) -> Result<<CountTotals as Question>::Answer> {
+    async fn count_totals(&self, snapshot: Option<SnapshotId>) -> Result<CountedTotals> {
         let table = self.table()?;
         if let Some(id) = snapshot {
             table.check_limit(id, &table.manifest_list(id).await?)?;
@@ -320,7 +317,10 @@ impl OpenVersion {
             let problem = Problem::new(Cause::TooLarge, "too many snapshots were read at once");
             return Err(problem.with_remedy("Ask for one at a time."));
         }
-        Ok((live.totals(), load_warnings(table, snapshot)))
+        Ok(CountedTotals {
+            totals: live.totals(),
+            warnings: load_warnings(table, snapshot),
+        })
     }
 
     fn headline(&self, scope: &FileScope) -> Result<SnapshotFigures> {

@@ -1,9 +1,9 @@
 //! Shows each stage of a change above the page, and asks before the next.
 
 use icesonde_core::Cause;
+use icesonde_core::units::counted;
 use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, UnneededFiles};
 use icesonde_protocol::diagnosis::Block;
-use icesonde_ui_model::units::counted;
 use leptos::html::{Dialog, Div};
 use leptos::prelude::*;
 use web_sys::{Event, SubmitEvent};

@@ -2,8 +2,8 @@
 
 use icesonde_client::settings::paste::{PastedCatalog, is_settings, parse};
 use icesonde_core::Result;
+use icesonde_core::units::counted;
 use icesonde_ui_model::form::OpenForm;
-use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{ClipboardEvent, Element, Event};

@@ -1,9 +1,9 @@
 //! Shows the findings of the health checks, in full or as one line.
 
+use icesonde_core::units::counted;
 use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, Topic};
 use icesonde_protocol::question::CheckHealth;
 use icesonde_ui_model::route::View;
-use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 
 use super::handoff::EngineStatements;

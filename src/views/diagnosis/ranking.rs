@@ -1,10 +1,10 @@
 //! Examines every table of a catalog, one after another, and ranks them by their need of upkeep.
 
 use icesonde_core::Result;
+use icesonde_core::units::{bytes, counted};
 use icesonde_protocol::diagnosis::{HealthReport, Topic};
 use icesonde_ui_model::ranking::{RankedTable, maintenance_script};
 use icesonde_ui_model::route::{Route, StatementTarget, View};
-use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use super::finding::SeverityBadge;

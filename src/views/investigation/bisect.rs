@@ -2,12 +2,12 @@
 
 use icesonde_core::SnapshotId;
 use icesonde_core::selection::FileScope;
+use icesonde_core::units::{count, counted, time};
 use icesonde_protocol::diagnosis::{AnalysisRequest, Topic};
 use icesonde_protocol::question::InspectCommit;
 use icesonde_protocol::report::CommitPoint;
 use icesonde_ui_model::probing::Bisection;
 use icesonde_ui_model::route::View;
-use icesonde_ui_model::units::{count, counted, time};
 use leptos::prelude::*;
 
 use super::probe::{ProbeControls, ProbeValues};

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
+use icesonde_core::units::{count, time};
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::diagnosis::SmallTable;
-use icesonde_ui_model::units::{count, time};
 use leptos::prelude::*;
 
 use super::range::RangeInputs;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use icesonde_core::units;
 use icesonde_protocol::grid::{GridColumn, GridPage, GridQuery, GridSort, GridSource};
 use icesonde_protocol::question::GridRows;
-use icesonde_ui_model::units;
 use icesonde_ui_model::widths::{ColumnWidth, column_widths, columns_in_sight};
 use leptos::prelude::*;
 

@@ -86,8 +86,9 @@ impl TestCatalog {
         let folder = TempDir::with_prefix("icesonde-").unwrap();
         let platform = TestPlatform::new(folder.path());
         let request = OpenRequest::new(WAREHOUSE, store_settings().with("warehouse", WAREHOUSE));
-        let Opened::Catalog(client, _) =
-            block_on(open_location(platform.clone(), &request, None)).unwrap()
+        let Opened::Catalog {
+            catalog: client, ..
+        } = block_on(open_location(platform.clone(), &request, None)).unwrap()
         else {
             panic!("{WAREHOUSE} is no catalog")
         };

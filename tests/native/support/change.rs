@@ -14,7 +14,7 @@ use icesonde_client::{CatalogClient, Connection, parse_table_name};
 use icesonde_core::Result;
 use icesonde_core::catalog::{CatalogKind, ChangeTarget, TableIdentity};
 use icesonde_core::relation::TableVersionRef;
-use icesonde_core::subquery::{SubqueryRequest, SubqueryResult};
+use icesonde_core::subquery::{PinnedVersion, SubqueryRequest, SubqueryResult};
 use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
@@ -201,7 +201,7 @@ impl QueryRunner for PageIo {
             )?)),
         };
         let pinned = match query.pinned {
-            Some((table, version)) => Some((page.open(&table).await?, version)),
+            Some(PinnedVersion { table, version }) => Some((page.open(&table).await?, version)),
             None => None,
         };
         let finished = sql::query(

@@ -15,8 +15,8 @@ use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{ResolvedName, SqlCall, SqlJob};
 use icesonde_sql::SqlWorker;
 use icesonde_ui_model::listing::list_names;
+use icesonde_ui_model::lookup::{FoundTable, resolve_name};
 use icesonde_ui_model::names::{DEFAULT_CATALOG, OPEN_TABLE_ALIAS};
-use icesonde_ui_model::sources::resolve_name;
 
 use super::session::{Session, new_id};
 
@@ -154,8 +154,10 @@ async fn resolve(
     name: &[String],
     sessions: &mut Vec<Rc<Session>>,
 ) -> Result<ResolvedName> {
-    let (other, part) =
-        resolve_name(&open.0.source, &[], DEFAULT_CATALOG, name, Session::start).await?;
+    let FoundTable {
+        other,
+        metadata_table: part,
+    } = resolve_name(&open.0.source, &[], DEFAULT_CATALOG, name, Session::start).await?;
     let (session, version) = match other {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => open.clone(),

@@ -13,7 +13,7 @@ use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
 use icesonde_protocol::question::{
     Describe, EndRun, GridExport, PinSnapshot, PlanScan, PreviewRows, Question, ResultJson,
 };
-use icesonde_ui_model::editor::line_and_column;
+use icesonde_ui_model::editor::{LineAndColumn, line_and_column};
 use serde::Deserialize;
 
 use super::platform::TestPlatform;
@@ -91,7 +91,7 @@ impl Table {
             None,
         ))
         .unwrap();
-        let Opened::Data(located, catalog) = opened else {
+        let Opened::Data { located, catalog } = opened else {
             panic!("{location} is a catalog")
         };
         Self {
@@ -135,8 +135,9 @@ impl Table {
                  span: place,
              }| {
                 let position = place.map(|place| line_and_column(sql, place));
-                let suffix =
-                    position.map(|(line, column)| format!(", at line {line}, column {column}"));
+                let suffix = position.map(|LineAndColumn { line, column }| {
+                    format!(", at line {line}, column {column}")
+                });
                 Problem {
                     detail: problem.detail + &suffix.unwrap_or_default(),
                     ..problem

@@ -31,7 +31,7 @@ impl ShareBundle {
         files: &[(String, String)],
         mut terms: BundleTerms,
         seconds: u64,
-    ) -> Result<(Self, usize)> {
+    ) -> Result<SignedBundle> {
         let locations = files.iter().map(|(_, location)| location.as_str());
         connection.learn_key_spelling(locations).await;
 
@@ -72,6 +72,14 @@ impl ShareBundle {
             metadata: metadata.to_owned(),
             urls,
         };
-        Ok((bundle, left_out))
+        Ok(SignedBundle { bundle, left_out })
     }
+}
+
+/// A share bundle that has just been signed.
+pub struct SignedBundle {
+    /// The bundle, with a URL for each file that could be signed.
+    pub bundle: ShareBundle,
+    /// How many files it lacks, because they lie on another store.
+    pub left_out: usize,
 }

@@ -1,6 +1,5 @@
 //! A catalog that is only a listing: Dell ECS's pointer objects, or else folders.
 
-use crate::ecs::without_table_suffix;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -10,7 +9,7 @@ use icesonde_core::{Cause, Result};
 use super::entry::{CatalogEntry, EntryKind};
 use crate::address::Address;
 use crate::connection::Connection;
-use crate::ecs::{NAMESPACE_SUFFIX, TABLE_SUFFIX};
+use crate::ecs::{NAMESPACE_SUFFIX, TABLE_SUFFIX, without_table_suffix};
 use crate::listing::child_name;
 use crate::locator::Locator;
 use crate::s3::{ListDepth, ListPage, ListRequest};

@@ -7,7 +7,5 @@ pub mod objects;
 mod probe;
 
 pub use self::catalog::{EcsCatalog, EcsPointer};
-pub(crate) use self::objects::read_pointer;
 pub use self::objects::{EcsFormat, MAX_OBJECT_BYTES, NAMESPACE_SUFFIX, TABLE_SUFFIX, with_scheme};
-
-pub(crate) use self::objects::without_table_suffix;
+pub(crate) use self::objects::{read_pointer, without_table_suffix};

@@ -31,7 +31,10 @@ fn a_version_1_bundle_opens_what_it_covers() {
         "https://files.example/orders.json",
         ConnectionSettings::default(),
     );
-    let Ok(Opened::Data(located, None)) = block_on(open_location(platform.clone(), &request, None))
+    let Ok(Opened::Data {
+        located,
+        catalog: None,
+    }) = block_on(open_location(platform.clone(), &request, None))
     else {
         panic!()
     };

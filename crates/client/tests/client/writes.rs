@@ -41,7 +41,7 @@ fn rest_catalog(
         Some((200, body.to_string()))
     });
     let request = OpenRequest::new("", settings(user_settings).with("uri", "https://c.example"));
-    let Opened::Catalog(catalog, _) = block_on(open_location(platform, &request, None))? else {
+    let Opened::Catalog { catalog, .. } = block_on(open_location(platform, &request, None))? else {
         panic!("it is no catalog")
     };
     catalog.set_writable(true);

@@ -12,7 +12,7 @@ use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::quoting::quoted;
 use icesonde_core::relation::TableVersionRef;
-use icesonde_core::subquery::{PINNED_TABLE, SubqueryRequest};
+use icesonde_core::subquery::{PINNED_TABLE, PinnedVersion, SubqueryRequest};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::RowCondition;
 use icesonde_dialect::snippets;
@@ -188,7 +188,11 @@ impl BoundCondition {
         };
         Ok(SubqueryRequest {
             sql: format!("SELECT {columns} FROM \"{PINNED_TABLE}\" AS {alias} WHERE ({condition})"),
-            pinned: context.target.table.clone().map(|table| (table, version)),
+            pinned: context
+                .target
+                .table
+                .clone()
+                .map(|table| PinnedVersion { table, version }),
             max_bytes: limit.0,
         })
     }

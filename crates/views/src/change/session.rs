@@ -1,6 +1,5 @@
 //! Answers the page's questions about one change.
 
-use crate::grid::arranged_rows::escape_formula;
 use futures::lock::Mutex;
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
@@ -14,6 +13,7 @@ use icesonde_transaction::write_env::WriteEnv;
 
 use super::forms::controls::action_forms;
 use super::stages::Change;
+use crate::grid::arranged_rows::escape_formula;
 
 /// Answers the writer's requests. It holds one change at a time.
 pub struct ChangeSession {

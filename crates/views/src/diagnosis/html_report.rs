@@ -39,7 +39,7 @@ pub(super) fn write(report: &ExportedReport) -> String {
     let unchecked: Vec<_> = health
         .unchecked
         .iter()
-        .map(|(check, reason)| format!("{check}: {reason}"))
+        .map(|check| format!("{}: {}", check.title, check.reason))
         .collect();
     let unchecked = list_html("Not checked", &unchecked);
     let passed = list_html("Passed", &health.passed);

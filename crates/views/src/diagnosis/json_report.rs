@@ -24,7 +24,7 @@ pub(super) fn write(report: &ExportedReport) -> String {
     let unchecked: Vec<_> = health
         .unchecked
         .iter()
-        .map(|(check, reason)| json!({"check": check, "why": reason}))
+        .map(|check| json!({"check": check.title, "why": check.reason}))
         .collect();
     let document = json!({
         "format": "icesonde-health",

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use icesonde_core::Result;
 use icesonde_maintenance::amoro;
 use icesonde_maintenance::checks::context::CheckContext;
-use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, Topic};
+use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, SkippedCheck, Topic};
 
 use super::finding::CheckOutcome;
 use super::{deletes, files, integrity, upkeep};
@@ -163,9 +163,10 @@ pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
     for (check, turn) in CHECKS.iter().zip(0..) {
         match run_check(&context, check) {
             CheckOutcome::Passed(_) => health.passed.push(check.title.to_owned()),
-            CheckOutcome::Unchecked(reason) => {
-                health.unchecked.push((check.title.to_owned(), reason))
-            }
+            CheckOutcome::Unchecked(reason) => health.unchecked.push(SkippedCheck {
+                title: check.title.to_owned(),
+                reason,
+            }),
             CheckOutcome::Found(finding) => health.findings.push(Finding { turn, ..*finding }),
         }
     }

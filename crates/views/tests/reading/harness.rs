@@ -112,7 +112,8 @@ impl Harness {
 
     /// Counts a snapshot's files, bytes and rows. It fails if a manifest cannot be read.
     pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<SnapshotTotals> {
-        self.ask(CountTotals { snapshot }).map(|(totals, _)| totals)
+        self.ask(CountTotals { snapshot })
+            .map(|counted| counted.totals)
     }
 
     /// Exports a grid as CSV, and returns each row's cells by the titles of their columns.

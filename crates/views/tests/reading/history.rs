@@ -6,6 +6,7 @@ use icesonde_protocol::cell::{Cell, GraphRow};
 use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid};
 use icesonde_protocol::question::{GetHistory, GetSchemaReport, GridRows, PinSnapshot};
 use icesonde_protocol::report::EvolutionKind;
+use icesonde_protocol::report::StepDirection::{Earlier, Later};
 use serde_json::json;
 
 use crate::harness::{Harness, LIST, loaded};
@@ -164,8 +165,8 @@ fn the_charts_show_what_main_held_and_steps_stay_on_their_line() {
         [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)].map(|(hour, rows)| (hour, Some(rows)))
     );
     let history = table.ask(GetHistory {}).unwrap();
-    let steps = [(5, false), (2, true), (4, false), (4, true)]
-        .map(|(id, is_later)| history.neighbour(id, is_later));
+    let steps = [(5, Earlier), (2, Later), (4, Earlier), (4, Later)]
+        .map(|(id, direction)| history.neighbour(id, direction));
     assert_eq!(steps, [Some(2), Some(5), Some(1), None]);
 }
 

@@ -34,7 +34,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         let rows = health
             .unchecked
             .into_iter()
-            .map(|(check, reason)| [Cell::Text(check), Cell::Text(reason)]);
+            .map(|check| [Cell::Text(check.title), Cell::Text(check.reason)]);
         report
             .section("Not checked", "")
             .table(small_table(["Check", "Why not"], rows));
