@@ -12,10 +12,10 @@ use sqlparser::keywords::ALL_KEYWORDS;
 
 /// The way in which one engine spells names and literals.
 #[derive(Clone, Copy, PartialEq)]
-pub struct EngineDialect(
+pub struct EngineDialect {
     /// The engine for which SQL is written.
-    pub Engine,
-);
+    pub engine: Engine,
+}
 
 fn is_word(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_lowercase())
@@ -39,7 +39,7 @@ impl EngineDialect {
 
     /// Writes a name in the engine's quotes, whether it needs them or not.
     pub fn quoted_name(self, name: &str) -> String {
-        self.0.quoted_name(name)
+        self.engine.quoted_name(name)
     }
 
     /// Gives the parts of a table's name in the engine. Trino and Athena have one level of
@@ -47,9 +47,10 @@ impl EngineDialect {
     fn levels(self, TableIdentity { catalog, name, .. }: &TableIdentity) -> Vec<String> {
         let (namespace, last_level) = name.split_at(name.len().saturating_sub(1));
         let schema = (!namespace.is_empty()).then(|| namespace.join("."));
-        let has_catalog = self.0 == Engine::Spark || (self.0 == Engine::Trino && schema.is_some());
+        let has_catalog =
+            self.engine == Engine::Spark || (self.engine == Engine::Trino && schema.is_some());
         let catalog = has_catalog.then(|| catalog.clone());
-        let namespace = if self.0 == Engine::Spark {
+        let namespace = if self.engine == Engine::Spark {
             namespace.to_vec()
         } else {
             Vec::from_iter(schema)
@@ -73,7 +74,7 @@ impl EngineDialect {
 
     /// Writes a table's qualified name for a maintenance statement. Athena's take no double quotes.
     pub fn table_in_statement(self, table: &TableIdentity) -> String {
-        if self.0 != Engine::Athena {
+        if self.engine != Engine::Athena {
             return self.table_in_query(table);
         }
         let name = |level: String| {
@@ -119,7 +120,7 @@ impl EngineDialect {
     /// Writes a transform of `column`, which is SQL already, with the arguments in the engine's
     /// order.
     pub fn transform_expression(self, transform: &Transform, column: &str) -> String {
-        match (transform, self.0) {
+        match (transform, self.engine) {
             (Transform::Bucket(count), Engine::Trino) => format!("bucket({column}, {count})"),
             (Transform::Truncate(width), Engine::Trino) => format!("truncate({column}, {width})"),
             _ => transform.expression(column),
@@ -128,7 +129,7 @@ impl EngineDialect {
 
     /// Writes a text as a string literal.
     pub fn string_literal(self, text: &str) -> String {
-        self.0.string_literal(text)
+        self.engine.string_literal(text)
     }
 
     /// Writes a value as a literal. It is `None` for a kind that a statement cannot safely name.
@@ -150,7 +151,7 @@ impl EngineDialect {
         if !(1..=9999).contains(&time.year()) {
             return None;
         }
-        Some(match (kind, self.0) {
+        Some(match (kind, self.engine) {
             (ValueKind::String, _) => format!("'{}'", time.date()),
             (ValueKind::Date, _) => format!("DATE '{}'", time.date()),
             (ValueKind::Timestamp { utc: true, .. }, Engine::Spark) => {

@@ -4,8 +4,8 @@
 use icesonde_core::{Cause, Problem};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{
-    BoundFilter, BoundLiteral, Comparison, FieldTest, FilterPurpose, Op, Predicate, bind_literal,
-    split_literal_prefix,
+    BoundFilter, BoundLiteral, Comparison, FieldTest, FilterPurpose, LikePrefix, Op, Predicate,
+    bind_literal, split_literal_prefix,
 };
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
@@ -385,7 +385,7 @@ fn literal_text(expr: &Expr) -> Option<Option<String>> {
 /// Gives a test for the values on which `LIKE pattern` has the truth value `wanted`, if the
 /// pattern's start allows one.
 fn like_op(pattern: &str, wanted: bool) -> Option<Op> {
-    let (prefix, rest) = split_literal_prefix(pattern);
+    let LikePrefix { prefix, rest } = split_literal_prefix(pattern);
     match (rest, wanted) {
         ("", true) => Some(Op::In(vec![Datum::Bytes(prefix.into())])),
         ("", false) => Some(Op::NotIn(vec![Datum::Bytes(prefix.into())])),

@@ -37,20 +37,41 @@ pub fn unqualified(sql: &str, alias: &str) -> Result<String> {
     Ok(TokenCursor(&kept).text())
 }
 
-/// Gives the text of an expression that is only a literal. It is `Some(None)` for NULL, and `None`
-/// for any other expression.
-pub fn literal_value(sql: &str) -> Option<Option<String>> {
+/// The value of an expression that is only a literal.
+pub enum LiteralValue {
+    /// It is NULL.
+    Null,
+    /// It is a number, a boolean or a string, which has this text without its quotes.
+    Text(String),
+}
+
+impl LiteralValue {
+    /// Returns the text, or `None` for NULL.
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Null => None,
+            Self::Text(text) => Some(text),
+        }
+    }
+}
+
+/// Gives the value of an expression that is only a literal, and `None` for any other expression.
+pub fn literal_value(sql: &str) -> Option<LiteralValue> {
     literal(TokenCursor(&tokens(sql).ok()?))
 }
 
-fn literal(mut cursor: TokenCursor) -> Option<Option<String>> {
+fn literal(mut cursor: TokenCursor) -> Option<LiteralValue> {
     let whole = cursor.text();
     let value = match Vec::from_iter(cursor.significant())[..] {
-        [Token::Number(digits, false)] => return Some(Some(digits.clone())),
-        [Token::Minus, Token::Number(digits, false)] => return Some(Some(format!("-{digits}"))),
-        _ if cursor.take("null") => None,
-        _ if cursor.take("true") || cursor.take("false") => Some(whole.to_lowercase()),
-        _ => Some(cursor.take_string()?),
+        [Token::Number(digits, false)] => return Some(LiteralValue::Text(digits.clone())),
+        [Token::Minus, Token::Number(digits, false)] => {
+            return Some(LiteralValue::Text(format!("-{digits}")));
+        }
+        _ if cursor.take("null") => LiteralValue::Null,
+        _ if cursor.take("true") || cursor.take("false") => {
+            LiteralValue::Text(whole.to_lowercase())
+        }
+        _ => LiteralValue::Text(cursor.take_string()?),
     };
     cursor.is_empty().then_some(value)
 }
@@ -77,7 +98,7 @@ pub fn values_as_text(sql: &str) -> Option<String> {
         }
         for row in &mut rows {
             let cell = &mut row[column];
-            cell.sql = match cell.literal.take().flatten() {
+            cell.sql = match cell.literal.take().and_then(LiteralValue::into_text) {
                 Some(text) => quoted("'", &text),
                 None => "NULL".to_owned(),
             };
@@ -96,7 +117,7 @@ pub fn values_as_text(sql: &str) -> Option<String> {
 struct ValuesCell {
     sql: String,
     /// What [`literal_value`] gives for it.
-    literal: Option<Option<String>>,
+    literal: Option<LiteralValue>,
 }
 
 /// Gives `None` unless the row is one pair of parentheses.

@@ -18,7 +18,7 @@ use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-pub use crate::target_types::index_of_name;
+use crate::target_types::index_of_name;
 
 /// A value that does not fit its column's type.
 pub struct ConversionFailure {

@@ -31,5 +31,6 @@ pub use crate::external_table::{ExternalFile, ExternalTable};
 pub use crate::listed_source::ListedSource;
 pub use crate::outline::FilesOutline;
 pub use crate::partition_keys::PartitionKey;
+pub use crate::target_types::index_of_name;
 pub use crate::text_schema::InferenceProgress;
 pub use crate::text_table::{TextRows, TextTable};

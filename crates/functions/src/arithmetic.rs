@@ -125,25 +125,33 @@ impl ArithmeticOperator {
     }
 
     fn decimal_result(self, left: &SqlType, right: &SqlType) -> Option<SqlType> {
-        let (left_precision, left_scale) = left.precision_and_scale()?;
-        let (right_precision, right_scale) = right.precision_and_scale()?;
-        let left_whole = left_precision - left_scale;
-        let right_whole = right_precision - right_scale;
+        let left_shape = left.precision_and_scale()?;
+        let right_shape = right.precision_and_scale()?;
+        let left_whole = left_shape.precision - left_shape.scale;
+        let right_whole = right_shape.precision - right_shape.scale;
         let (whole, scale) = match self {
-            Self::Add | Self::Subtract => {
-                (left_whole.max(right_whole) + 1, left_scale.max(right_scale))
-            }
-            Self::Multiply => (left_whole + right_whole, left_scale + right_scale),
-            Self::Divide => (
-                left_whole + right_scale,
-                (left_scale + QUOTIENT_DIGITS).max(right_scale),
+            Self::Add | Self::Subtract => (
+                left_whole.max(right_whole) + 1,
+                left_shape.scale.max(right_shape.scale),
             ),
-            Self::Modulus => (left_whole.min(right_whole), left_scale.max(right_scale)),
+            Self::Multiply => (
+                left_whole + right_whole,
+                left_shape.scale + right_shape.scale,
+            ),
+            Self::Divide => (
+                left_whole + right_shape.scale,
+                (left_shape.scale + QUOTIENT_DIGITS).max(right_shape.scale),
+            ),
+            Self::Modulus => (
+                left_whole.min(right_whole),
+                left_shape.scale.max(right_shape.scale),
+            ),
         };
         // A result stays within the 38 digits that a table can hold, unless our own further digits
         // need more.
         let is_wide = self == Self::Divide
-            || left_precision.max(right_precision).max(scale) > DECIMAL128_MAX_PRECISION;
+            || left_shape.precision.max(right_shape.precision).max(scale)
+                > DECIMAL128_MAX_PRECISION;
         let limit = if is_wide {
             DECIMAL256_MAX_PRECISION
         } else {

@@ -75,10 +75,11 @@ fn common_number(left: &SqlType, right: &SqlType) -> Option<SqlType> {
             right.clone()
         });
     }
-    let (left_precision, left_scale) = left.precision_and_scale()?;
-    let (right_precision, right_scale) = right.precision_and_scale()?;
-    let scale = left_scale.max(right_scale);
-    let whole_digits = (left_precision - left_scale).max(right_precision - right_scale);
+    let left_shape = left.precision_and_scale()?;
+    let right_shape = right.precision_and_scale()?;
+    let scale = left_shape.scale.max(right_shape.scale);
+    let whole_digits =
+        (left_shape.precision - left_shape.scale).max(right_shape.precision - right_shape.scale);
     Some(SqlType::Decimal {
         precision: (whole_digits + scale).min(DECIMAL256_MAX_PRECISION),
         scale,

@@ -33,5 +33,5 @@ pub use crate::function::{Argument, Function};
 pub use crate::literal::Constant;
 pub use crate::scalar::{canonical_name, function_names, parameter_lists};
 pub use crate::temporal::{SqlTimeZone, UTC};
-pub use crate::types::{RowField, SqlType};
+pub use crate::types::{DecimalShape, RowField, SqlType};
 pub use crate::value::SqlValue;

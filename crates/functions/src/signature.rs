@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use crate::temporal::SqlTimeZone;
 use crate::type_names::TypeNameParts;
-use crate::types::SqlType;
+use crate::types::{DecimalShape, SqlType};
 
 /// A function's name, with the patterns of its parameters and of its result.
 pub(crate) struct Signature {
@@ -117,8 +117,11 @@ fn type_in_family(family: &str, argument: &SqlType) -> Option<SqlType> {
         "integral" => (argument.is_integer(), SqlType::Bigint),
         "floating" => (argument.is_floating(), SqlType::Double),
         "decimal" => {
-            let (precision, scale) = match argument {
-                SqlType::Unknown => (1, 0),
+            let DecimalShape { precision, scale } = match argument {
+                SqlType::Unknown => DecimalShape {
+                    precision: 1,
+                    scale: 0,
+                },
                 _ => argument.precision_and_scale()?,
             };
             return Some(SqlType::Decimal { precision, scale });

@@ -74,6 +74,15 @@ pub struct RowField {
     pub data_type: SqlType,
 }
 
+/// The digits that a decimal type has room for.
+#[derive(Default)]
+pub struct DecimalShape {
+    /// How many digits it has in all.
+    pub precision: u8,
+    /// How many of them follow the decimal point.
+    pub scale: u8,
+}
+
 impl SqlType {
     /// Makes the type of an array whose elements have this type.
     pub fn array(self) -> Self {
@@ -174,10 +183,16 @@ impl SqlType {
 
     /// Gives the precision and the scale of a decimal, or of the decimal that holds an integer
     /// type. It is `None` for other types.
-    pub fn precision_and_scale(&self) -> Option<(u8, u8)> {
+    pub fn precision_and_scale(&self) -> Option<DecimalShape> {
         match self {
-            Self::Decimal { precision, scale } => Some((*precision, *scale)),
-            other => other.integer_digits().map(|digits| (digits, 0)),
+            Self::Decimal { precision, scale } => Some(DecimalShape {
+                precision: *precision,
+                scale: *scale,
+            }),
+            other => other.integer_digits().map(|precision| DecimalShape {
+                precision,
+                scale: 0,
+            }),
         }
     }
 

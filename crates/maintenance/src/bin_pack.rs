@@ -86,11 +86,19 @@ pub enum RewriteReason {
     RewriteAll,
 }
 
+/// A data file that a rewrite may take.
+pub struct RewriteCandidate {
+    /// The file, as the snapshot lists it.
+    pub file: LiveDataFile,
+    /// Why it is a candidate.
+    pub reason: RewriteReason,
+}
+
 /// Candidates that would be rewritten together.
 #[derive(Default)]
 pub struct FileGroup {
     /// Each file, with the reason why it is a candidate.
-    pub files: Vec<(LiveDataFile, RewriteReason)>,
+    pub files: Vec<RewriteCandidate>,
     /// The number and the size of those files.
     pub amount: Amount,
     /// The ids of the partitions that they are in.
@@ -330,9 +338,9 @@ impl BinPackPlanner {
         self.rewrites_all
             || has_enough_to_merge
             || bytes > self.max_size
-            || group.files.iter().any(|(_, reason)| {
+            || group.files.iter().any(|candidate| {
                 matches!(
-                    reason,
+                    candidate.reason,
                     RewriteReason::DeleteFiles | RewriteReason::DeleteRatio
                 )
             })
@@ -373,7 +381,7 @@ impl BinPackPlanner {
 
 impl FileGroup {
     fn add(&mut self, file: LiveDataFile, reason: RewriteReason, partition: u32) {
-        self.files.push((file, reason));
+        self.files.push(RewriteCandidate { file, reason });
         self.amount.add_file(file.size);
         if self.partitions.last() != Some(&partition) {
             self.partitions.insert(partition);

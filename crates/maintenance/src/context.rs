@@ -147,7 +147,7 @@ impl<'a> SnapshotContext<'a> {
 
     /// Returns the target size of a data file in bytes: the table's own, or else Iceberg's default.
     pub fn target_size(&self) -> u64 {
-        target_size(self.table, FileKind::Data).0
+        target_size(self.table, FileKind::Data).bytes
     }
 
     /// Returns the partition spec for new files, or `None` if the metadata lacks it.

@@ -1,6 +1,7 @@
 //! Finds the partitions that lie wholly before a date, and the files that dropping them removes.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
@@ -11,7 +12,7 @@ use icesonde_spec::value_kind::ValueKind;
 
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
-use crate::periods::partition_period;
+use crate::periods::{Period, partition_period};
 
 /// The partitions that end by some time, by one column. All times are in UTC.
 pub struct OldPartitions {
@@ -53,7 +54,7 @@ struct PartitionTime<'a> {
     /// The finest partition field that is made from the column.
     field: &'a PartitionField,
     /// The start and the end of the time that it covers, or `None` if its value is null.
-    period: Option<[NaiveDateTime; 2]>,
+    period: Option<Period>,
 }
 
 impl OldPartitions {
@@ -87,7 +88,7 @@ impl OldPartitions {
                 old.has_other_specs |= !is_partitioned_by_text(context, id, column);
                 continue;
             };
-            if let Some([start, end]) = time.period
+            if let Some(Period { start, end }) = time.period
                 && end <= cutoff
             {
                 old.partitions.push(id);
@@ -135,7 +136,7 @@ impl OldPartitions {
 impl PartitionTime<'_> {
     /// Returns the partition's start, if `time` falls strictly inside it.
     fn start_if_split_by(&self, time: NaiveDateTime) -> Option<NaiveDateTime> {
-        let [start, end] = self.period?;
+        let Period { start, end } = self.period?;
         if start < time && time < end {
             truncate_time(time, &self.field.term.transform)
         } else {
@@ -165,11 +166,11 @@ pub fn dated_columns(context: &SnapshotContext) -> Vec<i32> {
 pub fn first_and_last_start(
     context: &SnapshotContext,
     column: i32,
-) -> Option<(NaiveDate, NaiveDate)> {
+) -> Option<RangeInclusive<NaiveDate>> {
     let days = context
         .partitions()
         .filter_map(|(id, _)| Some(partition_start(context, id, column)?.date()));
-    days.clone().min().zip(days.max())
+    Some(days.clone().min()?..=days.max()?)
 }
 
 fn partition_start(
@@ -177,8 +178,7 @@ fn partition_start(
     partition: u32,
     column: i32,
 ) -> Option<NaiveDateTime> {
-    let [start, _] = partition_time(context, partition, column)?.period?;
-    Some(start)
+    Some(partition_time(context, partition, column)?.period?.start)
 }
 
 /// Returns `None` if no field of the partition has a date or a null for the column.
@@ -202,7 +202,7 @@ fn partition_time<'a>(
         .iter()
         .filter(|field| field.term.source_ids == [column])
         .filter_map(time_of)
-        .min_by_key(|time| time.period.map(|[start, end]| end - start))
+        .min_by_key(|time| time.period.map(|Period { start, end }| end - start))
 }
 
 /// Returns the start of the partition that holds `time` under this transform.

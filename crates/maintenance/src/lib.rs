@@ -26,7 +26,7 @@ pub mod data_file;
 pub mod delete_costs;
 pub mod drop_partitions;
 pub mod expire_snapshots;
-mod interpolation;
+pub mod interpolation;
 pub mod metadata_files;
 pub mod metrics_mode;
 pub mod other_writers;

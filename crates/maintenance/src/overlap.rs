@@ -7,9 +7,9 @@ use icesonde_core::amount::{saturating_sum, share};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 
-use crate::collect::bounds::{ColumnBounds, ValueRange};
+use crate::collect::bounds::{ColumnBounds, TransformedValue, ValueRange};
+use crate::interpolation::interpolate;
 use crate::interpolation::sample_by_weight;
-pub use crate::interpolation::{fraction_of_range, interpolate};
 
 /// How many made-up values are looked up.
 const PROBES: u64 = 512;
@@ -64,7 +64,7 @@ pub fn estimate_lookup(column: &ColumnBounds, files: &[FileRange]) -> LookupCost
         let is_bucket = |transform: &Transform| matches!(transform, Transform::Bucket(_));
         let bucket = column.partition_value(partition_files[0].partition, is_bucket);
         let falls_in_bucket = |probe: &Datum| {
-            bucket.is_none_or(|(transform, value)| {
+            bucket.is_none_or(|TransformedValue { transform, value }| {
                 let probe_bucket = transform.apply(column.kind, probe);
                 probe_bucket.is_none_or(|probe_bucket| Some(&probe_bucket) == value)
             })
@@ -117,12 +117,20 @@ fn sorted_probes(files: &[FileRange]) -> Vec<Datum> {
     probes
 }
 
-/// Sorts the ranges, and pairs each with the number so far that reach its lower bound, itself
-/// included. `ends_before` tells whether an upper bound comes before a lower one.
+/// A range of values, and how many ranges overlap where it starts.
+pub struct RangeDepth<'a> {
+    /// The lower bound and the upper one.
+    pub range: &'a [Datum; 2],
+    /// How many ranges so far, in sorted order, reach its lower bound, itself included.
+    pub depth: u64,
+}
+
+/// Sorts the ranges, and gives each its depth. `ends_before` tells whether an upper bound comes
+/// before a lower one.
 pub fn overlap_depths<'a>(
     ranges: impl Iterator<Item = &'a [Datum; 2]>,
     ends_before: impl Fn(&Datum, &Datum) -> bool,
-) -> Vec<(&'a [Datum; 2], u64)> {
+) -> Vec<RangeDepth<'a>> {
     let mut ranges: Vec<_> = ranges.collect();
     ranges.sort_unstable();
 
@@ -135,7 +143,10 @@ pub fn overlap_depths<'a>(
             open_uppers.pop();
         }
         open_uppers.push(Reverse(upper));
-        (range, open_uppers.len() as u64)
+        RangeDepth {
+            range,
+            depth: open_uppers.len() as u64,
+        }
     };
     ranges.into_iter().map(with_depth).collect()
 }

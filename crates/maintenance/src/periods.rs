@@ -8,13 +8,22 @@ use icesonde_table::table::Table;
 
 const EPOCH: NaiveDateTime = DateTime::UNIX_EPOCH.naive_utc();
 
-/// Returns the time at which a partition value starts, and that at which the next one does, in
-/// UTC. It is `None` if the value is no time. Text counts as a day if it is written as 2026-03-14.
-pub fn partition_period(table: &Table, term: &Term, value: &Datum) -> Option<[NaiveDateTime; 2]> {
+/// The time that a partition value covers, in UTC.
+#[derive(Clone, Copy)]
+pub struct Period {
+    /// The time at which the value starts.
+    pub start: NaiveDateTime,
+    /// The time at which the next value starts.
+    pub end: NaiveDateTime,
+}
+
+/// Returns the time that a partition value covers, or `None` if the value is no time. Text counts
+/// as a day if it is written as 2026-03-14.
+pub fn partition_period(table: &Table, term: &Term, value: &Datum) -> Option<Period> {
     let kind = table.columns.kind(*term.source_ids.first()?);
     let start = start_after(&term.transform, kind, value, 0)?;
     let end = start_after(&term.transform, kind, value, 1)?;
-    Some([start, end])
+    Some(Period { start, end })
 }
 
 /// Returns the start of the period that comes `steps` periods after that of `value`.

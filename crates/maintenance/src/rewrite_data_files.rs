@@ -213,7 +213,11 @@ fn bin_pack_group(
     RewriteGroup {
         label: group_label(context, labelled_partition),
         spec_id,
-        rewritten: group.files.iter().map(|(file, _)| file.entry_id).collect(),
+        rewritten: group
+            .files
+            .iter()
+            .map(|candidate| candidate.file.entry_id)
+            .collect(),
         repositioned: Vec::new(),
     }
 }

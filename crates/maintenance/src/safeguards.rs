@@ -36,11 +36,18 @@ pub fn nessie_refusal(context: &SnapshotContext) -> Option<Problem> {
     ))
 }
 
+/// A procedure by which an engine deletes files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cleanup {
+    /// It deletes the files that only expired snapshots list.
+    ExpireSnapshots,
+    /// It deletes the files in the table's folders that the table does not list.
+    RemoveOrphans,
+}
+
 /// Refuses an engine's clean-up if another table may have files in this one's folders. The page
 /// looks at the other tables itself, just before it deletes a file.
-///
-/// `removes_orphans` is true for a removal of orphans, and false for an expiry.
-pub fn engine_cleanup_refusal(context: &SnapshotContext, removes_orphans: bool) -> Option<Problem> {
+pub fn engine_cleanup_refusal(context: &SnapshotContext, cleanup: Cleanup) -> Option<Problem> {
     let remedy = "An engine might delete its files. Make this change under Change, where each \
                   file is checked.";
     match &context.identity.sharing {
@@ -52,7 +59,7 @@ pub fn engine_cleanup_refusal(context: &SnapshotContext, removes_orphans: bool) 
             format!("the table {name} lists files in this one's folders"),
             remedy,
         )),
-        FolderSharing::Writer(name) if removes_orphans => Some(Problem::refused(
+        FolderSharing::Writer(name) if cleanup == Cleanup::RemoveOrphans => Some(Problem::refused(
             format!("the table {name} writes its files in this one's folders"),
             remedy,
         )),
@@ -264,6 +271,6 @@ fn is_in_table_folders(metadata: &TableMetadata, path: &str) -> bool {
     written_folders(metadata).any(|folder| {
         FolderPrefix::new(folder)
             .relative_path(path)
-            .is_some_and(|(_, is_same_store)| is_same_store)
+            .is_some_and(|relative| relative.is_same_store)
     })
 }

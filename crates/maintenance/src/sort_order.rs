@@ -35,9 +35,17 @@ pub fn default_sort_order<'a>(context: &SnapshotContext<'a>) -> Option<&'a SortO
         .find(|order| order.order_id == metadata.default_sort_order_id && !order.fields.is_empty())
 }
 
-/// Returns the first sort field that varies inside a partition, after the field id of its column.
-/// It is `None` if there is no such field, or if bounds cannot show its order.
-pub fn leading_sort_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a SortField)> {
+/// The first sort field that varies inside a partition.
+pub struct LeadingSortField<'a> {
+    /// The field id of the column that it sorts by.
+    pub field_id: i32,
+    /// The field, as the table's default sort order has it.
+    pub sort_field: &'a SortField,
+}
+
+/// Returns the first sort field that varies inside a partition. It is `None` if there is no such
+/// field, or if bounds cannot show its order.
+pub fn leading_sort_field<'a>(context: &SnapshotContext<'a>) -> Option<LeadingSortField<'a>> {
     let is_partition_field = |sort_field: &SortField| {
         context.default_spec().is_some_and(|spec| {
             spec.fields
@@ -54,7 +62,10 @@ pub fn leading_sort_field<'a>(context: &SnapshotContext<'a>) -> Option<(i32, &'a
     match (&leading.term.source_ids[..], &leading.term.transform) {
         (_, Transform::Bucket(_) | Transform::Void | Transform::Unknown(_)) => None,
         ([field_id], _) if comparable_columns(context.table).contains(field_id) => {
-            Some((*field_id, leading))
+            Some(LeadingSortField {
+                field_id: *field_id,
+                sort_field: leading,
+            })
         }
         _ => None,
     }

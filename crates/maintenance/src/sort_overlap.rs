@@ -54,7 +54,7 @@ pub fn measure_partitions(
             unbounded,
             depth: with_depths
                 .iter()
-                .map(|(_, depth)| *depth)
+                .map(|range| range.depth)
                 .max()
                 .unwrap_or(1),
         }

@@ -236,7 +236,7 @@ pub fn uses_of_reachable_files(
     let is_current_fully_read = reachable
         .unread
         .iter()
-        .all(|(object, _)| holders[*object as usize].is_none());
+        .all(|unread| holders[unread.object as usize].is_none());
 
     let with_holders = reachable.objects.values().zip(&holders);
     with_holders

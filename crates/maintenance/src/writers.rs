@@ -1,6 +1,7 @@
 //! Commits grouped by the job, application or query that made them.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use icesonde_core::SnapshotId;
 use icesonde_core::commits::median_gap_ms;
@@ -64,7 +65,7 @@ pub struct WriterActivity {
     /// The snapshot of its latest commit.
     pub last_snapshot_id: SnapshotId,
     /// Its lowest and its highest checkpoint number, or `None` if it numbers no commit.
-    pub checkpoints: Option<(i64, i64)>,
+    pub checkpoints: Option<RangeInclusive<i64>>,
     /// The sum of its commits' `added-records`, or `None` if none of them has that count.
     pub rows_added: Option<u64>,
     /// Whether it is a stream, and if so, whether it still runs.
@@ -126,7 +127,11 @@ impl WriterActivity {
             id,
             commit_times_ms: times,
             last_snapshot_id: last.snapshot_id,
-            checkpoints: numbers.clone().min().zip(numbers.max()),
+            checkpoints: numbers
+                .clone()
+                .min()
+                .zip(numbers.max())
+                .map(|(lowest, highest)| lowest..=highest),
             rows_added,
             state,
         })

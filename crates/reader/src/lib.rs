@@ -40,8 +40,8 @@ mod variant;
 pub use crate::data_file::{DataFile, FieldIds, FileEncoding};
 pub use crate::errors::{format_problem, unmapped_column_problem};
 pub use crate::formats::{
-    FileMetrics, ParquetStatistics, PrunedFile, StoredFields, check_spec_types, fields_from_arrow,
-    read_stored_fields,
+    BoundedField, FileMetrics, ParquetStatistics, PrunedFile, StoredFields, check_spec_types,
+    fields_from_arrow, read_stored_fields,
 };
 pub use crate::read_request::Cutoff;
 pub use crate::scan::{FileScanTask, OtherSnapshotDeletes, Scan};

@@ -131,6 +131,14 @@ impl RowCounts {
     }
 }
 
+/// Rows that only one side of a difference has.
+pub struct ChangedBatch {
+    /// Whether the rows were deleted or inserted.
+    pub side: DifferenceSide,
+    /// The rows, of which there may be none.
+    pub batch: RecordBatch,
+}
+
 /// Returns the rows of each side that no equal row of the other side cancels, the inserted first.
 ///
 /// `read_deleted` is called a second time if its rows are too large to keep. Each item is a small
@@ -138,7 +146,7 @@ impl RowCounts {
 pub fn net_changes(
     read_deleted: impl Fn() -> RowBatches + 'static,
     inserted: RowBatches,
-) -> LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>> {
+) -> LocalBoxStream<'static, Result<ChangedBatch>> {
     let counts = Rc::new(RefCell::new(RowCounts::default()));
 
     let counting_steps = read_deleted().map({
@@ -146,7 +154,10 @@ pub fn net_changes(
         move |batch| {
             let batch = batch?;
             counts.borrow_mut().add(&batch)?;
-            Ok((DifferenceSide::Deleted, batch.slice(0, 0)))
+            Ok(ChangedBatch {
+                side: DifferenceSide::Deleted,
+                batch: batch.slice(0, 0),
+            })
         }
     });
 
@@ -154,7 +165,8 @@ pub fn net_changes(
         let counts = counts.clone();
         move |batch| {
             let side = DifferenceSide::Inserted;
-            Ok((side, counts.borrow_mut().take_uncancelled(&batch?, side)?))
+            let batch = counts.borrow_mut().take_uncancelled(&batch?, side)?;
+            Ok(ChangedBatch { side, batch })
         }
     });
 
@@ -168,7 +180,8 @@ pub fn net_changes(
         };
         Result::Ok(deleted.map(move |batch| {
             let side = DifferenceSide::Deleted;
-            Ok((side, counts.borrow_mut().take_uncancelled(&batch?, side)?))
+            let batch = counts.borrow_mut().take_uncancelled(&batch?, side)?;
+            Ok(ChangedBatch { side, batch })
         }))
     });
 

@@ -25,7 +25,7 @@ pub fn value_text(array: &dyn Array, row: usize) -> Option<String> {
     if let Some(strings) = array.as_string_opt::<i32>() {
         return Some(strings.value(row).to_owned());
     }
-    if let Some((kind, datum)) = typed_datum(array, row) {
+    if let Some(TypedDatum { kind, datum }) = typed_datum(array, row) {
         return Some(kind.text(&datum));
     }
     if array.data_type().is_nested() {
@@ -42,12 +42,20 @@ pub fn value_text(array: &dyn Array, row: usize) -> Option<String> {
     })
 }
 
+/// A value, with the kind that says how it is written.
+pub struct TypedDatum {
+    /// How the value is to be understood, such as its unit or its scale.
+    pub kind: ValueKind,
+    /// The value, in the form in which Iceberg compares it.
+    pub datum: Datum,
+}
+
 /// Returns a row's value with its kind, if Arrow would write its text in another way than the page
 /// does. That is so for floats, decimals, dates, times and bytes. The row must not be null.
-pub fn typed_datum(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
+pub fn typed_datum(array: &dyn Array, row: usize) -> Option<TypedDatum> {
     use value_kind::TimeUnit::{Micros, Millis, Nanos};
     let bytes = |bytes: &[u8]| (ValueKind::Binary, Datum::Bytes(bytes.to_vec()));
-    Some(match array.data_type() {
+    let (kind, datum) = match array.data_type() {
         DataType::Float32 => (
             ValueKind::Float,
             Datum::double(array.as_primitive::<Float32Type>().value(row).into()),
@@ -101,7 +109,8 @@ pub fn typed_datum(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> 
         DataType::BinaryView => bytes(array.as_binary_view().value(row)),
         DataType::FixedSizeBinary(_) => bytes(array.as_fixed_size_binary().value(row)),
         _ => return None,
-    })
+    };
+    Some(TypedDatum { kind, datum })
 }
 
 /// Appends `text` to `out` as a JSON string, with its quotes and escapes.

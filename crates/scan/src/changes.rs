@@ -12,11 +12,13 @@ use futures::{StreamExt, TryStreamExt};
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Result, SnapshotId, Storage};
 use icesonde_reader::arrays::{arrow_schema, check_readable, record_batch};
-use icesonde_reader::row_difference::{DifferenceSide, net_changes};
+use icesonde_reader::row_difference::{ChangedBatch, DifferenceSide, net_changes};
 use icesonde_reader::{FileScanTask, OtherSnapshotDeletes, Scan};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::difference::{FileIdentity, ManifestListPair, file_identity, match_files};
+use icesonde_table::difference::{
+    FileIdentity, KeptFile, ManifestListPair, SnapshotEntries, file_identity, match_files,
+};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
@@ -127,8 +129,14 @@ fn find_changed_files(deleted: &mut ExclusiveRows, inserted: &mut ExclusiveRows)
     let before = &*deleted.snapshot;
     let after = &*inserted.snapshot;
     let files = match_files(
-        (&before.live, &before.data_files),
-        (&after.live, &after.data_files),
+        SnapshotEntries {
+            live: &before.live,
+            entry_ids: &before.data_files,
+        },
+        SnapshotEntries {
+            live: &after.live,
+            entry_ids: &after.data_files,
+        },
     );
 
     let whole_file = |entry_id| ChangedFile {
@@ -138,7 +146,11 @@ fn find_changed_files(deleted: &mut ExclusiveRows, inserted: &mut ExclusiveRows)
     deleted.files = files.removed.into_iter().map(whole_file).collect();
     inserted.files = files.added.into_iter().map(whole_file).collect();
 
-    for (old_entry, new_entry) in files.kept {
+    for KeptFile {
+        before: old_entry,
+        after: new_entry,
+    } in files.kept
+    {
         let old_deletes = delete_identities(before, old_entry)?;
         let new_deletes = delete_identities(after, new_entry)?;
         if !new_deletes.is_subset(&old_deletes) {
@@ -219,7 +231,7 @@ impl ChangeScan {
         let mut fields = self.scan.columns.clone();
         fields.push(change_type_field());
         let columns = if self.key.is_empty() {
-            rows.map_ok(|(side, batch)| with_change_type(&batch, side))
+            rows.map_ok(|ChangedBatch { side, batch }| with_change_type(&batch, side))
                 .boxed_local()
         } else {
             fields.push(changed_columns_field());
@@ -233,10 +245,7 @@ impl ChangeScan {
     }
 
     /// Reads the deleted and the inserted rows, less those that cancel each other.
-    fn net_rows(
-        &self,
-        storage: Arc<dyn Storage>,
-    ) -> LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>> {
+    fn net_rows(&self, storage: Arc<dyn Storage>) -> LocalBoxStream<'static, Result<ChangedBatch>> {
         let inserted = self.inserted.read(&self.scan, storage.clone());
         let deleted = self.deleted.clone();
         let scan = self.scan.clone();
@@ -246,8 +255,14 @@ impl ChangeScan {
             net_changes(read_deleted, inserted)
         } else {
             read_deleted()
-                .map_ok(|batch| (DifferenceSide::Deleted, batch))
-                .chain(inserted.map_ok(|batch| (DifferenceSide::Inserted, batch)))
+                .map_ok(|batch| ChangedBatch {
+                    side: DifferenceSide::Deleted,
+                    batch,
+                })
+                .chain(inserted.map_ok(|batch| ChangedBatch {
+                    side: DifferenceSide::Inserted,
+                    batch,
+                }))
                 .boxed_local()
         }
     }

@@ -17,6 +17,7 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::FILE_INDEX;
 use icesonde_spec::schema::NestedField;
 use icesonde_table::live_files::{EntryFilter, EntryId};
+use icesonde_table::loading::ReadManifests;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
@@ -66,12 +67,21 @@ pub enum DeleteHandling {
     Ignored,
 }
 
+/// The partition that a file is recorded under.
+#[derive(PartialEq, Eq, Hash)]
+pub struct FilePartition {
+    /// The id of its partition spec.
+    pub spec_id: i32,
+    /// A value for each of that spec's fields, which is `None` for a null.
+    pub values: Vec<Option<Datum>>,
+}
+
 impl SnapshotContents {
     /// Reads every manifest of the snapshot, and fails if one cannot be read. `None` is the empty
     /// table.
     pub async fn read(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Self> {
         let everything = Pruner::unfiltered(table);
-        let (listed, live) = table
+        let ReadManifests { rows: listed, live } = table
             .read_manifests(snapshot, &everything, |_| true)
             .await?;
         let data_files = live.entry_ids(&EntryFilter {
@@ -142,9 +152,8 @@ impl SnapshotContents {
         )
     }
 
-    /// Returns the id of a file's partition spec, and a value for each of that spec's fields. It
-    /// fails if the table's metadata lacks the spec.
-    pub fn partition(&self, entry_id: EntryId) -> Result<(i32, Vec<Option<Datum>>)> {
+    /// Returns a file's partition. It fails if the table's metadata lacks the spec.
+    pub fn partition(&self, entry_id: EntryId) -> Result<FilePartition> {
         let partitions = &self.files.live.partitions;
         let partition = self.files.live.partition(entry_id);
         let spec_id = partitions.get(partition).spec_id;
@@ -163,7 +172,7 @@ impl SnapshotContents {
                     .cloned()
             })
             .collect();
-        Ok((spec_id, values))
+        Ok(FilePartition { spec_id, values })
     }
 
     /// Returns the delete files that apply to any of these data files.
@@ -189,9 +198,10 @@ impl SnapshotContents {
         let table = &self.files.table;
         let pruner = pruner_for(table, predicate);
         let is_data = |file: &ManifestFile| file.content == ManifestContent::Data;
-        let (_, mut pruned) = table
+        let mut pruned = table
             .read_manifests(self.snapshot, &pruner, is_data)
-            .await?;
+            .await?
+            .live;
         pruned.prune(&pruner);
 
         // Fewer manifests were read for this, so its entries are matched to ours by path.

@@ -17,6 +17,22 @@ pub const FILE_LINK: &str = "icesonde:file";
 /// The key of an Arrow field's metadata that makes its values links to snapshots.
 pub const SNAPSHOT_LINK: &str = "icesonde:snapshot";
 
+/// Where a [`RowBuffer`] keeps a row.
+pub struct BufferedRow {
+    /// The index of the batch that holds the row.
+    pub batch: usize,
+    /// The row's index within that batch.
+    pub row: usize,
+}
+
+/// Where a [`RowBuffer`] keeps a cell.
+pub struct BufferedCell<'a> {
+    /// The array that holds the cell.
+    pub array: &'a dyn Array,
+    /// The cell's index within that array.
+    pub row: usize,
+}
+
 /// Batches of rows, which are numbered from 0 across them all. It is cheap to clone.
 #[derive(Clone, Default)]
 pub struct RowBuffer {
@@ -69,23 +85,32 @@ impl RowBuffer {
         Ok(())
     }
 
-    /// Returns the index of the batch that holds a row, and the row's index within that batch. The
-    /// row must exist.
-    pub fn locate(&self, row: usize) -> (usize, usize) {
+    /// Finds a row, which must exist.
+    pub fn locate(&self, row: usize) -> BufferedRow {
         let batch = self.ends.partition_point(|end| *end <= row);
         let batch_start = self.ends[batch] - self.batches[batch].num_rows();
-        (batch, row - batch_start)
+        BufferedRow {
+            batch,
+            row: row - batch_start,
+        }
     }
 
-    /// Returns the array that holds a cell, and the cell's index within it. The cell must exist.
-    pub fn value(&self, row: usize, column: usize) -> (&dyn Array, usize) {
-        let (batch, row_in_batch) = self.locate(row);
-        (self.batches[batch].column(column), row_in_batch)
+    /// Finds a cell, which must exist.
+    pub fn value(&self, row: usize, column: usize) -> BufferedCell<'_> {
+        let BufferedRow { batch, row } = self.locate(row);
+        BufferedCell {
+            array: self.batches[batch].column(column),
+            row,
+        }
     }
 
     /// Copies these rows into one batch, in the order given.
     pub fn gather(&self, rows: &[u32]) -> Result<RecordBatch> {
-        let indices: Vec<_> = rows.iter().map(|row| self.locate(*row as usize)).collect();
+        let indices: Vec<_> = rows
+            .iter()
+            .map(|row| self.locate(*row as usize))
+            .map(|located| (located.batch, located.row))
+            .collect();
         let batches: Vec<_> = self.batches.iter().collect();
         interleave_record_batch(&batches, &indices).map_err(gather_problem)
     }

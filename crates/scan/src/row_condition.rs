@@ -62,7 +62,9 @@ pub(crate) fn equality_sql(field: &NestedField, rows: &RecordBatch, row: usize) 
     }
 
     let column = rows.column_by_name(&field.name)?;
-    let dialect = EngineDialect(Engine::Trino);
+    let dialect = EngineDialect {
+        engine: Engine::Trino,
+    };
     let name = dialect.identifier(&field.name);
     let is_unquoted = column.data_type().is_numeric() || *column.data_type() == DataType::Boolean;
     match value_text(column, row) {

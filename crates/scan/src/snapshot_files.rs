@@ -15,6 +15,7 @@ use icesonde_spec::reserved::SPEC_ID;
 use icesonde_spec::value::Value;
 use icesonde_table::delete_files::build_index;
 use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::loading::ReadManifests;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
@@ -74,7 +75,10 @@ impl SnapshotFiles {
         pruner: &Pruner,
         is_wanted: impl Fn(&ManifestFile) -> bool,
     ) -> Result<Self> {
-        let (listed, mut live) = table.read_manifests(snapshot, pruner, is_wanted).await?;
+        let ReadManifests {
+            rows: listed,
+            mut live,
+        } = table.read_manifests(snapshot, pruner, is_wanted).await?;
         live.prune(pruner);
         let data_files =
             live.entry_ids(&live.entry_filter(&FileSelection::default(), FileKind::Data)?);

@@ -15,6 +15,7 @@ use icesonde_spec::reserved::{FILE, POS, row_position_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::history::summary_totals;
 use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::loading::ReadManifests;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
@@ -56,7 +57,10 @@ pub(crate) async fn plan(
     filter: &ScanFilter,
 ) -> Result<PlannedScan> {
     let pruner = pruner_for(table, &scan.pruning_filter);
-    let (listed, mut live) = table.read_manifests(snapshot, &pruner, |_| true).await?;
+    let ReadManifests {
+        rows: listed,
+        mut live,
+    } = table.read_manifests(snapshot, &pruner, |_| true).await?;
 
     // Some writers put wrong counts in their entries, which only the summary can show.
     let is_unfiltered = scan.row_filter == Predicate::Unknown;

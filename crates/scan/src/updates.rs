@@ -9,7 +9,7 @@ use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::Result;
 use icesonde_reader::arrays::arrow_schema;
-use icesonde_reader::row_difference::DifferenceSide;
+use icesonde_reader::row_difference::{ChangedBatch, DifferenceSide};
 use icesonde_spec::schema::NestedField;
 use indexmap::IndexMap;
 
@@ -39,7 +39,7 @@ struct ChangedRow {
 /// two rows together. All rows are held until the last has come, and until then the items are
 /// empty.
 pub(crate) fn pair_updates(
-    rows: LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>>,
+    rows: LocalBoxStream<'static, Result<ChangedBatch>>,
     fields: Vec<NestedField>,
     key: Vec<NestedField>,
 ) -> LocalBoxStream<'static, Result<Vec<ArrayRef>>> {
@@ -48,7 +48,7 @@ pub(crate) fn pair_updates(
     let pairs_to_fill = pairs.clone();
     let no_rows = RecordBatch::new_empty(arrow_schema(&fields));
     let fill = rows.map(move |item| {
-        let (side, batch) = item?;
+        let ChangedBatch { side, batch } = item?;
         pairs_to_fill.borrow_mut().add(side, batch, &key)?;
         Ok(with_change_columns(&no_rows, &[]))
     });

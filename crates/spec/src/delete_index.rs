@@ -36,6 +36,16 @@ pub enum DeleteScope {
     },
 }
 
+/// A delete file, with what decides which data files it applies to.
+pub struct IndexedDelete<T> {
+    /// The data files that it can reach.
+    pub scope: DeleteScope,
+    /// Its data sequence number.
+    pub sequence_number: i64,
+    /// What the index gives back for this file.
+    pub file: T,
+}
+
 /// Delete files, sorted by scope and then by data sequence number, so that those of a data file are
 /// a few runs.
 pub struct DeleteIndex<T> {
@@ -81,19 +91,17 @@ impl ApplicableDeletes {
 }
 
 impl<T> DeleteIndex<T> {
-    /// Indexes delete files, each of which comes with its scope and its data sequence number.
-    pub fn new(mut files: Vec<(DeleteScope, i64, T)>) -> Self {
-        files.sort_by(
-            |(left_scope, left_number, _), (right_scope, right_number, _)| {
-                (left_scope, left_number).cmp(&(right_scope, right_number))
-            },
-        );
+    /// Indexes delete files, which may come in any order.
+    pub fn new(mut files: Vec<IndexedDelete<T>>) -> Self {
+        files.sort_by(|left, right| {
+            (&left.scope, left.sequence_number).cmp(&(&right.scope, right.sequence_number))
+        });
 
         let mut by_data_file = HashMap::<String, FileRuns>::new();
         let mut by_scope = HashMap::new();
         let mut start = 0;
-        for same_scope in files.chunk_by(|(left, ..), (right, ..)| left == right) {
-            let (scope, ..) = &same_scope[0];
+        for same_scope in files.chunk_by(|left, right| left.scope == right.scope) {
+            let scope = &same_scope[0].scope;
             let run = start..start + same_scope.len();
             start = run.end;
             match scope {
@@ -111,7 +119,7 @@ impl<T> DeleteIndex<T> {
 
         let (sequence_numbers, files) = files
             .into_iter()
-            .map(|(_, sequence_number, file)| (sequence_number, file))
+            .map(|delete| (delete.sequence_number, delete.file))
             .unzip();
         Self {
             files,

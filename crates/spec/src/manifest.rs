@@ -105,6 +105,15 @@ impl DeleteDetails {
     }
 }
 
+/// A field of the partition tuples, as a manifest's Avro schema declares it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredPartitionField {
+    /// The partition field id, or `None` if the schema gives none.
+    pub id: Option<i32>,
+    /// The field's name in the Avro schema.
+    pub name: String,
+}
+
 /// A decoded manifest. Every column has one value per entry, in file order, and an accessor takes
 /// an index below [`Self::len`].
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -114,7 +123,7 @@ pub struct Manifest {
     /// The spec id in the file's header. The manifest list's comes first where there is one.
     pub partition_spec_id: Option<i32>,
     /// The field id and the name of each value in a partition tuple, as this file orders them.
-    pub partition_fields: Vec<(Option<i32>, String)>,
+    pub partition_fields: Vec<StoredPartitionField>,
     /// The distinct tuples, as Avro stores them: a decimal is still bytes.
     pub partition_tuples: Vec<Vec<Option<Datum>>>,
     /// Each entry's partition, as an index into `partition_tuples`.
@@ -160,7 +169,10 @@ impl Manifest {
                 .and_then(|id| id.parse().ok()),
             partition_fields: partition_fields
                 .iter()
-                .map(|field| (field.id, field.name.clone()))
+                .map(|field| StoredPartitionField {
+                    id: field.id,
+                    name: field.name.clone(),
+                })
                 .collect(),
             metrics: metrics_for
                 .iter()

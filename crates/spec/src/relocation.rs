@@ -51,6 +51,14 @@ pub struct FolderPrefix {
     path: String,
 }
 
+/// Where a location lies below a folder.
+pub struct RelativePath {
+    /// The path below the folder, without a slash at its end.
+    pub path: String,
+    /// Whether the location's bucket or host is the folder's too.
+    pub is_same_store: bool,
+}
+
 impl FolderPrefix {
     /// Normalises the location of a folder.
     pub fn new(location: &str) -> Self {
@@ -73,12 +81,15 @@ impl FolderPrefix {
         split_path(name).join("/")
     }
 
-    /// Returns the path of `location` below the folder, and whether its bucket or host is the same
-    /// too. Returns `None` if its path is not below the folder's.
-    pub fn relative_path(&self, location: &str) -> Option<(String, bool)> {
+    /// Returns the path of `location` below the folder, or `None` if its path is not below the
+    /// folder's.
+    pub fn relative_path(&self, location: &str) -> Option<RelativePath> {
         let Self { store, path } = Self::new(location);
         let name = path.strip_prefix(&self.path)?.trim_end_matches('/');
-        Some((name.to_owned(), store == self.store))
+        Some(RelativePath {
+            path: name.to_owned(),
+            is_same_store: store == self.store,
+        })
     }
 }
 

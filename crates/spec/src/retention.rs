@@ -25,15 +25,24 @@ pub enum RetentionReason {
     /// The snapshot is among the branch's newest few.
     Count {
         /// How many snapshots the branch keeps whatever their age.
-        least: u64,
+        min_snapshots: u64,
         /// Whether the branch sets that number itself, and does not take the policy's.
-        is_own: bool,
+        is_set_by_branch: bool,
     },
     /// The snapshot is too young to leave the branch.
     Age {
         /// Whether the branch sets that age itself, and does not take the policy's.
-        is_own: bool,
+        is_set_by_branch: bool,
     },
+}
+
+/// A branch or a tag that keeps a snapshot.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RetainingRef {
+    /// The name of the branch or the tag.
+    pub name: String,
+    /// Why it keeps the snapshot.
+    pub reason: RetentionReason,
 }
 
 /// What keeps one snapshot. With nothing, it expires.
@@ -42,7 +51,7 @@ pub struct SnapshotRetention {
     /// Why `main` keeps the snapshot, if it does.
     pub by_main: Option<RetentionReason>,
     /// The first other ref, in order of name, that keeps the snapshot, and why.
-    pub by_ref: Option<(String, RetentionReason)>,
+    pub by_ref: Option<RetainingRef>,
     /// Whether no kept ref leads to the snapshot, but it is too young to go.
     pub is_young_and_unreferenced: bool,
     /// Whether a streaming job needs the snapshot to find its last checkpoint.
@@ -89,21 +98,24 @@ impl RetentionPolicy {
             return Some(RetentionReason::Head);
         }
 
-        let least = match snapshot_ref.min_snapshots_to_keep {
-            Some(least) => least.max(1).unsigned_abs(),
+        let min_snapshots = match snapshot_ref.min_snapshots_to_keep {
+            Some(count) => count.max(1).unsigned_abs(),
             None => self.retain_last,
         };
-        if newer_count < least {
-            let is_own = snapshot_ref.min_snapshots_to_keep.is_some();
-            return Some(RetentionReason::Count { least, is_own });
+        if newer_count < min_snapshots {
+            let is_set_by_branch = snapshot_ref.min_snapshots_to_keep.is_some();
+            return Some(RetentionReason::Count {
+                min_snapshots,
+                is_set_by_branch,
+            });
         }
 
         let cutoff_ms = match snapshot_ref.max_snapshot_age_ms {
             Some(age_ms) => self.now_ms.saturating_sub(age_ms),
             None => self.older_than_ms,
         };
-        let is_own = snapshot_ref.max_snapshot_age_ms.is_some();
-        (snapshot.timestamp_ms >= cutoff_ms).then_some(RetentionReason::Age { is_own })
+        let is_set_by_branch = snapshot_ref.max_snapshot_age_ms.is_some();
+        (snapshot.timestamp_ms >= cutoff_ms).then_some(RetentionReason::Age { is_set_by_branch })
     }
 
     /// Works out what an expiry would do, as if `new_commits` had just been made on `main`.
@@ -143,7 +155,10 @@ impl RetentionPolicy {
                 if is_main {
                     fate.by_main = reason;
                 } else if fate.by_ref.is_none() {
-                    fate.by_ref = reason.map(|reason| (name.clone(), reason));
+                    fate.by_ref = reason.map(|reason| RetainingRef {
+                        name: name.clone(),
+                        reason,
+                    });
                 }
             }
         }

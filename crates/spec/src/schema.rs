@@ -445,3 +445,15 @@ impl From<WireType> for Type {
         }
     }
 }
+
+/// Gives the fields, at every depth, the ids that follow `last_id`, and advances it. As in Java,
+/// siblings get theirs before any field below them.
+pub fn assign_ids(fields: &mut [NestedField], last_id: &mut i32) {
+    for field in fields.iter_mut() {
+        *last_id = last_id.saturating_add(1);
+        field.id = *last_id;
+    }
+    for field in fields {
+        assign_ids(field.field_type.children_mut(), last_id);
+    }
+}

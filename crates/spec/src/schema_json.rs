@@ -46,18 +46,6 @@ pub fn type_json(field_type: &Type) -> Json {
     }
 }
 
-/// Gives the fields, at every depth, the ids that follow `last_id`, and advances it. As in Java,
-/// siblings get theirs before any field below them.
-pub fn assign_ids(fields: &mut [NestedField], last_id: &mut i32) {
-    for field in fields.iter_mut() {
-        *last_id = last_id.saturating_add(1);
-        field.id = *last_id;
-    }
-    for field in fields {
-        assign_ids(field.field_type.children_mut(), last_id);
-    }
-}
-
 /// Returns a partition spec as a metadata file has it. Only a field's first source is written.
 pub fn spec_json(spec: &PartitionSpec) -> Json {
     let fields = spec.fields.iter().map(|field| {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_reader::format_problem;
-use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex, DeleteScope};
+use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex, DeleteScope, IndexedDelete};
 use icesonde_spec::manifest::{FileContent, FileFormat};
 
 use crate::live_files::{EntryFilter, EntryId, LiveFiles};
@@ -70,7 +70,11 @@ pub fn build_index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
             let partition = live.partition(entry_id);
             scope = DeleteScope::PartitionPositions { partition };
         }
-        files.push((scope, live.sequence_number(entry_id)?, entry_id));
+        files.push(IndexedDelete {
+            scope,
+            sequence_number: live.sequence_number(entry_id)?,
+            file: entry_id,
+        });
     }
     Ok(DeleteIndex::new(files))
 }

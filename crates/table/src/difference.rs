@@ -55,17 +55,32 @@ impl ManifestListPair {
     }
 }
 
-/// A file's path, its partition id and its blob's offset, which are the same in every snapshot that
-/// has it. The offset tells apart the deletion vectors of one Puffin file.
-pub type FileIdentity<'a> = (&'a str, u32, Option<u64>);
+/// What is the same about a file in every snapshot that has it.
+#[derive(PartialEq, Eq, Hash)]
+pub struct FileIdentity<'a> {
+    /// The file's path, as its manifest entry records it.
+    pub path: &'a str,
+    /// The id of the file's partition.
+    pub partition: u32,
+    /// Its blob's offset, which tells apart the deletion vectors of one Puffin file.
+    pub content_offset: Option<u64>,
+}
 
 /// Returns what identifies the entry's file among the snapshots of one table.
 pub fn file_identity(live: &LiveFiles, entry_id: EntryId) -> FileIdentity<'_> {
-    (
-        live.path(entry_id),
-        live.partition(entry_id),
-        live.content_offset(entry_id),
-    )
+    FileIdentity {
+        path: live.path(entry_id),
+        partition: live.partition(entry_id),
+        content_offset: live.content_offset(entry_id),
+    }
+}
+
+/// A file that two snapshots both have.
+pub struct KeptFile {
+    /// Its entry in the earlier snapshot.
+    pub before: EntryId,
+    /// Its entry in the later snapshot.
+    pub after: EntryId,
 }
 
 /// The files of two snapshots, sorted by which of them has each.
@@ -74,36 +89,52 @@ pub struct MatchedFiles {
     /// The earlier snapshot's entries whose files the later one lacks, in the list's order.
     pub removed: Vec<EntryId>,
     /// The files that both have, each as its earlier entry and its later one.
-    pub kept: Vec<(EntryId, EntryId)>,
+    pub kept: Vec<KeptFile>,
     /// The later snapshot's entries whose files the earlier one lacks.
     pub added: Vec<EntryId>,
 }
 
-/// Pairs the entries of two snapshots by [`identity`]. A path that is listed twice counts twice, as
-/// it does in a scan.
-pub fn match_files(
-    (before, before_entries): (&LiveFiles, &[EntryId]),
-    (after, after_entries): (&LiveFiles, &[EntryId]),
-) -> MatchedFiles {
+/// Some entries of one snapshot.
+pub struct SnapshotEntries<'a> {
+    /// The manifests that hold the entries.
+    pub live: &'a LiveFiles,
+    /// The entries, as ids in `live`.
+    pub entry_ids: &'a [EntryId],
+}
+
+/// Pairs the entries of two snapshots by [`file_identity`]. A path that is listed twice counts
+/// twice, as it does in a scan.
+pub fn match_files(before: SnapshotEntries, after: SnapshotEntries) -> MatchedFiles {
     let mut unmatched = HashMap::<_, Vec<EntryId>>::new();
-    for &entry_id in before_entries {
+    for &entry_id in before.entry_ids {
         unmatched
-            .entry(file_identity(before, entry_id))
+            .entry(file_identity(before.live, entry_id))
             .or_default()
             .push(entry_id);
     }
 
     let mut files = MatchedFiles::default();
-    for &entry_id in after_entries {
-        let same_file = unmatched.get_mut(&file_identity(after, entry_id));
+    for &entry_id in after.entry_ids {
+        let same_file = unmatched.get_mut(&file_identity(after.live, entry_id));
         match same_file.and_then(Vec::pop) {
-            Some(earlier) => files.kept.push((earlier, entry_id)),
+            Some(earlier) => files.kept.push(KeptFile {
+                before: earlier,
+                after: entry_id,
+            }),
             None => files.added.push(entry_id),
         }
     }
     files.removed = unmatched.into_values().flatten().collect();
     files.removed.sort_unstable();
     files
+}
+
+/// What one snapshot has and the other lacks.
+pub struct ExclusiveFiles {
+    /// Its manifests that the other lacks.
+    pub live: LiveFiles,
+    /// Its files that the other lacks, as ids in `live`.
+    pub entry_ids: Vec<EntryId>,
 }
 
 /// The manifests and files in which two snapshots differ. Each pair has the earlier side first.
@@ -113,7 +144,7 @@ pub struct SnapshotDifference {
     /// The whole manifest lists of both.
     pub lists: ManifestListPair,
     /// Each side's manifests that the other lacks, with its files that the other lacks.
-    pub sides: [(LiveFiles, Vec<EntryId>); 2],
+    pub sides: [ExclusiveFiles; 2],
 }
 
 impl SnapshotDifference {
@@ -124,16 +155,33 @@ impl SnapshotDifference {
         let everything = Pruner::unfiltered(table);
         let read_unshared =
             |id| table.read_manifests(id, &everything, |file| !lists.is_shared(file));
-        let ((_, before), (_, after)) =
-            futures::try_join!(read_unshared(ids[0]), read_unshared(ids[1]))?;
+        let (before, after) = futures::try_join!(read_unshared(ids[0]), read_unshared(ids[1]))?;
 
-        let before_entries = before.entry_ids(&EntryFilter::default());
-        let after_entries = after.entry_ids(&EntryFilter::default());
-        let files = match_files((&before, &before_entries), (&after, &after_entries));
+        let before_entries = before.live.entry_ids(&EntryFilter::default());
+        let after_entries = after.live.entry_ids(&EntryFilter::default());
+        let files = match_files(
+            SnapshotEntries {
+                live: &before.live,
+                entry_ids: &before_entries,
+            },
+            SnapshotEntries {
+                live: &after.live,
+                entry_ids: &after_entries,
+            },
+        );
         Ok(Self {
             ids,
             lists,
-            sides: [(before, files.removed), (after, files.added)],
+            sides: [
+                ExclusiveFiles {
+                    live: before.live,
+                    entry_ids: files.removed,
+                },
+                ExclusiveFiles {
+                    live: after.live,
+                    entry_ids: files.added,
+                },
+            ],
         })
     }
 }

@@ -17,7 +17,7 @@ const SAMPLE_DIVISOR: u64 = 5;
 
 /// What to read of a snapshot that is past the limit even under the row filter.
 #[derive(Clone, Copy)]
-pub(crate) enum SamplePolicy {
+pub enum SamplePolicy {
     /// A sample of its manifests is read.
     Allowed,
     /// Nothing is read.

@@ -16,16 +16,24 @@ use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 
 const MAX_LISTED_PROBLEMS: usize = 20;
 
+/// Manifests of one snapshot that have been read, in the list's order.
+pub struct ReadManifests {
+    /// Their rows in the manifest list.
+    pub rows: Vec<ManifestFile>,
+    /// The files that they list.
+    pub live: LiveFiles,
+}
+
 impl Table {
     /// Reads into the cache all of a snapshot that can be read, and reports what cannot.
     ///
-    /// If the snapshot is past the limit even under `pruner`, it reads a sample if `allows_sample`,
-    /// and otherwise nothing.
+    /// If the snapshot is past the limit even under `pruner`, `policy` says whether it reads a
+    /// sample or nothing.
     pub async fn load(
         &self,
         snapshot: Option<SnapshotId>,
         pruner: Option<&Pruner>,
-        allows_sample: bool,
+        policy: SamplePolicy,
         progress: &dyn Fn(Coverage),
     ) -> LoadReport {
         let Some(id) = snapshot else {
@@ -47,11 +55,6 @@ impl Table {
         };
         self.set_list_problem(id, None);
 
-        let policy = if allows_sample {
-            SamplePolicy::Allowed
-        } else {
-            SamplePolicy::Forbidden
-        };
         let choice = load_limits::choose(&list, pruner, policy);
         // A part of a snapshot must not mix with another, or a sample's figures would depend on
         // what came before.
@@ -108,8 +111,8 @@ impl Table {
         report
     }
 
-    /// Reads the manifests that are `wanted` and might match, and returns their rows and their
-    /// files in the list's order. It fails if they are past the limit, or if one cannot be read.
+    /// Reads the manifests that are `wanted` and might match. It fails if they are past the limit,
+    /// or if one cannot be read.
     ///
     /// A delete that names its data file may be recorded under any partition. So no delete manifest
     /// is ruled out, unless they would pass the limit.
@@ -118,9 +121,12 @@ impl Table {
         snapshot: Option<SnapshotId>,
         pruner: &Pruner,
         wanted: impl Fn(&ManifestFile) -> bool,
-    ) -> Result<(Vec<ManifestFile>, LiveFiles)> {
+    ) -> Result<ReadManifests> {
         let Some(snapshot) = snapshot else {
-            return Ok((Vec::new(), LiveFiles::from_manifests(self, Vec::new())));
+            return Ok(ReadManifests {
+                rows: Vec::new(),
+                live: LiveFiles::from_manifests(self, Vec::new()),
+            });
         };
         let list = self.manifest_list(snapshot).await?;
         let mut needed: Vec<_> = list
@@ -140,7 +146,10 @@ impl Table {
             Ok::<_, Problem>((file.manifest_path.clone(), manifest))
         });
         let manifests = reads.buffered(MANIFESTS_IN_FLIGHT).try_collect().await?;
-        Ok((needed, LiveFiles::from_manifests(self, manifests)))
+        Ok(ReadManifests {
+            rows: needed,
+            live: LiveFiles::from_manifests(self, manifests),
+        })
     }
 
     /// Fails, and names the snapshot's manifest list, if `needed` is too much to load at once.
@@ -160,7 +169,7 @@ impl Table {
         pruner: &Pruner,
     ) -> Result<SnapshotTotals> {
         let is_data = |file: &ManifestFile| file.content == ManifestContent::Data;
-        let (_, mut live) = self.read_manifests(snapshot, pruner, is_data).await?;
+        let mut live = self.read_manifests(snapshot, pruner, is_data).await?.live;
         live.prune(pruner);
         Ok(live.filtered_totals(&EntryFilter {
             might_match: true,

@@ -11,7 +11,6 @@ use icesonde_core::{Cause, Problem, Result, lock};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::ManifestFile;
 
-pub use crate::manifest_decoder::{InlineDecoder, ManifestDecoder, ManifestTask, decode_manifest};
 use crate::partitions::{PartitionIndex, Partitions};
 
 /// Past this much memory, manifests that the last two loads did not want are evicted.

@@ -25,16 +25,24 @@ impl ManifestTask {
     }
 }
 
+/// Whether a manifest has been decoded before.
+#[derive(Clone, Copy)]
+pub enum ManifestFetch {
+    /// It is not known to have been.
+    First,
+    /// It has been, and the bytes of that time will do.
+    Repeat,
+}
+
 /// Fetches and decodes manifests, possibly on another thread.
 #[async_trait]
 pub trait ManifestDecoder: Send + Sync {
-    /// Decodes the manifest at `location`. If `is_repeat`, it has been decoded before, and the
-    /// bytes of that time will do.
+    /// Decodes the manifest at `location`.
     async fn decode(
         &self,
         location: &str,
         task: &ManifestTask,
-        is_repeat: bool,
+        fetch: ManifestFetch,
     ) -> Result<Manifest>;
 }
 
@@ -43,7 +51,12 @@ pub struct InlineDecoder(pub Arc<dyn Storage>);
 
 #[async_trait]
 impl ManifestDecoder for InlineDecoder {
-    async fn decode(&self, location: &str, task: &ManifestTask, _: bool) -> Result<Manifest> {
+    async fn decode(
+        &self,
+        location: &str,
+        task: &ManifestTask,
+        _: ManifestFetch,
+    ) -> Result<Manifest> {
         decode_manifest(location, &self.0.read(location).await?, task)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use icesonde_core::selection::{PartitionCondition, PartitionSelection};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::Manifest;
+use icesonde_spec::manifest::{Manifest, StoredPartitionField};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::{PartitionSpec, Transform};
 use icesonde_spec::value_kind::ValueKind;
@@ -54,11 +54,11 @@ impl LayoutField {
     }
 
     /// Finds the field among those that a manifest stores: by id, else by name, else by position.
-    fn position_in(&self, stored: &[(Option<i32>, String)]) -> Option<usize> {
+    fn position_in(&self, stored: &[StoredPartitionField]) -> Option<usize> {
         let by_id = stored
             .iter()
-            .position(|(id, _)| id.is_some() && *id == self.id);
-        let by_name = || stored.iter().position(|(_, name)| *name == self.name);
+            .position(|field| field.id.is_some() && field.id == self.id);
+        let by_name = || stored.iter().position(|field| field.name == self.name);
         let by_position = (self.position < stored.len()).then_some(self.position);
         by_id.or_else(by_name).or(by_position)
     }
@@ -165,16 +165,18 @@ fn spec_layout(spec: &PartitionSpec, columns: &KnownColumns) -> Arc<SpecLayout> 
 }
 
 /// Lays out a spec that the table's metadata no longer has. Its values are shown as stored.
-fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<SpecLayout> {
+fn unlisted_layout(stored: &[StoredPartitionField]) -> Arc<SpecLayout> {
     let fields = stored
         .iter()
         .enumerate()
-        .map(|(position, (id, name))| LayoutField {
-            id: *id,
-            position,
-            name: name.clone(),
-            kind: ValueKind::Opaque,
-        });
+        .map(
+            |(position, StoredPartitionField { id, name })| LayoutField {
+                id: *id,
+                position,
+                name: name.clone(),
+                kind: ValueKind::Opaque,
+            },
+        );
     Arc::new(SpecLayout {
         label: "not in the table's metadata".to_owned(),
         fields: fields.collect(),
@@ -237,7 +239,10 @@ impl Partitions {
         let fields = self.fields(self.get(*first).spec_id);
         manifest.partition_fields = fields
             .iter()
-            .map(|field| (field.id, field.name.clone()))
+            .map(|field| StoredPartitionField {
+                id: field.id,
+                name: field.name.clone(),
+            })
             .collect();
 
         let mut tuple_indexes = HashMap::new();

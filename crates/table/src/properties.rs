@@ -45,16 +45,30 @@ const DELETE_TARGET: SizeProperty = SizeProperty {
     default_bytes: 64 << 20,
 };
 
-/// Returns the target size in bytes for files of `kind`, and whether the table sets it. A value
-/// that is not a positive number counts as not set.
-pub fn target_size(table: &Table, kind: FileKind) -> (u64, bool) {
+/// The size that new files of one kind should have.
+pub struct TargetSize {
+    /// The size in bytes.
+    pub bytes: u64,
+    /// Whether a table property sets it, so that it is not the default.
+    pub is_set_by_table: bool,
+}
+
+/// Returns the target size for files of `kind`. A value that is not a positive number counts as not
+/// set.
+pub fn target_size(table: &Table, kind: FileKind) -> TargetSize {
     let property = match kind {
         FileKind::Deletes => DELETE_TARGET,
         FileKind::All | FileKind::Data => DATA_TARGET,
     };
     let text = table.metadata.properties.get(property.name);
     match text.and_then(|text| text.trim().parse::<i64>().ok()) {
-        Some(bytes) if bytes > 0 => (bytes.unsigned_abs(), true),
-        _ => (property.default_bytes, false),
+        Some(bytes) if bytes > 0 => TargetSize {
+            bytes: bytes.unsigned_abs(),
+            is_set_by_table: true,
+        },
+        _ => TargetSize {
+            bytes: property.default_bytes,
+            is_set_by_table: false,
+        },
     }
 }

@@ -55,6 +55,14 @@ struct NamedBySnapshots {
     files: Vec<u32>,
 }
 
+/// A manifest list or a manifest that could not be read.
+pub struct UnreadFile {
+    /// The file's index in [`Reachability::objects`].
+    pub object: u32,
+    /// Why it could not be read.
+    pub problem: Problem,
+}
+
 /// The files that a table's snapshots need. A snapshot goes by its position in the metadata, and a
 /// file, or object, by its index in `objects`.
 #[derive(Default)]
@@ -63,8 +71,8 @@ pub struct Reachability {
     pub objects: IndexMap<Box<str>, ReachableFile, hashbrown::DefaultHashBuilder>,
     /// One for each of the first objects, which are those that snapshots name directly.
     named: Vec<NamedBySnapshots>,
-    /// The lists and manifests that could not be read, each by its index, and why.
-    pub unread: Vec<(u32, Problem)>,
+    /// The lists and manifests that could not be read.
+    pub unread: Vec<UnreadFile>,
     /// The position of a snapshot whose list has fewer files than its summary, and so may be cut
     /// short.
     pub truncated_list: Option<u32>,
@@ -241,7 +249,7 @@ impl Reachability {
                 Ok(list.rows)
             }
             (Err(problem), Some(object)) => {
-                self.unread.push((object, problem));
+                self.unread.push(UnreadFile { object, problem });
                 Ok(Vec::new())
             }
             (Err(problem), None) => Err(problem),
@@ -318,7 +326,10 @@ impl Reachability {
             let pending = &manifests[index];
             match manifest? {
                 Ok(manifest) => self.add_entries(pending.object, &manifest, pending.snapshot),
-                Err(problem) => self.unread.push((pending.object, problem)),
+                Err(problem) => self.unread.push(UnreadFile {
+                    object: pending.object,
+                    problem,
+                }),
             }
             (options.check)(self)
         })
@@ -395,7 +406,7 @@ impl Reachability {
     /// Fails with the first problem if some list or manifest could not be read.
     pub fn check_complete(&self) -> Result<()> {
         match self.unread.first() {
-            Some((_, problem)) => Err(problem.clone()),
+            Some(unread) => Err(unread.problem.clone()),
             None => Ok(()),
         }
     }

@@ -20,7 +20,7 @@ use icesonde_spec::snapshot::{RefType, Snapshot};
 use crate::columns::KnownColumns;
 use crate::history::summary_totals;
 use crate::manifest_cache::{FetchedManifest, ManifestCache, ManifestRead, check_not_truncated};
-use crate::manifest_decoder::{ManifestDecoder, ManifestTask};
+use crate::manifest_decoder::{ManifestDecoder, ManifestFetch, ManifestTask};
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 
@@ -347,7 +347,10 @@ impl Table {
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> ManifestRead {
-        let is_repeat = self.manifest_cache.cached(file, &[]).is_some();
+        let fetch = match self.manifest_cache.cached(file, &[]) {
+            Some(_) => ManifestFetch::Repeat,
+            None => ManifestFetch::First,
+        };
         let supply = self.supply.clone();
         let location = self.resolve(Some(snapshot), &file.manifest_path);
         let file = file.clone();
@@ -357,7 +360,7 @@ impl Table {
             let manifest = match supply {
                 ManifestSupply::Decoder(decoder) => {
                     let task = ManifestTask::new(&file, metrics_for);
-                    decoder.decode(&location, &task, is_repeat).await?
+                    decoder.decode(&location, &task, fetch).await?
                 }
                 ManifestSupply::Shared(source) => {
                     source.manifest(snapshot, file, metrics_for).await?

@@ -59,7 +59,7 @@ pub enum Action {
     /// Merges manifests.
     RewriteManifests {
         /// The size of a new manifest in bytes, or `None` for the one that the table asks for.
-        target: Option<u64>,
+        target_size: Option<u64>,
     },
     /// Takes out the delete files that apply to nothing.
     RemoveDanglingDeletes,
@@ -217,10 +217,12 @@ impl Action {
                 .boxed_local()
                 .await?
                 .map(Effect::RewriteDataFiles),
-            Self::RewriteManifests { target } => rewrite_manifests::plan(*target, context, base()?)
-                .boxed_local()
-                .await?
-                .map(Effect::RewriteManifests),
+            Self::RewriteManifests { target_size } => {
+                rewrite_manifests::plan(*target_size, context, base()?)
+                    .boxed_local()
+                    .await?
+                    .map(Effect::RewriteManifests)
+            }
             Self::RemoveDanglingDeletes => dangling_deletes::plan(context, base()?)
                 .boxed_local()
                 .await?

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_maintenance::drop_partitions::FilteredManifest;
-use icesonde_scan::contents::SnapshotContents;
+use icesonde_scan::contents::{FilePartition, SnapshotContents};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema_json::spec_json;
 use icesonde_spec::writing::{
     ContentFile, EncodedEntry, EntryOrigin, ManifestWriter, NewSnapshot, UuidSigns,
-    complete_manifest_file, filter_manifest, write_manifest_list,
+    WrittenManifest, complete_manifest_file, filter_manifest, write_manifest_list,
 };
 use icesonde_table::live_files::EntryId;
 use uuid::Uuid;
@@ -80,7 +80,10 @@ pub(crate) async fn produce_snapshot(
         changed_partitions.insert(parent.partition(*file)?);
     }
     for file in &update.added {
-        changed_partitions.insert((file.spec_id, file.partition.clone()));
+        changed_partitions.insert(FilePartition {
+            spec_id: file.spec_id,
+            values: file.partition.clone(),
+        });
     }
 
     let partition_count = changed_partitions.len();
@@ -148,10 +151,11 @@ async fn write_snapshot(
         snapshot.snapshot_id,
         Uuid::new_v4()
     );
-    let (list_file, added_rows) = write_manifest_list(metadata, &snapshot, &manifests)
+    let list = write_manifest_list(metadata, &snapshot, &manifests)
         .map_err(|error| file_format_error(base.version.location(), error))?;
-    env.put_new(&list_location, list_file, written).await?;
+    env.put_new(&list_location, list.bytes, written).await?;
 
+    let added_rows = list.assigned_row_ids;
     let sequence_number = (snapshot.format_version > 1).then_some(snapshot.sequence_number);
     let summary = snapshot_summary(parent_manifests, update, changed_partition_count);
     let json = RawObject::default()
@@ -188,7 +192,10 @@ async fn carry_over_manifest(
 
     let location = new_manifest_location(base);
     let old_file = env.storage.read(&listed.manifest_path).await?;
-    let (new_file, rewritten) = filter_manifest(
+    let WrittenManifest {
+        bytes: new_file,
+        row: rewritten,
+    } = filter_manifest(
         &old_file,
         &listed,
         &filtered.is_removed,
@@ -271,11 +278,9 @@ pub(crate) fn manifest_writer(
     content: ManifestContent,
 ) -> Result<ManifestWriter<'_>> {
     let spec = base.spec_with_id(spec_id)?;
-    let header = [
-        ("schema", base.raw_schema()?.text()),
-        ("partition-spec", spec_json(spec)["fields"].to_string()),
-    ];
-    ManifestWriter::new(base.metadata(), spec, content, header)
+    let schema_json = base.raw_schema()?.text();
+    let fields_json = spec_json(spec)["fields"].to_string();
+    ManifestWriter::new(base.metadata(), spec, content, schema_json, fields_json)
         .map_err(|error| file_format_error(base.version.location(), error))
 }
 
@@ -289,11 +294,11 @@ pub(crate) async fn store_manifest(
 ) -> Result<ManifestFile> {
     let location = new_manifest_location(base);
     let sync_marker = Uuid::new_v4().into_bytes();
-    let (file, manifest) = writer
+    let manifest = writer
         .write(entries, &location, sync_marker)
         .map_err(|error| file_format_error(&location, error))?;
-    env.put_new(&location, file, written).await?;
-    Ok(manifest)
+    env.put_new(&location, manifest.bytes, written).await?;
+    Ok(manifest.row)
 }
 
 fn new_manifest_location(base: &BaseVersion) -> String {

@@ -18,7 +18,8 @@ use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::predicate::{BoundFilter, FilterPurpose};
 use icesonde_table::live_files::EntryFilter;
-use icesonde_table::manifest_cache::ManifestDecoder;
+use icesonde_table::load_limits::SamplePolicy;
+use icesonde_table::manifest_decoder::ManifestDecoder;
 use icesonde_table::properties::target_size;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::reachability::{Reachability, is_list_truncated};
@@ -98,7 +99,10 @@ impl TableVersion {
         let Some(id) = self.metadata().current_snapshot_id else {
             return Ok(());
         };
-        let loaded = self.table.load(Some(id), None, false, progress).await;
+        let loaded = self
+            .table
+            .load(Some(id), None, SamplePolicy::Forbidden, progress)
+            .await;
         if let Some(problem) = loaded.problems.first() {
             return Err(problem.clone());
         }
@@ -116,7 +120,7 @@ impl TableVersion {
 
     /// The size in bytes that the table asks of a new data file.
     pub(crate) fn target_file_size(&self) -> u64 {
-        target_size(&self.table, FileKind::Data).0
+        target_size(&self.table, FileKind::Data).bytes
     }
 
     /// The field ids that a snapshot's equality deletes match on.
@@ -131,7 +135,7 @@ impl TableVersion {
             manifest.content == ManifestContent::Deletes
         });
         let delete_files = match reading.await {
-            Ok((_, delete_files)) => delete_files,
+            Ok(manifests) => manifests.live,
             Err(_) if count_in_summary == Some(0) => return Ok(BTreeSet::new()),
             Err(problem) => return Err(problem),
         };
@@ -177,10 +181,11 @@ impl TableVersion {
     pub(crate) async fn live_files(&self) -> Result<Vec<String>> {
         let pruner = Pruner::unfiltered(&self.table);
         let snapshot = self.metadata().current_snapshot_id;
-        let (_, live) = self
+        let live = self
             .table
             .read_manifests(snapshot, &pruner, |_| true)
-            .await?;
+            .await?
+            .live;
         Ok(live
             .entry_ids(&EntryFilter::default())
             .into_iter()

@@ -27,6 +27,15 @@ use crate::task_report::TaskReport;
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
 
+/// Whether the store's conditional writes must be tried before a commit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StoreCheck {
+    /// The store is known to enforce conditional writes.
+    Done,
+    /// The caller does not know that it does.
+    Needed,
+}
+
 /// An action that has been planned, and all that has been done for it since.
 pub struct Transaction {
     pub(crate) env: WriteEnv,
@@ -221,15 +230,14 @@ impl Transaction {
 
     /// Does the part of a commit that can be cancelled.
     ///
-    /// `is_store_checked` says that the store is known to enforce conditional writes. An error
-    /// means that no change is waiting to be committed.
+    /// An error means that no change is waiting to be committed.
     pub async fn write_files(
         &mut self,
-        is_store_checked: bool,
+        store_check: StoreCheck,
         progress: Progress<'_>,
     ) -> Result<StepOutcome> {
         self.check_waiting()?;
-        self.is_store_checked |= is_store_checked;
+        self.is_store_checked |= store_check == StoreCheck::Done;
         match self.prepare_commit(progress).await {
             Ok(()) => Ok(StepOutcome::FilesWritten),
             Err(problem) => Ok(self.fail(problem).await),

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use icesonde_client::catalog_io::CatalogIo;
 use icesonde_core::subquery::{SubqueryRequest, SubqueryResult};
 use icesonde_core::{Result, Storage};
-use icesonde_table::manifest_cache::ManifestDecoder;
+use icesonde_table::manifest_decoder::ManifestDecoder;
 
 /// Runs SQL for a change whose rows come from a query.
 #[async_trait(?Send)]

@@ -12,7 +12,9 @@ use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::{SortField, Term, Transform};
 use icesonde_spec::schema::{NestedField, Type};
 
-const TRINO: EngineDialect = EngineDialect(Engine::Trino);
+const TRINO: EngineDialect = EngineDialect {
+    engine: Engine::Trino,
+};
 
 /// Describes a relation that a scan has opened.
 pub(crate) fn describe_relation(relation: OpenRelation) -> Result<RelationDescription> {

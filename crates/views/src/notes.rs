@@ -76,8 +76,8 @@ pub(crate) fn retention_reasons(table: &Table, retention: &SnapshotRetention) ->
     if let Some(reason) = retention.by_main {
         reasons.push(ref_reason(table, "main", reason));
     }
-    if let Some((name, reason)) = &retention.by_ref {
-        reasons.push(ref_reason(table, name, *reason));
+    if let Some(retaining) = &retention.by_ref {
+        reasons.push(ref_reason(table, &retaining.name, retaining.reason));
     }
     if retention.is_young_and_unreferenced {
         reasons.push("on no branch, by the age".to_owned());
@@ -94,11 +94,15 @@ fn ref_reason(table: &Table, name: &str, reason: RetentionReason) -> String {
         RetentionReason::Head if table.is_tag(name) => format!("tag {name}"),
         RetentionReason::Head => format!("head of {name}"),
         RetentionReason::Count {
-            least,
-            is_own: true,
-        } => format!("last {least} of {name}, by its own min-snapshots-to-keep"),
-        RetentionReason::Count { least, .. } => format!("last {least} of {name}, by the count"),
-        RetentionReason::Age { is_own: true } => {
+            min_snapshots,
+            is_set_by_branch: true,
+        } => format!("last {min_snapshots} of {name}, by its own min-snapshots-to-keep"),
+        RetentionReason::Count { min_snapshots, .. } => {
+            format!("last {min_snapshots} of {name}, by the count")
+        }
+        RetentionReason::Age {
+            is_set_by_branch: true,
+        } => {
             format!("on {name}, by its own max-snapshot-age-ms")
         }
         RetentionReason::Age { .. } => format!("on {name}, by the age"),

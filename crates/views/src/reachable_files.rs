@@ -24,7 +24,7 @@ pub(crate) async fn list_reachable_files(
 
     // A broken table is worth sharing, but a failure that might pass must not leave a hole.
     let check = |reachable: &Reachability| match reachable.unread.last() {
-        Some((_, problem)) if !is_damage(problem) => Err(problem.clone()),
+        Some(unread) if !is_damage(&unread.problem) => Err(unread.problem.clone()),
         _ => check_limit(reachable.objects.len(), limit),
     };
     let depth = if question.with_data {
@@ -71,7 +71,7 @@ pub(crate) async fn list_reachable_files(
     }
     check_limit(locations.len(), limit)?;
 
-    let damaged = reachable.unread.into_iter().map(|(_, problem)| problem);
+    let damaged = reachable.unread.into_iter().map(|unread| unread.problem);
     Ok(ReachableFiles {
         files: locations.into_iter().collect(),
         damaged: damaged.collect(),

@@ -14,7 +14,9 @@ use icesonde_protocol::grid::GridColumn;
 use icesonde_reader::text::{
     typed_datum, value_text, write_joined, write_json_member, write_json_string,
 };
-use icesonde_scan::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK, gather_problem};
+use icesonde_scan::row_buffer::{
+    BufferedCell, BufferedRow, FILE_LINK, RowBuffer, SNAPSHOT_LINK, gather_problem,
+};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
@@ -73,7 +75,7 @@ impl QueryResult {
         let mut out = String::new();
         for row in rows {
             write_joined(['{', '}'], names.len(), &mut out, &|column, out| {
-                let (array, row) = self.buffer.value(*row as usize, column);
+                let BufferedCell { array, row } = self.buffer.value(*row as usize, column);
                 write_json_member(&names[column], array, row, out);
             });
             out.push('\n');
@@ -97,7 +99,7 @@ impl QueryResult {
                 out.push(',');
             }
             write_joined(['[', ']'], names.len(), &mut out, &|column, out| {
-                let (array, row) = self.buffer.value(row, column);
+                let BufferedCell { array, row } = self.buffer.value(row, column);
                 match value_text(array, row) {
                     Some(text) => write_json_string(&text, out),
                     None => out.push_str("null"),
@@ -122,7 +124,7 @@ impl QueryResult {
             return Err(Problem::new(Cause::BadInput, detail)
                 .with_remedy("Select one value, from an aggregate such as count(*)."));
         }
-        let (array, row) = self.buffer.value(0, 0);
+        let BufferedCell { array, row } = self.buffer.value(0, 0);
         Ok(value_text(array, row))
     }
 
@@ -224,8 +226,8 @@ impl SheetRows for QueryResult {
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
-        let (batch_index, row) = self.buffer.locate(row);
-        let batch = &self.buffer.batches()[batch_index];
+        let BufferedRow { batch, row } = self.buffer.locate(row);
+        let batch = &self.buffer.batches()[batch];
         let field = batch.schema_ref().field(column);
         let cell = match value_text(batch.column(column), row) {
             Some(text) => value_cell(field, text),
@@ -241,15 +243,15 @@ impl SheetRows for QueryResult {
     fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
         let field = self.buffer.batches()[0].schema_ref().field(column);
         let is_interval = field.metadata().contains_key(INTERVAL_KEY);
-        let (array, row) = self.buffer.value(row, column);
+        let BufferedCell { array, row } = self.buffer.value(row, column);
         let Some(text) = value_text(array, row) else {
             return CellSortKey::Missing;
         };
 
-        match typed_datum(array, row) {
-            Some((_, Datum::Long(number))) => return CellSortKey::Number(number.into()),
-            Some((_, Datum::Decimal(number))) => return CellSortKey::Number(number),
-            Some((_, Datum::Double(number))) => {
+        match typed_datum(array, row).map(|typed| typed.datum) {
+            Some(Datum::Long(number)) => return CellSortKey::Number(number.into()),
+            Some(Datum::Decimal(number)) => return CellSortKey::Number(number),
+            Some(Datum::Double(number)) => {
                 return CellSortKey::Number(number.sort_key().into());
             }
             _ => {}
@@ -286,7 +288,7 @@ impl SheetRows for QueryResult {
     }
 
     fn contains(&self, row: usize, needle: &str) -> bool {
-        let (batch, row) = self.buffer.locate(row);
+        let BufferedRow { batch, row } = self.buffer.locate(row);
         self.buffer.batches()[batch].columns().iter().any(|column| {
             value_text(column, row).is_some_and(|text| text.to_lowercase().contains(needle))
         })

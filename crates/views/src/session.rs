@@ -13,7 +13,8 @@ use icesonde_protocol::report::{CountedTotals, SnapshotFigures, TableInfo};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::history;
 use icesonde_table::live_files::LiveFiles;
-use icesonde_table::manifest_cache::ManifestDecoder;
+use icesonde_table::load_limits::SamplePolicy;
+use icesonde_table::manifest_decoder::ManifestDecoder;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::{METADATA_TOO_LARGE_REMEDY, ManifestSupply, Table};
 
@@ -292,8 +293,13 @@ impl OpenVersion {
         let table = self.table()?;
         let snapshot = question.snapshot;
         let pruner = Pruner::for_optional_filter(table, question.filter.as_ref())?;
+        let policy = if question.allows_sample {
+            SamplePolicy::Allowed
+        } else {
+            SamplePolicy::Forbidden
+        };
         let report = table
-            .load(snapshot, pruner.as_ref(), question.allows_sample, progress)
+            .load(snapshot, pruner.as_ref(), policy, progress)
             .await;
         Ok(LoadReport {
             warnings: load_warnings(table, snapshot),
@@ -307,7 +313,9 @@ impl OpenVersion {
         if let Some(id) = snapshot {
             table.check_limit(id, &table.manifest_list(id).await?)?;
         }
-        let report = table.load(snapshot, None, false, &|_| ()).await;
+        let report = table
+            .load(snapshot, None, SamplePolicy::Forbidden, &|_| ())
+            .await;
         if let Some(problem) = report.problems.into_iter().next() {
             return Err(problem);
         }

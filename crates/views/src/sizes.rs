@@ -44,8 +44,11 @@ pub(crate) fn size_report(table: &Table, scope: &FileScope, kind: FileKind) -> R
     });
     sizes.sort_unstable();
 
-    let (bytes, is_set) = target_size(table, kind);
-    let target = ChartTarget { bytes, is_set };
+    let size = target_size(table, kind);
+    let target = ChartTarget {
+        bytes: size.bytes,
+        is_set: size.is_set_by_table,
+    };
     Ok(size_distribution(&sizes, &sizes, target, live.coverage))
 }
 

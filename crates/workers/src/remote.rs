@@ -18,7 +18,7 @@ use icesonde_protocol::question::{
     EngineRequest, Question, ResultBatch, ScannerRequest, ShareMetadata,
 };
 use icesonde_spec::manifest::Manifest;
-use icesonde_table::manifest_cache::{ManifestDecoder, ManifestTask};
+use icesonde_table::manifest_decoder::{ManifestDecoder, ManifestFetch, ManifestTask};
 use icesonde_transaction::write_env::QueryRunner;
 use icesonde_views::EngineClient;
 
@@ -116,8 +116,9 @@ impl ManifestDecoder for RemoteStorage {
         &self,
         location: &str,
         task: &ManifestTask,
-        is_repeat: bool,
+        fetch: ManifestFetch,
     ) -> Result<Manifest> {
+        let is_repeat = matches!(fetch, ManifestFetch::Repeat);
         let task = encode(task);
         let reply = self
             .fetch(location, Fetch::Decoded { task, is_repeat })

@@ -19,7 +19,7 @@ use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::ResultBatch;
-use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_table::manifest_decoder::InlineDecoder;
 use icesonde_transaction::write_env::{MemoryLimits, QueryRunner};
 use icesonde_ui_model::names::OPEN_TABLE_ALIAS;
 use icesonde_ui_model::sources::{QuerySource, locate_in_catalog};

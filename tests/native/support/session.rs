@@ -12,7 +12,7 @@ use icesonde_client::{CatalogClient, Connection, Located, LocationContent, Metad
 use icesonde_core::{FilePart, ListedFile, Result, Storage};
 use icesonde_protocol::message::{SessionId, decode};
 use icesonde_protocol::question::{OpenTable, Question, ShareMetadata, WorkerRequest};
-use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_table::manifest_decoder::InlineDecoder;
 use icesonde_ui_model::sources::QuerySource;
 use icesonde_views::{EngineClient, EngineSession as Engine, ScannerSession};
 use send_wrapper::SendWrapper;

@@ -29,7 +29,7 @@ impl ChangedTable<'_> {
             .iter()
             .flat_map(|spec| &spec.fields)
             .flat_map(|field| field.term.source_ids.clone());
-        let exposed_ids = match dialect.0 {
+        let exposed_ids = match dialect.engine {
             // Spark also goes by the files' metrics.
             Engine::Spark => self
                 .schema
@@ -49,16 +49,25 @@ impl ChangedTable<'_> {
     }
 }
 
+/// What the page tests the condition of a WHERE with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ConditionEvaluator {
+    /// An Iceberg predicate, without the SQL engine.
+    Predicate,
+    /// The page's SQL engine.
+    SqlEngine,
+}
+
 impl Translator<'_> {
-    /// Translates the condition of a WHERE. `is_plain` says that the page tests the condition
-    /// without its SQL engine.
+    /// Translates the condition of a WHERE, which the page itself would test with `evaluator`.
     pub fn row_filter(
         &self,
         table: &ChangedTable,
         condition: &Expr,
-        is_plain: bool,
+        evaluator: ConditionEvaluator,
     ) -> Translation<String> {
-        self.binds_literals.set(is_plain);
+        self.binds_literals
+            .set(evaluator == ConditionEvaluator::Predicate);
         let filter = self.filter(&table.scope(self.dialect), condition);
         self.binds_literals.set(false);
         filter

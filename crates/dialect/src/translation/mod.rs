@@ -16,10 +16,10 @@ mod tables;
 mod text_columns;
 mod translated_query;
 mod translator;
-pub mod types;
+mod types;
 mod values;
 
-pub use self::changed_table::ChangedTable;
+pub use self::changed_table::{ChangedTable, ConditionEvaluator};
 pub use self::error::{Translation, Untranslatable, untranslatable};
 pub use self::parse::{parse_expression, parse_query};
 pub use self::tables::{NamedTable, NamedTables};

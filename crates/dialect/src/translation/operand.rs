@@ -200,7 +200,9 @@ impl Translator<'_> {
         let dialect = if self.is_spark() {
             self.dialect
         } else {
-            EngineDialect(Engine::Trino)
+            EngineDialect {
+                engine: Engine::Trino,
+            }
         };
         type_name(dialect, read_as).ok_or_else(|| self.no_type(iceberg_type))
     }

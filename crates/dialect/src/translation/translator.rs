@@ -75,7 +75,7 @@ impl<'a> Translator<'a> {
 
     /// Whether the engine is Spark, and not Trino or Athena.
     pub fn is_spark(&self) -> bool {
-        self.dialect.0 == Engine::Spark
+        self.dialect.engine == Engine::Spark
     }
 
     /// Chooses the spelling for the engine. Athena takes Trino's.

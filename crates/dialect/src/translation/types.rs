@@ -12,10 +12,10 @@ pub(super) const MAX_DIGITS: u8 = 38;
 /// is `None` for Athena.
 pub fn type_name(dialect: EngineDialect, iceberg_type: &Type) -> Option<String> {
     use PrimitiveType::*;
-    if dialect.0 == Engine::Athena {
+    if dialect.engine == Engine::Athena {
         return None;
     }
-    let is_spark = dialect.0 == Engine::Spark;
+    let is_spark = dialect.engine == Engine::Spark;
     // An empty name means that the engine has no such type.
     let spark_or_trino = |spark: &str, trino: &str| {
         Some(if is_spark { spark } else { trino }.to_owned()).filter(|name| !name.is_empty())

@@ -12,7 +12,7 @@ use crate::decimal::{power_of_ten, rescale};
 use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::{check_range, out_of_range};
 use crate::problems::{invalid, quoted, unsupported};
-use crate::types::SqlType;
+use crate::types::{DecimalShape, SqlType};
 use crate::value::SqlValue;
 
 /// The functions of numbers, with `greatest`, `least` and the negation of intervals.
@@ -208,7 +208,8 @@ fn shift(call: &RowArguments, shifted: fn(i128, u32, u32) -> i128) -> Result<Sql
 }
 
 fn type_without_fraction(function: &Function, _: &[Argument]) -> Result<SqlType> {
-    let (precision, scale) = function.result.precision_and_scale().unwrap_or_default();
+    let DecimalShape { precision, scale } =
+        function.result.precision_and_scale().unwrap_or_default();
     Ok(SqlType::Decimal {
         precision: precision - scale + scale.min(1),
         scale: 0,
@@ -216,7 +217,8 @@ fn type_without_fraction(function: &Function, _: &[Argument]) -> Result<SqlType>
 }
 
 fn type_with_one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
-    let (precision, scale) = function.result.precision_and_scale().unwrap_or_default();
+    let DecimalShape { precision, scale } =
+        function.result.precision_and_scale().unwrap_or_default();
     Ok(SqlType::Decimal {
         precision: precision + u8::from(precision < DECIMAL128_MAX_PRECISION),
         scale,

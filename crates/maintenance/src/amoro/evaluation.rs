@@ -11,7 +11,11 @@ use crate::data_file::LiveDataFile;
 use crate::delete_costs::{DeleteCost, DeleteCosts};
 
 /// The best scores for small files, for equality deletes and for position deletes.
-const FULL_SCORES: [u8; 3] = [40, 40, 20];
+const FULL_SCORES: HealthScores = HealthScores {
+    small_files: 40,
+    equality_deletes: 40,
+    position_deletes: 20,
+};
 
 /// The kind of optimizing that Amoro would run on a partition.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +53,24 @@ pub enum OptimizingTrigger {
     NotMet,
 }
 
+/// The parts of Amoro's health score. Higher is better.
+#[derive(Clone, Copy)]
+pub struct HealthScores {
+    /// The score for small files, of 40.
+    pub small_files: u8,
+    /// The score for equality deletes, of 40.
+    pub equality_deletes: u8,
+    /// The score for position deletes, of 20.
+    pub position_deletes: u8,
+}
+
+impl HealthScores {
+    /// Returns the health score, of 100.
+    pub fn total(self) -> u8 {
+        self.small_files + self.equality_deletes + self.position_deletes
+    }
+}
+
 /// What Amoro makes of one partition.
 #[derive(Clone)]
 pub struct PartitionEvaluation {
@@ -60,9 +82,8 @@ pub struct PartitionEvaluation {
     pub verdict: OptimizingType,
     /// The rule that decides the verdict.
     pub trigger: OptimizingTrigger,
-    /// The parts of its health score: for small files, of 40; for equality deletes, of 40; and for
-    /// position deletes, of 20.
-    pub scores: [u8; 3],
+    /// The parts of its health score.
+    pub scores: HealthScores,
 }
 
 /// The files of a partition that optimizing would take, each counted under one reason.
@@ -218,8 +239,8 @@ impl AmoroSettings {
         }
     }
 
-    /// Returns the parts of the health score, in the order of [`FULL_SCORES`].
-    fn scores(&self, counts: &ClassCounts) -> [u8; 3] {
+    /// Returns the parts of a partition's health score.
+    fn scores(&self, counts: &ClassCounts) -> HealthScores {
         let amounts = [
             counts.fragments,
             counts.rewritten,
@@ -251,11 +272,11 @@ impl AmoroSettings {
         let small_files = 1.0 - capped_ratio(bytes / files.max(1.0), segment_size);
         let equalities = delete_severity(counts.deletes.equality_rows, self.duplicate_ratio);
         let positions = delete_severity(counts.deletes.position_rows, 2.0 * self.duplicate_ratio);
-        [
-            score(FULL_SCORES[0], small_files),
-            score(FULL_SCORES[1], equalities),
-            score(FULL_SCORES[2], positions),
-        ]
+        HealthScores {
+            small_files: score(FULL_SCORES.small_files, small_files),
+            equality_deletes: score(FULL_SCORES.equality_deletes, equalities),
+            position_deletes: score(FULL_SCORES.position_deletes, positions),
+        }
     }
 }
 
@@ -288,18 +309,23 @@ fn capped_ratio(part: f64, whole: f64) -> f64 {
     }
 }
 
-/// Returns the parts of the table's health score, in the order of a partition's. Each is the
-/// ceiling of its plain mean over the partitions, and is full if there are none.
-pub fn table_scores(evaluations: &[PartitionEvaluation]) -> [u8; 3] {
+/// Returns the parts of the table's health score. Each is the ceiling of its plain mean over the
+/// partitions, and is full if there are none.
+pub fn table_scores(evaluations: &[PartitionEvaluation]) -> HealthScores {
     if evaluations.is_empty() {
         return FULL_SCORES;
     }
-    [0, 1, 2].map(|part: usize| {
+    let mean = |part: fn(HealthScores) -> u8| {
         let sum = saturating_sum(
             evaluations
                 .iter()
-                .map(|evaluation| evaluation.scores[part].into()),
+                .map(|evaluation| part(evaluation.scores).into()),
         );
         sum.div_ceil(evaluations.len() as u64) as u8
-    })
+    };
+    HealthScores {
+        small_files: mean(|scores| scores.small_files),
+        equality_deletes: mean(|scores| scores.equality_deletes),
+        position_deletes: mean(|scores| scores.position_deletes),
+    }
 }

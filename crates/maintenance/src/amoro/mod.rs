@@ -3,5 +3,7 @@
 mod evaluation;
 mod settings;
 
-pub use evaluation::{OptimizingTrigger, OptimizingType, PartitionEvaluation, table_scores};
+pub use evaluation::{
+    HealthScores, OptimizingTrigger, OptimizingType, PartitionEvaluation, table_scores,
+};
 pub use settings::{AmoroFileClass, AmoroSettings};

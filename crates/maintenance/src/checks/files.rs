@@ -197,7 +197,7 @@ fn count_after_coarsening(
             _ => "%Y",
         };
         let value = partitions.value(id, field.field_id).flatten()?;
-        let [start, _] = partition_period(context.table, &field.term, value)?;
+        let start = partition_period(context.table, &field.term, value)?.start;
         Some(start.format(time_format).to_string())
     };
     let other_values = |id: u32| -> Vec<_> {

@@ -92,7 +92,7 @@ impl ManifestCount {
 /// Plans an expiry under the table's own settings. Where the table sets no age, it takes one that
 /// every engine accepts.
 pub fn plan_default_expiry(context: &SnapshotContext) -> Result<Expiry> {
-    let (max_age_ms, _) = configured_retention(context.table)?;
+    let max_age_ms = configured_retention(context.table)?.max_age_ms;
     let request = ExpireSnapshots {
         max_age_ms: max_age_ms.or(Some(TRINO_MIN_RETENTION_MS)),
         ..ExpireSnapshots::default()

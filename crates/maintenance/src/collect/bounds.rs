@@ -44,7 +44,7 @@ pub enum ValueRange {
 /// Returns the field ids of the columns whose bounds are read, in the schema's order: those that
 /// the context and the sort order name, and as many of the first as there is room for.
 pub fn wanted_columns(context: &SnapshotContext) -> Vec<i32> {
-    let sort_column = leading_sort_field(context).map(|(field_id, _)| field_id);
+    let sort_column = leading_sort_field(context).map(|leading| leading.field_id);
     let is_named =
         |field_id: i32| sort_column == Some(field_id) || context.named_columns.contains(&field_id);
     let manifests = context.live.manifests.iter();
@@ -139,6 +139,15 @@ impl CollectedBounds {
     }
 }
 
+/// A partition field's value, and the transform that made it from a column.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TransformedValue<'a> {
+    /// The partition field's transform.
+    pub transform: &'a Transform,
+    /// The partition's value, or `None` for a null.
+    pub value: Option<&'a Datum>,
+}
+
 impl ColumnBounds<'_> {
     /// Returns the name by which the table knows the column.
     pub fn name(&self) -> String {
@@ -163,20 +172,22 @@ impl ColumnBounds<'_> {
         }
 
         let partition = self.context.live.partition(entry_id);
-        match self.partition_value(partition, |transform| *transform == Transform::Identity) {
-            Some((_, Some(value))) => ValueRange::Between([value.clone(), value.clone()]),
-            Some((_, None)) => ValueRange::Empty,
+        let identity =
+            self.partition_value(partition, |transform| *transform == Transform::Identity);
+        match identity.map(|identity| identity.value) {
+            Some(Some(value)) => ValueRange::Between([value.clone(), value.clone()]),
+            Some(None) => ValueRange::Empty,
             None => ValueRange::Unknown,
         }
     }
 
     /// Finds the partition's first field that is made from this column by a transform that
-    /// `is_wanted`. It returns that transform and the field's value, which is `None` for a null.
+    /// `is_wanted`.
     pub fn partition_value(
         &self,
         partition: u32,
         is_wanted: fn(&Transform) -> bool,
-    ) -> Option<(&Transform, Option<&Datum>)> {
+    ) -> Option<TransformedValue<'_>> {
         let spec = self.context.spec_of(partition)?;
         let field = spec.fields.iter().find(|field| {
             field.term.source_ids == [self.field_id] && is_wanted(&field.term.transform)
@@ -186,6 +197,9 @@ impl ColumnBounds<'_> {
             .live
             .partitions
             .value(partition, field.field_id)?;
-        Some((&field.term.transform, value))
+        Some(TransformedValue {
+            transform: &field.term.transform,
+            value,
+        })
     }
 }

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use icesonde_core::Result;
 use icesonde_core::selection::FileKind;
-use icesonde_reader::{DataFile, FieldIds, FileEncoding, ParquetStatistics, PrunedFile};
+use icesonde_reader::{
+    BoundedField, DataFile, FieldIds, FileEncoding, ParquetStatistics, PrunedFile,
+};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::FileFormat;
 use icesonde_spec::predicate::{FieldStats, Predicate};
@@ -104,15 +106,18 @@ impl FooterSummary {
 
         let fields: Vec<_> = columns
             .iter()
-            .map(|column| (column.field_id, column.kind))
+            .map(|column| BoundedField {
+                field_id: column.field_id,
+                kind: column.kind,
+            })
             .collect();
         for (column, row_groups) in columns.iter().zip(statistics.row_group_bounds(&fields)) {
             footer.add_exceeded_bounds(column, entry_id, &row_groups);
-            if let Some((field_id, sort_field)) = leading_sort_field(context)
-                && field_id == column.field_id
+            if let Some(leading) = leading_sort_field(context)
+                && leading.field_id == column.field_id
             {
                 footer.is_in_order =
-                    sort_overlap::are_in_order(sort_field, column.kind, row_groups);
+                    sort_overlap::are_in_order(leading.sort_field, column.kind, row_groups);
             }
         }
         Ok(footer)

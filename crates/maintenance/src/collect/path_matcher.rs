@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use icesonde_core::{ListedFile, PathResolution, SnapshotId};
-use icesonde_spec::relocation::FolderPrefix;
+use icesonde_spec::relocation::{FolderPrefix, RelativePath};
 use icesonde_table::table::Table;
 use percent_encoding::percent_decode_str;
 
@@ -59,7 +59,11 @@ impl<'a> PathMatcher<'a> {
     /// called an orphan may get deleted.
     pub(crate) fn look_up(&self, location: &str) -> PathMatch {
         let location = relocated(self.table, location);
-        let Some((name, is_inside)) = self.root_folder.relative_path(&location) else {
+        let Some(RelativePath {
+            path: name,
+            is_same_store,
+        }) = self.root_folder.relative_path(&location)
+        else {
             return PathMatch::default();
         };
 
@@ -72,7 +76,7 @@ impl<'a> PathMatcher<'a> {
         PathMatch {
             as_spelt: self.index_by_name.get(&name).copied(),
             decoded,
-            is_inside,
+            is_inside: is_same_store,
         }
     }
 

@@ -3,7 +3,7 @@
 use icesonde_core::Result;
 use icesonde_core::amount::Amount;
 use icesonde_spec::retention::SnapshotRetention;
-use icesonde_table::reachability::{Reachability, ReachableKind};
+use icesonde_table::reachability::{Reachability, ReachableKind, UnreadFile};
 
 /// The files that no retained snapshot needs.
 #[derive(Default)]
@@ -37,10 +37,10 @@ pub fn find_freed_files(
         .newest_referencing_snapshots(retentions.iter().map(SnapshotRetention::is_retained));
     let is_needed = |object: u32| holders[object as usize].is_some();
 
-    if let Some((_, problem)) = reachable
+    if let Some(UnreadFile { problem, .. }) = reachable
         .unread
         .iter()
-        .find(|(object, _)| is_needed(*object))
+        .find(|unread| is_needed(unread.object))
     {
         let remedy = "A snapshot that stays needs it, so no file can be shown to be unneeded.";
         return Err(problem.clone().with_remedy(remedy));

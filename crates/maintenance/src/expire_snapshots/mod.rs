@@ -12,6 +12,6 @@ mod settings;
 pub use freed_files::{FreedStorage, find_freed_files};
 pub use plan::{CheckpointPolicy, ExpireSnapshots, Expiry};
 pub use settings::{
-    TRINO_MIN_RETENTION_MS, check_gc_enabled, configured_retention, effective_retention,
-    retention_policy,
+    ConfiguredRetention, EffectiveRetention, TRINO_MIN_RETENTION_MS, check_gc_enabled,
+    configured_retention, effective_retention, retention_policy,
 };

@@ -57,9 +57,9 @@ impl Expiry {
     /// Plans an expiry, without reading any file. It fails if the table turns garbage collection
     /// off, or has an invalid property.
     pub fn plan(context: &SnapshotContext, request: ExpireSnapshots) -> Result<Self> {
-        let (default_age_ms, default_count) = effective_retention(context.table)?;
-        let age_ms = request.max_age_ms.unwrap_or(default_age_ms);
-        let count = request.retain_last.unwrap_or(default_count);
+        let defaults = effective_retention(context.table)?;
+        let age_ms = request.max_age_ms.unwrap_or(defaults.max_age_ms);
+        let count = request.retain_last.unwrap_or(defaults.retain_last);
         let older_than_ms = context.now_ms().saturating_sub(age_ms);
         let policy = retention_policy(context.table, context.now_ms(), older_than_ms, count)?;
 

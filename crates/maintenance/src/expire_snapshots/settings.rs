@@ -29,9 +29,16 @@ pub fn check_gc_enabled(table: &Table) -> Result<()> {
         ))
 }
 
-/// Returns the maximum snapshot age in milliseconds, if the table sets one, and the least number
-/// of snapshots to keep, which is 1 unless it is set. An invalid property is an error.
-pub fn configured_retention(table: &Table) -> Result<(Option<i64>, u64)> {
+/// What the table's properties say about keeping snapshots.
+pub struct ConfiguredRetention {
+    /// The maximum snapshot age in milliseconds, or `None` if the table sets none.
+    pub max_age_ms: Option<i64>,
+    /// The least number of snapshots to keep, which is 1 unless it is set.
+    pub retain_last: u64,
+}
+
+/// Reads the table's retention properties. An invalid property is an error.
+pub fn configured_retention(table: &Table) -> Result<ConfiguredRetention> {
     let max_age_ms: Option<i64> = property(table, MAX_AGE_PROPERTY)?;
     let min_count = property(table, MIN_COUNT_PROPERTY)?.unwrap_or(1);
 
@@ -41,14 +48,28 @@ pub fn configured_retention(table: &Table) -> Result<(Option<i64>, u64)> {
     if min_count == 0 {
         return Err(invalid_property(table, MIN_COUNT_PROPERTY));
     }
-    Ok((max_age_ms, min_count))
+    Ok(ConfiguredRetention {
+        max_age_ms,
+        retain_last: min_count,
+    })
 }
 
-/// Returns the maximum snapshot age in milliseconds and the least number of snapshots to keep, as
-/// the table sets them or else by Iceberg's defaults. An invalid property is an error.
-pub fn effective_retention(table: &Table) -> Result<(i64, u64)> {
-    let (max_age_ms, min_count) = configured_retention(table)?;
-    Ok((max_age_ms.unwrap_or(DEFAULT_MAX_AGE_MS), min_count))
+/// How long snapshots are kept, with every default filled in.
+pub struct EffectiveRetention {
+    /// The maximum snapshot age in milliseconds.
+    pub max_age_ms: i64,
+    /// The least number of snapshots to keep.
+    pub retain_last: u64,
+}
+
+/// Returns the retention that the table sets, or else Iceberg's defaults. An invalid property is an
+/// error.
+pub fn effective_retention(table: &Table) -> Result<EffectiveRetention> {
+    let configured = configured_retention(table)?;
+    Ok(EffectiveRetention {
+        max_age_ms: configured.max_age_ms.unwrap_or(DEFAULT_MAX_AGE_MS),
+        retain_last: configured.retain_last,
+    })
 }
 
 /// Completes a retention policy with the table's maximum ref age. It fails if the table turns

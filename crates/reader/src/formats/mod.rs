@@ -15,7 +15,7 @@ mod stored_fields;
 
 pub use self::file_metrics::FileMetrics;
 pub use self::parquet::iceberg_schema::fields_from_arrow;
-pub use self::parquet::statistics::{ParquetStatistics, PrunedFile};
+pub use self::parquet::statistics::{BoundedField, ParquetStatistics, PrunedFile};
 pub use self::spec_types::check_spec_types;
 pub(crate) use self::splits::{plan_splits, split_from_row_count};
 pub use self::stored_fields::{StoredFields, read_stored_fields};

@@ -18,6 +18,7 @@ use icesonde_spec::schema::PrimitiveType::{Binary, Int, Long, String as Text};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value::Value;
 use icesonde_spec::value_kind::ValueKind;
+use icesonde_table::loading::ReadManifests;
 use icesonde_table::partitions::Partitions;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -101,7 +102,7 @@ pub(super) fn rows(
     let chunks = async move {
         let everything = Pruner::unfiltered(&table);
         let is_shown = |file: &ManifestFile| shown.includes_manifest(file);
-        let (listed, live) = table
+        let ReadManifests { rows: listed, live } = table
             .read_manifests(snapshot, &everything, is_shown)
             .await?;
 

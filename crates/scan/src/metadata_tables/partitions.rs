@@ -54,9 +54,10 @@ pub(super) async fn rows(
     snapshot: Option<SnapshotId>,
 ) -> Result<Vec<PartitionRow>> {
     let everything = Pruner::unfiltered(&table);
-    let (_, live) = table
+    let live = table
         .read_manifests(snapshot, &everything, |_| true)
-        .await?;
+        .await?
+        .live;
 
     let mut rows = BTreeMap::new();
     live.for_each(&EntryFilter::default(), |_, manifest, entry| {

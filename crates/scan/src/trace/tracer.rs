@@ -180,11 +180,11 @@ impl Tracer {
         delete_file: EntryId,
     ) -> Result<&HashSet<u32>> {
         let data_path = files.live.path(data_file);
-        let (delete_path, _, offset) = file_identity(&files.live, delete_file);
+        let identity = file_identity(&files.live, delete_file);
         let applied = AppliedDelete {
             data_path: data_path.to_owned(),
-            delete_path: delete_path.to_owned(),
-            offset,
+            delete_path: identity.path.to_owned(),
+            offset: identity.content_offset,
         };
 
         if !self.removed_rows.contains_key(&applied) {

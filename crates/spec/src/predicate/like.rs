@@ -20,9 +20,17 @@ pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
     Some(translated)
 }
 
+/// A LIKE pattern, split at its first wildcard.
+pub struct LikePrefix<'a> {
+    /// The text that every match starts with, without escapes.
+    pub prefix: String,
+    /// The pattern from its first wildcard on, which is empty if it has none.
+    pub rest: &'a str,
+}
+
 /// Splits a pattern from [`like_pattern`] into the text that every match starts with, and the rest
 /// of the pattern.
-pub fn split_literal_prefix(pattern: &str) -> (String, &str) {
+pub fn split_literal_prefix(pattern: &str) -> LikePrefix<'_> {
     let mut start = String::new();
     let mut characters = pattern.chars();
     while !characters.as_str().starts_with(['%', '_'])
@@ -34,5 +42,8 @@ pub fn split_literal_prefix(pattern: &str) -> (String, &str) {
             start.push(escaped);
         }
     }
-    (start, characters.as_str())
+    LikePrefix {
+        prefix: start,
+        rest: characters.as_str(),
+    }
 }

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use serde_json::{Value as Json, json};
 
 use super::entry::leading_entry_fields;
-use super::manifest::content_name;
+use super::manifest::{WrittenManifest, content_name};
 use super::{NewSnapshot, complete_manifest_file};
 use crate::avro::{
     AvroContainer, AvroField, AvroType, ContainerWriter, Cursor, DatumWriter, FieldKey, optional,
@@ -48,7 +48,7 @@ pub fn filter_manifest(
     is_removed: &[bool],
     snapshot: &NewSnapshot,
     new_path: &str,
-) -> Result<(Vec<u8>, ManifestFile)> {
+) -> Result<WrittenManifest> {
     let format_version = snapshot.format_version;
     let container = AvroContainer::open(file)?;
     let old = Manifest::read(file, listed.into(), &[])?;
@@ -85,7 +85,10 @@ pub fn filter_manifest(
     };
     // The counts come from reading it back, so a file that does not decode is never stored.
     let written = Manifest::read(&file, (&row).into(), &[])?;
-    Ok((file, complete_manifest_file(&row, &written)))
+    Ok(WrittenManifest {
+        bytes: file,
+        row: complete_manifest_file(&row, &written),
+    })
 }
 
 fn is_copied(field: &AvroField, format_version: u32) -> bool {

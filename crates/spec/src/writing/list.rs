@@ -114,13 +114,20 @@ fn list_header(snapshot: &NewSnapshot) -> Vec<(String, Vec<u8>)> {
     header
 }
 
-/// Encodes a list of `rows`, each of which must be [complete]. Returns the file, and how many row
-/// ids it has handed to data manifests that had none.
+/// A manifest list that has been encoded, and is yet to be stored.
+pub struct WrittenManifestList {
+    /// The whole Avro file.
+    pub bytes: Vec<u8>,
+    /// How many row ids it has handed to data manifests that had none.
+    pub assigned_row_ids: i64,
+}
+
+/// Encodes a list of `rows`, each of which must be [complete](complete_manifest_file).
 pub fn write_manifest_list(
     metadata: &TableMetadata,
     snapshot: &NewSnapshot,
     rows: &[ManifestFile],
-) -> Result<(Vec<u8>, i64)> {
+) -> Result<WrittenManifestList> {
     let format_version = snapshot.format_version;
     let schema = list_schema(format_version);
     let mut writer = ContainerWriter::new(&schema, list_header(snapshot), snapshot.sync)?;
@@ -150,7 +157,10 @@ pub fn write_manifest_list(
 
     let file = writer.finish()?;
     let assigned_row_ids = next_row_id.unwrap_or(0) - snapshot.first_row_id.unwrap_or(0);
-    Ok((file, assigned_row_ids))
+    Ok(WrittenManifestList {
+        bytes: file,
+        assigned_row_ids,
+    })
 }
 
 /// A `manifest_file` record: the row, and those of its values that had to be checked and converted.

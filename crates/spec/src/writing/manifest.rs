@@ -44,6 +44,14 @@ pub struct EncodedEntry {
     record: Vec<u8>,
 }
 
+/// A manifest that has been encoded, and is yet to be stored.
+pub struct WrittenManifest {
+    /// The whole Avro file.
+    pub bytes: Vec<u8>,
+    /// Its row for a manifest list.
+    pub row: ManifestFile,
+}
+
 /// Writes the manifests of one partition spec and one kind of content.
 pub struct ManifestWriter<'a> {
     format_version: u32,
@@ -66,18 +74,22 @@ pub(super) fn content_name(content: ManifestContent) -> &'static str {
 impl<'a> ManifestWriter<'a> {
     /// Prepares the schema and the header, and fails if a partition field's type cannot be written.
     ///
-    /// `header` has the table's `schema` and the spec's `partition-spec`, as JSON.
+    /// `schema_json` is the table's schema and `spec_json` the spec's fields, for the header.
     pub fn new(
         metadata: &TableMetadata,
         spec: &'a PartitionSpec,
         content: ManifestContent,
-        header: [(&str, String); 2],
+        schema_json: String,
+        spec_json: String,
     ) -> Result<Self> {
         let format_version = metadata.format_version;
-        let mut header = Vec::from(header);
-        header.push(("schema-id", metadata.current_schema_id.to_string()));
-        header.push(("partition-spec-id", spec.spec_id.to_string()));
-        header.push(("format-version", format_version.to_string()));
+        let mut header = vec![
+            ("schema", schema_json),
+            ("partition-spec", spec_json),
+            ("schema-id", metadata.current_schema_id.to_string()),
+            ("partition-spec-id", spec.spec_id.to_string()),
+            ("format-version", format_version.to_string()),
+        ];
         if format_version > 1 {
             header.push(("content", content_name(content).to_owned()));
         }
@@ -195,7 +207,7 @@ impl<'a> ManifestWriter<'a> {
         entries: &[EncodedEntry],
         path: &str,
         sync: [u8; 16],
-    ) -> Result<(Vec<u8>, ManifestFile)> {
+    ) -> Result<WrittenManifest> {
         let mut writer = ContainerWriter::new(&self.schema, self.header.clone(), sync)?;
         for entry in entries {
             writer.record()?.extend(&entry.record);
@@ -215,7 +227,10 @@ impl<'a> ManifestWriter<'a> {
         };
         // The counts come from reading it back, so a file that does not decode is never stored.
         let written = Manifest::read(&file, (&row).into(), &[])?;
-        Ok((file, complete_manifest_file(&row, &written)))
+        Ok(WrittenManifest {
+            bytes: file,
+            row: complete_manifest_file(&row, &written),
+        })
     }
 
     /// Summarises the values that `entries` have for the partition field at `position`.

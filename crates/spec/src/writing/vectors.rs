@@ -8,11 +8,18 @@ use serde_json::{Value as Json, json};
 use crate::reserved::POS;
 use crate::{Error, Result, deletion_vector, puffin};
 
-/// Encodes vectors, each of which comes with its data file's path. Returns the file, and the range
-/// of bytes that each vector's blob takes in it.
+/// Deletion vectors that have been encoded, and are yet to be stored.
+pub struct WrittenVectors {
+    /// The whole Puffin file.
+    pub bytes: Vec<u8>,
+    /// The range of bytes that each vector's blob takes in the file, in the order given.
+    pub blob_ranges: Vec<Range<u64>>,
+}
+
+/// Encodes vectors, each of which comes with its data file's path, as one Puffin file.
 pub fn write_vectors<'a>(
     vectors: impl IntoIterator<Item = (&'a str, &'a RoaringTreemap)>,
-) -> Result<(Vec<u8>, Vec<Range<u64>>)> {
+) -> Result<WrittenVectors> {
     let mut file = puffin::MAGIC.to_vec();
     let mut blob_ranges = Vec::new();
     let mut blobs = Vec::new();
@@ -35,7 +42,10 @@ pub fn write_vectors<'a>(
         blob_ranges.push(start..end);
     }
     append_footer(&mut file, &blobs);
-    Ok((file, blob_ranges))
+    Ok(WrittenVectors {
+        bytes: file,
+        blob_ranges,
+    })
 }
 
 /// Appends a vector's length, its magic and bitmaps, and their checksum.

@@ -4,7 +4,9 @@ use apache_avro::Codec;
 use apache_avro::types::Value;
 use icesonde_spec::Error;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, InheritedMetadata, Manifest};
+use icesonde_spec::manifest::{
+    EntryStatus, FileContent, FileFormat, InheritedMetadata, Manifest, StoredPartitionField,
+};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, read_manifest_list};
 use icesonde_spec::metrics::ColumnMetrics;
@@ -226,7 +228,10 @@ fn reads_field_names_that_apache_avro_refuses() {
     assert!(apache_avro::Reader::new(&file[..]).is_err());
     assert_eq!(
         read(&file).unwrap().partition_fields,
-        [(Some(1000), "a#b".to_owned())]
+        [StoredPartitionField {
+            id: Some(1000),
+            name: "a#b".to_owned()
+        }]
     );
 }
 

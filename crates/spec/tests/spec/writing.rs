@@ -61,15 +61,12 @@ fn data_file(partition: Vec<Option<Datum>>) -> ContentFile {
 }
 
 fn write(table: &TableMetadata, file: &ContentFile) -> Result<(Vec<u8>, ManifestFile)> {
-    let header = [
-        ("schema", "{}".to_owned()),
-        ("partition-spec", "[]".to_owned()),
-    ];
     let writer = ManifestWriter::new(
         table,
         table.partition_spec(0).unwrap(),
         ManifestContent::Data,
-        header,
+        "{}".to_owned(),
+        "[]".to_owned(),
     )?;
     let entry = writer.encode(
         file,
@@ -78,7 +75,8 @@ fn write(table: &TableMetadata, file: &ContentFile) -> Result<(Vec<u8>, Manifest
             sequence_number: None,
         },
     )?;
-    writer.write(&[entry], "m.avro", SNAPSHOT.sync)
+    let written = writer.write(&[entry], "m.avro", SNAPSHOT.sync)?;
+    Ok((written.bytes, written.row))
 }
 
 /// Returns the header's metadata as it is stored, with only the schema parsed, as JSON.
@@ -223,7 +221,9 @@ fn a_manifest_header_keeps_every_attribute() {
 
 #[test]
 fn a_manifest_list_header_keeps_every_attribute() {
-    let (file, _) = write_manifest_list(&table(&[]), &SNAPSHOT, &[]).unwrap();
+    let file = write_manifest_list(&table(&[]), &SNAPSHOT, &[])
+        .unwrap()
+        .bytes;
 
     let summary = vec![
         field(509, "contains_null", json!("boolean")),

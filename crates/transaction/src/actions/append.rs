@@ -5,7 +5,6 @@ use icesonde_dialect::dml::InsertColumns;
 use icesonde_external::ListedSource;
 use icesonde_spec::schema::NestedField;
 
-pub use super::import_table::{ImportTable, ImportTablePlan, ImportedRows};
 use super::input::{NewRows, OpenedInput, RowInput, fields_for_source_columns, match_columns};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
 use crate::base::BaseVersion;
@@ -108,7 +107,7 @@ async fn fields_under_input_names(
     action: &Append,
     fields: &[NestedField],
 ) -> Result<Vec<NestedField>> {
-    let RowInput::Files(location, csv) = &action.input else {
+    let RowInput::Files { location, csv } = &action.input else {
         return Ok(fields.to_vec());
     };
     if matches!(action.columns, InsertColumns::ByName) {

@@ -6,7 +6,8 @@ use arrow::array::{ArrayRef, StringArray};
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::dml::SetClause;
 use icesonde_dialect::snippets;
-use icesonde_external::convert::{convert_column, index_of_name};
+use icesonde_external::convert::convert_column;
+use icesonde_external::index_of_name;
 use icesonde_spec::schema::NestedField;
 
 use crate::base::BaseVersion;
@@ -72,10 +73,10 @@ impl Assignment {
 
 /// Fits a literal to its column, or gives `None` if `sql` is any other expression.
 fn plain_value(sql: &str, field: &NestedField) -> Result<Option<ArrayRef>> {
-    let Some(text) = snippets::literal_value(sql) else {
+    let Some(literal) = snippets::literal_value(sql) else {
         return Ok(None);
     };
-    let text: ArrayRef = Arc::new(StringArray::from(vec![text]));
+    let text: ArrayRef = Arc::new(StringArray::from(vec![literal.into_text()]));
     let value = convert_column(field, Some(&text), 1).map_err(|failure| {
         Problem::bad_input(format!("column {}: {}", failure.column, failure.reason))
     })?;

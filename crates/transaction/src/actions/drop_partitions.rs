@@ -23,6 +23,15 @@ pub struct DropPartitions {
     pub before: NaiveDateTime,
 }
 
+/// A partition that a plan drops.
+#[derive(PartialEq)]
+pub struct DroppedPartition {
+    /// The partition's values, as they are shown.
+    pub label: String,
+    /// The number and the size of its data files.
+    pub data: Amount,
+}
+
 /// The plan of a [`DropPartitions`].
 #[derive(PartialEq)]
 pub struct DropPartitionsPlan {
@@ -35,7 +44,7 @@ pub struct DropPartitionsPlan {
     /// How many files have no date in the column, and so stay.
     pub undated_files: u64,
     /// Each dropped partition's label and data files, in the order of their values.
-    pub partitions: Vec<(String, Amount)>,
+    pub partitions: Vec<DroppedPartition>,
     /// The data files that go.
     pub data: Amount,
     /// How many rows those files have, before deletes.
@@ -68,7 +77,8 @@ pub(crate) async fn plan(
         .filter(|(id, _)| dropped_ids.contains(id))
         .map(|(id, files)| {
             let label = snapshot.live.partitions.selection(id).label();
-            (label, files.iter().map(|file| file.size).collect())
+            let data = files.iter().map(|file| file.size).collect();
+            DroppedPartition { label, data }
         });
 
     let mut effect = DropPartitionsPlan {

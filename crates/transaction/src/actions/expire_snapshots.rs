@@ -6,6 +6,7 @@ use icesonde_core::amount::Amount;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_maintenance::expire_snapshots::{ExpireSnapshots, Expiry};
 use icesonde_maintenance::{expire_snapshots, safeguards};
+use icesonde_table::load_limits::SamplePolicy;
 use icesonde_table::reachability::Reachability;
 
 use crate::base::BaseVersion;
@@ -128,7 +129,9 @@ fn freed_files(reachable: &Reachability, expiry: &Expiry) -> Result<Vec<Unneeded
 async fn read_for_safeguards(context: ActionContext<'_>, version: &TableVersion) -> Result<()> {
     let table = version.table();
     let current_id = version.metadata().current_snapshot_id;
-    table.load(current_id, None, false, context.progress).await;
+    table
+        .load(current_id, None, SamplePolicy::Forbidden, context.progress)
+        .await;
     version
         .collector()
         .read_listing(table, context.progress)

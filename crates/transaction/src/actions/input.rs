@@ -10,8 +10,7 @@ use icesonde_core::units::{count, counted};
 use icesonde_core::{FileType, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::snippets;
-use icesonde_external::convert::index_of_name;
-use icesonde_external::{CsvOptions, InferenceProgress, ListedSource};
+use icesonde_external::{CsvOptions, InferenceProgress, ListedSource, index_of_name};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::NestedField;
 
@@ -31,8 +30,13 @@ pub const LOCAL_FILE_SCHEME: &str = "local://";
 /// Where new rows come from.
 #[derive(Clone, PartialEq)]
 pub enum RowInput {
-    /// The location of a file or a folder, with the settings that hold if it is CSV.
-    Files(String, CsvOptions),
+    /// A file, or a folder of files.
+    Files {
+        /// The location of the file or the folder.
+        location: String,
+        /// The settings that hold if the files are CSV.
+        csv: CsvOptions,
+    },
     /// A query, as it was typed.
     Query(String),
 }
@@ -52,7 +56,7 @@ impl RowInput {
     pub(super) fn with_exact_values(&self) -> Self {
         match self {
             Self::Query(sql) => Self::Query(snippets::values_as_text(sql).unwrap_or(sql.clone())),
-            Self::Files(..) => self.clone(),
+            Self::Files { .. } => self.clone(),
         }
     }
 
@@ -66,7 +70,7 @@ impl RowInput {
         known_types: &[NestedField],
     ) -> Result<OpenedInput> {
         match self {
-            Self::Files(location, csv) => {
+            Self::Files { location, csv } => {
                 open_files(context, location, csv, limit, known_types).await
             }
             Self::Query(sql) => {

@@ -24,7 +24,7 @@ pub mod refs;
 pub mod remove_orphans;
 pub mod rewrite_data_files;
 pub mod rewrite_manifests;
-pub mod schema_edit;
+mod schema_edit;
 pub mod tables;
 pub mod update_properties;
 pub mod update_schema;

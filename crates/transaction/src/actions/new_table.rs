@@ -8,10 +8,10 @@ use icesonde_client::write_request::WriteRequest;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_dialect::ddl::PartitionTerm;
-use icesonde_external::convert::index_of_name;
+use icesonde_external::index_of_name;
 use icesonde_spec::partition::PartitionSpec;
-use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
-use icesonde_spec::schema_json::{assign_ids, spec_json, type_json};
+use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type, assign_ids};
+use icesonde_spec::schema_json::{spec_json, type_json};
 use serde_json::{Value as Json, json};
 use uuid::Uuid;
 

@@ -4,7 +4,7 @@ use icesonde_core::Result;
 use icesonde_spec::schema::NestedField;
 use serde_json::Value as Json;
 
-pub use super::column_path::ColumnPath;
+use super::column_path::ColumnPath;
 use crate::base::BaseVersion;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;

@@ -20,19 +20,6 @@ use crate::write_env::WriteEnv;
 /// How many of the catalog's tables are searched for one that lies in a registered table's folder.
 const MAX_TABLES_SEARCHED: usize = 200;
 
-/// Checks that a location is a path in a bucket, and gives it without a slash at its end.
-pub fn parse_bucket_location(location: &str) -> Result<&str> {
-    if let Some((scheme, path)) = location.split_once("://")
-        && ["s3", "s3a", "s3n", "ecs"].contains(&scheme)
-        && path.trim_matches('/').contains('/')
-        && !path.contains(char::is_control)
-    {
-        return Ok(location.trim_end_matches('/'));
-    }
-    Err(Problem::bad_input("the location is not a path in a bucket")
-        .with_remedy("Write it as s3://bucket/path."))
-}
-
 /// Gives an existing metadata file a name in the catalog.
 pub struct RegisterTable {
     /// The table's namespace and its own name.

@@ -3,10 +3,9 @@
 use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
-use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
-use icesonde_spec::schema_json::{assign_ids, field_json, type_json};
+use icesonde_spec::schema::{NestedField, PrimitiveType, Type, assign_ids};
+use icesonde_spec::schema_json::{field_json, type_json};
 
-pub use super::column_checks::check_unreserved;
 use super::column_checks::{
     check_name_is_free, check_no_identifier_field, check_not_in_equality_deletes,
     check_not_in_spec_or_sort_order, find_changeable, find_struct_field,

@@ -2,7 +2,7 @@
 
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
-use icesonde_external::convert::index_of_name;
+use icesonde_external::index_of_name;
 use icesonde_spec::schema::{NestedField, Type};
 
 use super::condition::{CandidateFiles, find_candidates};

@@ -12,7 +12,7 @@ use super::operations::{CatalogOperations, PointerDetail};
 pub(crate) fn folder_contains(outer: &str, inner: &str) -> bool {
     FolderPrefix::new(outer)
         .relative_path(inner)
-        .is_some_and(|(_, is_same_store)| is_same_store)
+        .is_some_and(|relative| relative.is_same_store)
 }
 
 /// Whether the table of this metadata file lies in the folder `root`, or around it.

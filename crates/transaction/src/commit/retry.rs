@@ -18,7 +18,7 @@ use crate::errors::{no_catalog, table_required};
 use crate::metadata_update::MetadataUpdate;
 use crate::planned::CommitWork;
 use crate::snapshot_producer::{produce_delete_snapshot, produce_snapshot};
-use crate::transaction::{PendingAttempt, StepOutcome, Transaction, TransactionStatus};
+use crate::transaction::{PendingAttempt, StepOutcome, StoreCheck, Transaction, TransactionStatus};
 use crate::uncommitted_files::UncommittedFiles;
 
 const MAX_ATTEMPTS: u32 = 40;
@@ -37,17 +37,17 @@ struct Attempted {
 impl Transaction {
     /// Writes the plan's files, unless that has been done, and commits.
     ///
-    /// `is_store_checked` is as for [`Self::write_files`]. An error means that no change is waiting
-    /// to be committed. A commit that fails gives [`StepOutcome::Failed`].
+    /// An error means that no change is waiting to be committed. A commit that fails gives
+    /// [`StepOutcome::Failed`].
     pub async fn commit(
         &mut self,
-        is_store_checked: bool,
+        store_check: StoreCheck,
         progress: Progress<'_>,
     ) -> Result<StepOutcome> {
         self.check_waiting()?;
         // If this future is dropped, nothing may be sent again.
         self.status = TransactionStatus::Failed;
-        self.is_store_checked |= is_store_checked;
+        self.is_store_checked |= store_check == StoreCheck::Done;
 
         let outcome = match self.prepare_commit(progress).await {
             Ok(()) => self.commit_with_retries(progress).await,

@@ -7,14 +7,14 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Result, file_name};
 use icesonde_reader::arrays::{arrow_schema, record_batch};
-use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
+use icesonde_scan::contents::{DeleteHandling, FilePartition, SnapshotContents};
 use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{DELETE_FILE_PATH, position_delete_fields};
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_spec::writing::{ContentFile, write_vectors};
+use icesonde_spec::writing::{ContentFile, WrittenVectors, write_vectors};
 use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
@@ -96,7 +96,10 @@ async fn write_deletion_vectors(
     let vectors = deleted
         .iter()
         .map(|deleted| (contents.file(deleted.data_file).path, &deleted.positions));
-    let (puffin, blobs) = write_vectors(vectors).map_err(unwritable)?;
+    let WrittenVectors {
+        bytes: puffin,
+        blob_ranges,
+    } = write_vectors(vectors).map_err(unwritable)?;
     let location = context.new_location("", |uuid| format!("{uuid}-deletes.puffin"));
     let file_size = puffin.len() as u64;
     context
@@ -105,7 +108,7 @@ async fn write_deletion_vectors(
         .await?;
 
     let mut files = Vec::new();
-    for (deleted, blob) in deleted.iter().zip(blobs) {
+    for (deleted, blob) in deleted.iter().zip(blob_ranges) {
         let stored = StoredDeletes {
             format: FileFormat::Puffin,
             location: location.clone(),
@@ -178,7 +181,10 @@ fn content_file(
     deleted: &DeletedPositions,
     stored: StoredDeletes,
 ) -> Result<ContentFile> {
-    let (spec_id, partition) = contents.partition(deleted.data_file)?;
+    let FilePartition {
+        spec_id,
+        values: partition,
+    } = contents.partition(deleted.data_file)?;
     Ok(ContentFile {
         content: FileContent::PositionDeletes,
         file_path: stored.location,

@@ -48,7 +48,7 @@ impl MatchingRows {
         let kept_specs = base.version.specs_to_keep(&self.contents);
         let mut groups = BTreeMap::<_, Self>::new();
         for (file, positions) in self.files.iter().zip(&self.positions) {
-            let (old_spec_id, _) = self.contents.partition(*file)?;
+            let old_spec_id = self.contents.partition(*file)?.spec_id;
             let new_spec_id = if kept_specs.contains(&old_spec_id) {
                 old_spec_id
             } else {

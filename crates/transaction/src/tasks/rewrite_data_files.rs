@@ -8,7 +8,7 @@ use icesonde_core::Result;
 use icesonde_core::amount::Amount;
 use icesonde_core::units::{count, counted};
 use icesonde_maintenance::rewrite_data_files::RewriteGroup;
-use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
+use icesonde_scan::contents::{DeleteHandling, FilePartition, SnapshotContents};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
@@ -152,7 +152,10 @@ impl RewriteDataFilesTask {
     fn moves_rows(&self, group: &RewriteGroup, new_files: &[ContentFile]) -> Result<bool> {
         let mut moves_rows = false;
         for old_file in &group.rewritten {
-            let (spec_id, partition) = self.contents.partition(*old_file)?;
+            let FilePartition {
+                spec_id,
+                values: partition,
+            } = self.contents.partition(*old_file)?;
             moves_rows |= new_files
                 .iter()
                 .any(|file| file.spec_id != spec_id || file.partition != partition);

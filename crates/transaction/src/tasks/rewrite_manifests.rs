@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_scan::contents::SnapshotContents;
+use icesonde_scan::contents::{FilePartition, SnapshotContents};
 use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
@@ -77,10 +77,11 @@ impl ManifestGroup {
         for entry in live_entries(manifest) {
             let mut partition = Vec::new();
             if signs.has_uuid_fields() {
-                (_, partition) = contents.partition(EntryId {
+                let entry_id = EntryId {
                     manifest: manifest_index,
                     entry: entry as u32,
-                })?;
+                };
+                partition = contents.partition(entry_id)?.values;
             }
             self.entries += 1;
             self.subgroups
@@ -205,7 +206,10 @@ impl RewriteManifestsTask {
     ) -> Result<ContentFile> {
         let entry = id.entry as usize;
         let live = self.contents.file(id);
-        let (spec_id, partition) = self.contents.partition(id)?;
+        let FilePartition {
+            spec_id,
+            values: partition,
+        } = self.contents.partition(id)?;
 
         let may_inherit =
             manifest.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
@@ -353,7 +357,10 @@ fn comparable_files(contents: &SnapshotContents) -> Result<Vec<ComparableFile>> 
     let mut files = Vec::new();
     for id in contents.data_files().iter().chain(contents.delete_files()) {
         let file = contents.file(*id);
-        let (spec_id, partition) = contents.partition(*id)?;
+        let FilePartition {
+            spec_id,
+            values: partition,
+        } = contents.partition(*id)?;
         files.push(ComparableFile {
             path: file.path.to_owned(),
             offset: file.content_offset,

@@ -9,7 +9,7 @@ use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::units::count;
 use icesonde_core::{Problem, Result};
-use icesonde_external::convert::index_of_name;
+use icesonde_external::index_of_name;
 use icesonde_spec::schema::Schema;
 use icesonde_spec::writing::ContentFile;
 

@@ -11,7 +11,7 @@ use icesonde_protocol::change::{
 use icesonde_protocol::diagnosis::{Block, Statements};
 use icesonde_transaction::delete_files::DeletedFiles;
 use icesonde_transaction::planned::CommitWork;
-use icesonde_transaction::transaction::{StepOutcome, Transaction, TransactionStatus};
+use icesonde_transaction::transaction::{StepOutcome, StoreCheck, Transaction, TransactionStatus};
 use icesonde_transaction::write_env::WriteEnv;
 
 use super::forms::parse::parse_form;
@@ -66,12 +66,23 @@ impl Change {
         step: ChangeStep,
         progress: Progress<'_>,
     ) -> Result<ChangeStage> {
+        let store_check = |is_proven| {
+            if is_proven {
+                StoreCheck::Done
+            } else {
+                StoreCheck::Needed
+            }
+        };
         let outcome = match step {
             ChangeStep::Commit { is_proven } => {
-                self.transaction.commit(is_proven, progress).await?
+                self.transaction
+                    .commit(store_check(is_proven), progress)
+                    .await?
             }
             ChangeStep::Write { is_proven } => {
-                self.transaction.write_files(is_proven, progress).await?
+                self.transaction
+                    .write_files(store_check(is_proven), progress)
+                    .await?
             }
             ChangeStep::Abandon => self.transaction.abandon().await?,
             ChangeStep::Recheck => self.transaction.recheck_commit_status().await?,

@@ -8,14 +8,14 @@ use icesonde_dialect::{ddl, dml};
 use icesonde_external::CsvOptions;
 use icesonde_protocol::change::{Draft, STATEMENT_FIELD};
 use icesonde_transaction::action::Action;
-use icesonde_transaction::actions::append::{Append, ImportTable};
+use icesonde_transaction::actions::append::Append;
 use icesonde_transaction::actions::change_rows::ChangeRows;
+use icesonde_transaction::actions::import_table::ImportTable;
 use icesonde_transaction::actions::limit::ReadLimit;
 use icesonde_transaction::actions::new_table::TableDefinition;
-use icesonde_transaction::actions::tables::parse_bucket_location;
 use icesonde_transaction::context::missing_value;
 
-use super::forms::catalog_actions::format_version;
+use super::forms::catalog_actions::{format_version, parse_bucket_location};
 use super::forms::data_actions::query_input;
 use super::forms::properties;
 use super::forms::values::check_size;

@@ -182,7 +182,7 @@ pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
 fn amoro_score(analysis: &Analysis) -> Result<u8> {
     analysis.require_fully_read()?;
     let evaluations = amoro::AmoroSettings::from_properties(analysis)?.evaluate(analysis)?;
-    Ok(amoro::table_scores(&evaluations).iter().sum())
+    Ok(amoro::table_scores(&evaluations).total())
 }
 
 /// Makes one check. If it meets a problem, the check counts as not made.

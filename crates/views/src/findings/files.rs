@@ -11,7 +11,7 @@ use icesonde_maintenance::checks::files::{
 };
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
-use icesonde_maintenance::sort_order::leading_sort_field;
+use icesonde_maintenance::sort_order::{LeadingSortField, leading_sort_field};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 
@@ -181,7 +181,11 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
 /// Looks for partitions whose files overlap on the leading field of the table's sort order.
 pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.snapshot;
-    let Some((field_id, field)) = leading_sort_field(snapshot) else {
+    let Some(LeadingSortField {
+        field_id,
+        sort_field: field,
+    }) = leading_sort_field(snapshot)
+    else {
         return passed("none is declared that bounds can show");
     };
     let columns = bounds::collected_columns(snapshot).unwrap_or_default();

@@ -101,7 +101,9 @@ fn column_list(context: &SnapshotContext, dialect: EngineDialect, field_ids: &[i
 
 /// Fills in the page's own form for the same rewrite. A field that keeps its default is empty.
 fn optimize_draft(rewrite: &RewriteRequest, context: &SnapshotContext) -> Draft {
-    let dialect = EngineDialect(Engine::Trino);
+    let dialect = EngineDialect {
+        engine: Engine::Trino,
+    };
     let (kind, by) = match &rewrite.order {
         RewriteOrder::BinPack => ("bin-pack", String::new()),
         RewriteOrder::TableSortOrder => ("sort", String::new()),
@@ -139,7 +141,7 @@ pub(super) fn rewrite_statement(
     writer: &StatementWriter,
     kept_specs: &[i32],
 ) -> EngineStatement {
-    let engine = writer.dialect.0;
+    let engine = writer.dialect.engine;
     if let Some(reason) = rewrite_refusal(rewrite, writer.context, kept_specs) {
         return no_statement(&reason);
     }

@@ -109,10 +109,13 @@ impl<'a> Axis<'a> {
             .filter_map(|(id, _)| partition_value(context, term, id))
             .collect();
         let kind = table.columns.kind(source_id);
-        let dialect = EngineDialect(Engine::Trino);
+        let dialect = EngineDialect {
+            engine: Engine::Trino,
+        };
         let is_time = values.iter().flatten().all(|value| {
-            partition_period(table, term, value).is_some_and(|ends| {
-                ends.iter()
+            partition_period(table, term, value).is_some_and(|period| {
+                [period.start, period.end]
+                    .iter()
                     .all(|end| dialect.time_literal(kind, *end).is_some())
             })
         });
@@ -184,8 +187,8 @@ impl<'a> Axis<'a> {
         }
         if self.is_time {
             for run in self.runs(indexes) {
-                let [start, _] = partition_period(table, self.term, run.first)?;
-                let [_, end] = partition_period(table, self.term, run.last)?;
+                let start = partition_period(table, self.term, run.first)?.start;
+                let end = partition_period(table, self.term, run.last)?.end;
                 let start = dialect.time_literal(kind, start)?;
                 let end = dialect.time_literal(kind, end)?;
                 alternatives.push(format!("{name} >= {start} AND {name} < {end}"));

@@ -10,7 +10,9 @@ use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_maintenance::expire_snapshots::{CheckpointPolicy, Expiry, TRINO_MIN_RETENTION_MS};
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
-use icesonde_maintenance::safeguards::{frees_foreign_file, may_drop_dangling, specs_to_keep};
+use icesonde_maintenance::safeguards::{
+    Cleanup, frees_foreign_file, may_drop_dangling, specs_to_keep,
+};
 use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown};
 use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_protocol::change::Draft;
@@ -57,8 +59,7 @@ pub(crate) fn expire(context: &SnapshotContext, expiry: &Expiry) -> Option<State
 
 /// Says why no engine is to make an expiry that the page itself may make.
 fn expiry_refusal(context: &SnapshotContext, expiry: &Expiry) -> Option<String> {
-    let removes_orphans = false;
-    if let Some(reason) = safeguards::engine_cleanup_refusal(context, removes_orphans) {
+    if let Some(reason) = safeguards::engine_cleanup_refusal(context, Cleanup::ExpireSnapshots) {
         return Some(refusal_text(&reason));
     }
     let refusal = if frees_foreign_file(context, expiry) {
@@ -103,7 +104,7 @@ fn expire_in_trino(writer: &StatementWriter, expiry: &Expiry) -> EngineStatement
         );
     }
     let is_tables_count = expire_snapshots::configured_retention(writer.context.table)
-        .is_ok_and(|(_, count)| count == expiry.retain_last);
+        .is_ok_and(|configured| configured.retain_last == expiry.retain_last);
     let mut retain_last = String::new();
     if !is_tables_count {
         retain_last = format!(", retain_last => {}", expiry.retain_last);
@@ -129,8 +130,7 @@ pub(crate) fn remove_orphans(
     }
 
     let statements = statements_if_current(context, |writer, engine| {
-        let removes_orphans = true;
-        if let Some(reason) = safeguards::engine_cleanup_refusal(context, removes_orphans) {
+        if let Some(reason) = safeguards::engine_cleanup_refusal(context, Cleanup::RemoveOrphans) {
             return no_statement(&refusal_text(&reason));
         }
         match engine {
@@ -216,7 +216,7 @@ fn remove_dangling_in_spark(
     let context = writer.context;
     let mut calls = Vec::new();
     if dangling.has_positions {
-        let (target, _) = target_size(context.table, FileKind::Deletes);
+        let target = target_size(context.table, FileKind::Deletes).bytes;
         let options = spark_options(&[
             (TARGET_SIZE, target.to_string()),
             (REWRITE_ALL, "true".to_owned()),

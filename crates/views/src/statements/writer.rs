@@ -37,7 +37,7 @@ pub(crate) fn for_each_engine(
                 dialect,
                 table,
             },
-            dialect.0,
+            dialect.engine,
         )
     })
 }
@@ -45,7 +45,7 @@ pub(crate) fn for_each_engine(
 /// Writes a statement in each dialect. Spark gets none in which it would replace a variable.
 pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Statements {
     let by_engine = Engine::ALL.map(|engine| {
-        let statement = write(EngineDialect(engine));
+        let statement = write(EngineDialect { engine });
         // A string can hide the dollar sign, and a name cannot.
         if engine == Engine::Spark && statement.sql.iter().any(|sql| sql.contains("${")) {
             return no_statement(

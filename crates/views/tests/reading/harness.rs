@@ -17,7 +17,7 @@ use icesonde_protocol::question::{
     CountTotals, GridExport, LoadSnapshot, OpenTable, PinSnapshot, Question, ShareMetadata,
     WorkerRequest,
 };
-use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_table::manifest_decoder::InlineDecoder;
 use icesonde_views::{EngineClient, EngineSession, ScannerSession};
 use serde_json::{Value as Json, json};
 

@@ -20,7 +20,7 @@ use icesonde_core::name::parse_table_name;
 use icesonde_core::subquery::{SubqueryRequest, SubqueryResult};
 use icesonde_core::{Cause, MemoryStorage, Problem, Result, Storage};
 use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
-use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_table::manifest_decoder::InlineDecoder;
 use icesonde_transaction::write_env::{MemoryLimits, QueryRunner, WriteEnv};
 use icesonde_views::ChangeSession;
 use serde_json::Value as Json;

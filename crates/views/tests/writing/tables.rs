@@ -16,9 +16,9 @@ use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_spec::predicate::{FilterPurpose, Predicate};
 use icesonde_spec::reserved::lineage_fields;
 use icesonde_spec::writing::{
-    ContentFile, EntryOrigin, ManifestWriter, NewSnapshot, write_manifest_list,
+    ContentFile, EntryOrigin, ManifestWriter, NewSnapshot, WrittenManifest, write_manifest_list,
 };
-use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_table::manifest_decoder::InlineDecoder;
 use icesonde_transaction::table_version::TableVersion;
 use parquet::arrow::{ArrowWriter, PARQUET_FIELD_ID_META_KEY};
 use serde_json::{Value as Json, json};
@@ -205,12 +205,13 @@ impl Store {
             first_row_id: json["next-row-id"].as_i64(),
             sync: [0; 16],
         };
-        let header = [("schema", String::new()), ("partition-spec", String::new())];
+
         let writer = ManifestWriter::new(
             metadata,
             metadata.partition_spec(spec_id).unwrap(),
             ManifestContent::Deletes,
-            header,
+            String::new(),
+            String::new(),
         )
         .unwrap();
         let entry = writer
@@ -222,7 +223,10 @@ impl Store {
                 },
             )
             .unwrap();
-        let (manifest, row) = writer
+        let WrittenManifest {
+            bytes: manifest,
+            row,
+        } = writer
             .write(&[entry], &format!("{stem}.avro"), new.sync)
             .unwrap();
         let rows = Vec::from_iter(
@@ -250,7 +254,7 @@ impl Store {
         self.files.put(&format!("{stem}.avro"), manifest);
         self.files.put(
             &format!("{stem}-list.avro"),
-            write_manifest_list(metadata, &new, &rows).unwrap().0,
+            write_manifest_list(metadata, &new, &rows).unwrap().bytes,
         );
         self.files
             .put(&format!("{stem}.metadata.json"), json.to_string());

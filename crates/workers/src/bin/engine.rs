@@ -2,7 +2,7 @@
 //! helpers, which keep no state and only decode.
 
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use icesonde_table::manifest_cache::decode_manifest;
+use icesonde_table::manifest_decoder::decode_manifest;
 use icesonde_views::EngineSession;
 use icesonde_workers::host::WorkerHost;
 use icesonde_workers::port;

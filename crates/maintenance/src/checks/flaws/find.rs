@@ -9,7 +9,7 @@ use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::parallel_reads::is_damage;
-use icesonde_table::reachability::{Reachability, ReachableKind};
+use icesonde_table::reachability::{Reachability, ReachableKind, UnreadFile};
 
 use super::flaw::{Defect, Flaw, FlawKind, FlawLocation, RecordedFigure};
 use crate::collect::bounds;
@@ -288,7 +288,7 @@ impl Flaws {
 
         let holders = context.needed_files(reachable);
         let is_history_only = |object: u32| holders[object as usize].is_none();
-        for (object, problem) in &reachable.unread {
+        for UnreadFile { object, problem } in &reachable.unread {
             if is_history_only(*object) && is_damage(problem) {
                 let defect = Defect::Unreadable(problem.clone());
                 self.add(
@@ -299,7 +299,7 @@ impl Flaws {
             }
         }
 
-        let unread: HashSet<_> = reachable.unread.iter().map(|(object, _)| *object).collect();
+        let unread: HashSet<_> = reachable.unread.iter().map(|file| file.object).collect();
         for object in missing {
             if is_history_only(*object) && !unread.contains(object) {
                 self.add(

@@ -20,6 +20,14 @@ use crate::data_file::{DataFile, FieldIds};
 use crate::file_schema::FileField;
 use crate::ranges::RangedFile;
 
+/// A field whose bounds are wanted.
+pub struct BoundedField {
+    /// The field's id in the table's schema.
+    pub field_id: i32,
+    /// The kind of value that its bounds are read as.
+    pub kind: ValueKind,
+}
+
 /// The footer of a Parquet data file, with its columns matched to a table's field ids.
 pub struct ParquetStatistics {
     file: RangedFile,
@@ -84,17 +92,17 @@ impl ParquetStatistics {
         non_empty_row_groups(self.footer.metadata())
     }
 
-    /// Returns for each field, given by its id and kind, the lower and the upper bound of each row
-    /// group that states both.
-    pub fn row_group_bounds(&self, fields: &[(i32, ValueKind)]) -> Vec<Vec<[Datum; 2]>> {
+    /// Returns for each field the lower and the upper bound of each row group that states both.
+    pub fn row_group_bounds(&self, fields: &[BoundedField]) -> Vec<Vec<[Datum; 2]>> {
         let pruner = RowGroupPruner::for_fields(
             &Predicate::Unknown,
-            fields.iter().map(|(id, _)| *id),
+            fields.iter().map(|field| field.field_id),
             &self.leaf_by_id,
             self.footer.schema().fields(),
         );
-        let field_bounds = |(id, kind): &(i32, ValueKind)| {
-            let group_bounds = |group| match pruner.row_group_stats(group, *id, *kind)?.bounds() {
+        let field_bounds = |&BoundedField { field_id, kind }: &BoundedField| {
+            let group_bounds = |group| match pruner.row_group_stats(group, field_id, kind)?.bounds()
+            {
                 [Some(lower), Some(upper)] => Some([lower.clone(), upper.clone()]),
                 _ => None,
             };

@@ -5,11 +5,9 @@ use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_transaction::action::Action;
 use icesonde_transaction::actions::add_files::AddFiles;
-use icesonde_transaction::actions::append::ImportTable;
+use icesonde_transaction::actions::import_table::ImportTable;
 use icesonde_transaction::actions::new_table::TableDefinition;
-use icesonde_transaction::actions::tables::{
-    DropTable, RegisterTable, Rename, parse_bucket_location,
-};
+use icesonde_transaction::actions::tables::{DropTable, RegisterTable, Rename};
 use icesonde_transaction::context::missing_value;
 
 use super::values::FormValues;
@@ -133,4 +131,17 @@ pub(super) fn drop_table(values: FormValues) -> Result<Action> {
         allows_purge: values.text("purge") == Some(&dotted_name(&name)),
         name,
     }))
+}
+
+/// Checks that a location is a path in a bucket, and gives it without a slash at its end.
+pub(crate) fn parse_bucket_location(location: &str) -> Result<&str> {
+    if let Some((scheme, path)) = location.split_once("://")
+        && ["s3", "s3a", "s3n", "ecs"].contains(&scheme)
+        && path.trim_matches('/').contains('/')
+        && !path.contains(char::is_control)
+    {
+        return Ok(location.trim_end_matches('/'));
+    }
+    Err(Problem::bad_input("the location is not a path in a bucket")
+        .with_remedy("Write it as s3://bucket/path."))
 }

@@ -7,8 +7,8 @@ use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::schema::{PrimitiveType, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
+use icesonde_transaction::actions::column_path::ColumnPath;
 use icesonde_transaction::actions::refs::ref_type_name;
-use icesonde_transaction::actions::schema_edit::ColumnPath;
 use icesonde_transaction::actions::update_spec::named_terms;
 use icesonde_transaction::base::BaseVersion;
 
@@ -130,14 +130,14 @@ pub(super) fn dated_columns(base: &BaseVersion) -> FormChoices {
 /// Suggests the age at which snapshots expire by default, or nothing if that cannot be read.
 pub(super) fn usual_age(base: &BaseVersion) -> String {
     effective_retention(base.version.table())
-        .map(|(age_ms, _)| short_age(age_ms))
+        .map(|retention| short_age(retention.max_age_ms))
         .unwrap_or_default()
 }
 
 /// Suggests how many snapshots an expiry keeps by default, or nothing if that cannot be read.
 pub(super) fn usual_count(base: &BaseVersion) -> String {
     effective_retention(base.version.table())
-        .map(|(_, count)| count.to_string())
+        .map(|retention| retention.retain_last.to_string())
         .unwrap_or_default()
 }
 

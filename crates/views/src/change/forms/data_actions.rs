@@ -39,13 +39,16 @@ pub(super) fn row_input(values: FormValues) -> Result<RowInput> {
         .filter_map(|name| Some((name, values.options.text(name)?)));
     let csv = CsvOptions::parse(csv_settings)?;
     match (values.text("source"), values.options.text("query")) {
-        (Some(name), None) if !name.contains("://") => Ok(RowInput::Files(
-            format!("{LOCAL_FILE_SCHEME}files/{name}"),
+        (Some(name), None) if !name.contains("://") => Ok(RowInput::Files {
+            location: format!("{LOCAL_FILE_SCHEME}files/{name}"),
             csv,
-        )),
+        }),
         (Some(location), None) => {
             let location = location.trim_end_matches(['/', '*']);
-            Ok(RowInput::Files(location.to_owned(), csv))
+            Ok(RowInput::Files {
+                location: location.to_owned(),
+                csv,
+            })
         }
         (None, Some(sql)) => query_input(sql, csv),
         (None, None) => Err(missing_value("a file or a query")),
@@ -58,7 +61,7 @@ pub(super) fn row_input(values: FormValues) -> Result<RowInput> {
 pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
     let sql = snippets::normalized(sql)?;
     match snippets::select_all_location(&sql) {
-        Some(location) => Ok(RowInput::Files(location, csv)),
+        Some(location) => Ok(RowInput::Files { location, csv }),
         None if csv == CsvOptions::default() => Ok(RowInput::Query(sql)),
         None => Err(
             Problem::bad_input("the form's CSV settings do not apply to a query")
@@ -182,7 +185,7 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
 /// Parses the form `rewrite-manifests`.
 pub(super) fn rewrite_manifests(values: FormValues) -> Result<Action> {
     Ok(Action::RewriteManifests {
-        target: values.options.size("target")?,
+        target_size: values.options.size("target")?,
     })
 }
 

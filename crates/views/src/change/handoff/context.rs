@@ -37,7 +37,10 @@ impl HandoffContext<'_> {
             let table = dialect.table_in_statement(self.subject);
             match write(dialect, &table) {
                 Some(sql) => engine_statement(sql, ""),
-                None => no_statement(&format!("No statement is given for {}.", dialect.0.name())),
+                None => no_statement(&format!(
+                    "No statement is given for {}.",
+                    dialect.engine.name()
+                )),
             }
         })
     }
@@ -59,7 +62,7 @@ impl HandoffContext<'_> {
                     note: note.to_owned(),
                 },
                 Err(Untranslatable(reason)) => {
-                    let engine = dialect.0.name();
+                    let engine = dialect.engine.name();
                     no_statement(&format!("No statement is given for {engine}, as {reason}."))
                 }
             }
@@ -124,7 +127,7 @@ impl HandoffContext<'_> {
 
     /// Writes an `ALTER TABLE` that only Spark has.
     pub(super) fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {
-        self.alter(|dialect| (dialect.0 == Engine::Spark).then(|| write(dialect)))
+        self.alter(|dialect| (dialect.engine == Engine::Spark).then(|| write(dialect)))
     }
 }
 

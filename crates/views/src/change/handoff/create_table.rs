@@ -1,12 +1,11 @@
 //! Writes an engine's CREATE TABLE for a new table.
 
 use icesonde_dialect::engine_dialect::EngineDialect;
-use icesonde_dialect::translation::types::type_name;
-use icesonde_dialect::translation::{Translation, Translator, untranslatable};
+use icesonde_dialect::translation::{Translation, Translator, type_name, untranslatable};
 use icesonde_spec::partition::{PartitionField, PartitionSpec};
 use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_transaction::actions::column_checks::check_unreserved;
 use icesonde_transaction::actions::new_table::TableDefinition;
-use icesonde_transaction::actions::update_schema::check_unreserved;
 
 use super::context::{comment_clause, qualified_name};
 

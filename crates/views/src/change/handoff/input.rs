@@ -36,7 +36,7 @@ impl InputDescription {
     ) -> Result<Self> {
         match input {
             RowInput::Query(sql) => Ok(Self::Query(parse_query(sql))),
-            RowInput::Files(location, csv) => {
+            RowInput::Files { location, csv } => {
                 let storage = &handoff.action.env.storage;
                 let source = ListedSource::list_with_options(&**storage, location, csv).await?;
                 let outline = source.outline(storage.clone(), wanted).await?;
@@ -76,7 +76,7 @@ impl InputDescription {
         let note = format!("{note} {file_note}");
 
         handoff.translated_statements(&tables, note.trim(), |translator, table| {
-            if translator.dialect.0 == Engine::Athena {
+            if translator.dialect.engine == Engine::Athena {
                 return untranslatable("the page writes no query for it");
             }
             match self {

@@ -58,7 +58,7 @@ pub(super) fn fast_forward(
     metadata: &TableMetadata,
 ) -> Statements {
     handoff.statements(|dialect, table| {
-        if dialect.0 != Engine::Spark || !metadata.refs.contains_key(&plan.requested_head) {
+        if dialect.engine != Engine::Spark || !metadata.refs.contains_key(&plan.requested_head) {
             return None;
         }
         let catalog = dialect.identifier(&handoff.subject.catalog);
@@ -75,7 +75,7 @@ pub(super) fn fast_forward(
 pub(super) fn update_schema(handoff: HandoffContext, plan: &UpdateSchemaPlan) -> Statements {
     handoff.alter(|dialect| {
         let column = qualified_name(dialect, &plan.path);
-        Some(match (&plan.change, dialect.0) {
+        Some(match (&plan.change, dialect.engine) {
             (ColumnChange::Add(field), _) => {
                 let column_type = type_name(dialect, &field.field_type)?;
                 let comment = comment_clause(dialect, field);
@@ -115,7 +115,7 @@ pub(super) fn update_spec(
     let metadata = base.metadata();
     let old = live_terms(base.spec()?);
     let new = live_terms(&plan.spec);
-    Ok(handoff.statements(|dialect, table| match dialect.0 {
+    Ok(handoff.statements(|dialect, table| match dialect.engine {
         Engine::Spark => {
             let alter = |verb: &str, term| {
                 let term = dialect.partition_term(metadata, term)?;
@@ -147,7 +147,7 @@ pub(super) fn update_spec(
 /// Sets and removes properties in Spark.
 pub(super) fn update_properties(handoff: HandoffContext, changes: &[PropertyChange]) -> Statements {
     handoff.statements(|dialect, table| {
-        if dialect.0 != Engine::Spark {
+        if dialect.engine != Engine::Spark {
             return None;
         }
         let mut set = Vec::new();
@@ -179,7 +179,7 @@ pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements
     };
     handoff.alter(|dialect| {
         // Spark would take a catalog's name there for a namespace.
-        let name = if dialect.0 == Engine::Spark {
+        let name = if dialect.engine == Engine::Spark {
             qualified_name(dialect, &renamed.name)
         } else {
             dialect.table_in_statement(&renamed)
@@ -193,7 +193,7 @@ pub(super) fn drop_table(handoff: HandoffContext) -> Statements {
     handoff.translated_statements(&NamedTables::default(), "", |translator, _| {
         let dialect = translator.dialect;
         let (table, namespace) = match handoff.subject.name.split_last() {
-            Some(levels) if dialect.0 == Engine::Trino => levels,
+            Some(levels) if dialect.engine == Engine::Trino => levels,
             _ => {
                 return untranslatable(
                     "in some catalogs its DROP TABLE deletes the table's files too",

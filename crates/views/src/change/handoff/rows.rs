@@ -4,15 +4,16 @@ use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::translation::{
-    ChangedTable, NamedTables, TranslatedQuery, Translator, Untranslatable, parse_expression,
-    untranslatable,
+    ChangedTable, ConditionEvaluator, NamedTables, TranslatedQuery, Translator, Untranslatable,
+    parse_expression, untranslatable,
 };
-use icesonde_external::convert::index_of_name;
+use icesonde_external::index_of_name;
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::add_files::AddFilesPlan;
-use icesonde_transaction::actions::append::{AppendPlan, ImportTablePlan};
+use icesonde_transaction::actions::append::AppendPlan;
 use icesonde_transaction::actions::change_rows::ChangeRowsPlan;
+use icesonde_transaction::actions::import_table::ImportTablePlan;
 use icesonde_transaction::actions::input::fields_for_source_columns;
 use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::{TableDefinition, new_table_schema};
@@ -108,8 +109,12 @@ pub(super) async fn change(
     let tables = handoff.named_tables(expressions).await;
 
     let write = |translator: &Translator, table: &str| {
-        let is_plain = condition.runs_without_sql_engine(assignments);
-        let filter = translator.row_filter(&changed, &filter.clone()?, is_plain)?;
+        let evaluator = if condition.runs_without_sql_engine(assignments) {
+            ConditionEvaluator::Predicate
+        } else {
+            ConditionEvaluator::SqlEngine
+        };
+        let filter = translator.row_filter(&changed, &filter.clone()?, evaluator)?;
         if assignments.is_empty() {
             return Ok(vec![format!("DELETE FROM {table} WHERE {filter}")]);
         }

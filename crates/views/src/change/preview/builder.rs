@@ -10,8 +10,8 @@ use icesonde_protocol::diagnosis::{Block, SmallTable, Stat};
 use icesonde_reader::text::value_text;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_transaction::actions::column_path::ColumnPath;
 use icesonde_transaction::actions::input::{InputSample, PREVIEW_COLUMNS};
-use icesonde_transaction::actions::schema_edit::ColumnPath;
 
 use crate::blocks::small_table;
 use crate::evolution::requirement_name;

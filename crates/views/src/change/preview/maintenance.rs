@@ -180,11 +180,11 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
         stat(label, bytes(amount.bytes), counted(amount.files, "file"))
     };
     let dropped_rows = format!("{} before deletes", counted(plan.rows, "row"));
-    let rows = plan.partitions.iter().map(|(label, amount)| {
+    let rows = plan.partitions.iter().map(|partition| {
         [
-            code(label),
-            Cell::Count(amount.files),
-            Cell::Bytes(amount.bytes),
+            code(&partition.label),
+            Cell::Count(partition.data.files),
+            Cell::Bytes(partition.data.bytes),
         ]
     });
     preview

@@ -3,12 +3,12 @@
 use icesonde_core::FileType;
 use icesonde_core::name::dotted_name;
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_external::convert::index_of_name;
+use icesonde_external::index_of_name;
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::name_mapping;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_transaction::actions::add_files::AddFilesPlan;
-use icesonde_transaction::actions::append::{ImportTablePlan, ImportedRows};
+use icesonde_transaction::actions::import_table::{ImportTablePlan, ImportedRows};
 use icesonde_transaction::actions::input::RowInput;
 use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::NewTablePlan;
@@ -80,7 +80,7 @@ fn decimal_inferred_from_text<'a>(
     plan: &ImportTablePlan,
     table: &'a NewTablePlan,
 ) -> Option<&'a NestedField> {
-    let RowInput::Files(location, _) = &plan.input else {
+    let RowInput::Files { location, .. } = &plan.input else {
         return None;
     };
     if FileType::from_location(location) == Some(FileType::Parquet) {

@@ -45,7 +45,7 @@ pub(super) fn uncounted(
 
 fn input_name(input: &RowInput) -> &str {
     match input {
-        RowInput::Files(location, _) => file_name(location),
+        RowInput::Files { location, .. } => file_name(location),
         RowInput::Query(_) => "a query",
     }
 }

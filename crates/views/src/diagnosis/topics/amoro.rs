@@ -38,7 +38,9 @@ pub(super) fn write(
 
 fn verdict_stats(evaluations: &[PartitionEvaluation]) -> Vec<Stat> {
     let scores = table_scores(evaluations);
-    let [small, equality, position] = scores;
+    let small = scores.small_files;
+    let equality = scores.equality_deletes;
+    let position = scores.position_deletes;
     let partitions = counted(evaluations.len() as u64, "partition");
     let partitions_due = |label: &str, verdict: OptimizingType| {
         let due = evaluations
@@ -49,7 +51,7 @@ fn verdict_stats(evaluations: &[PartitionEvaluation]) -> Vec<Stat> {
     vec![
         stat(
             "Health score",
-            scores.iter().sum::<u8>().to_string(),
+            scores.total().to_string(),
             format!(
                 "small files {small}/40 · equality deletes {equality}/40 · position deletes \
                  {position}/20"
@@ -133,7 +135,7 @@ fn write_statements(
 }
 
 fn partition_score(evaluation: &PartitionEvaluation) -> u8 {
-    evaluation.scores.iter().sum()
+    evaluation.scores.total()
 }
 
 fn class_count(evaluation: &PartitionEvaluation, class: AmoroFileClass) -> Cell {

@@ -30,7 +30,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         let id = analysis.options().text(option)?.parse().ok()?;
         field_ids.contains(&id).then_some(id)
     };
-    let leading_id = leading_sort_field(analysis).map(|(id, _)| id);
+    let leading_id = leading_sort_field(analysis).map(|leading| leading.field_id);
 
     report.section("Clustering", scope_caption(analysis));
     let Some(default_id) = leading_id.or(field_ids.first().copied()) else {

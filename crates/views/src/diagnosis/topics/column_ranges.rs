@@ -4,9 +4,8 @@ use icesonde_core::file_name;
 use icesonde_core::units::{bytes, count, counted, shorten};
 use icesonde_maintenance::collect::bounds::ColumnBounds;
 use icesonde_maintenance::data_file::LiveDataFile;
-use icesonde_maintenance::overlap::{
-    FileRange, estimate_lookup, fraction_of_range, interpolate, overlap_depths,
-};
+use icesonde_maintenance::interpolation::{fraction_of_range, interpolate};
+use icesonde_maintenance::overlap::{FileRange, RangeDepth, estimate_lookup, overlap_depths};
 use icesonde_protocol::diagnosis::{Block, ColumnRanges, FileSpan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
@@ -31,7 +30,7 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
         ranges.iter().filter_map(FileRange::bounds),
         |upper, lower| upper < lower,
     );
-    let deepest = range_depths.iter().map(|(_, depth)| *depth).max();
+    let deepest = range_depths.iter().map(|file| file.depth).max();
     let all_files = counted(ranges.len() as u64, "file");
     report.stats(vec![
         stat(
@@ -56,8 +55,8 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
         ),
     ]);
 
-    let least = range_depths.first().map(|([lower, _], _)| lower);
-    let most = range_depths.iter().map(|([_, upper], _)| upper).max();
+    let least = range_depths.first().map(|file| &file.range[0]);
+    let most = range_depths.iter().map(|file| &file.range[1]).max();
     let (Some(least), Some(most)) = (least, most) else {
         report.text("No file has bounds for this column.");
         return;
@@ -98,7 +97,7 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
 }
 
 /// Finds the depth of each stretch: as many files as reach into it, or as it gets where one starts.
-fn stretch_depths(axis: &[Datum; 2], range_depths: &[(&[Datum; 2], u64)]) -> Vec<u64> {
+fn stretch_depths(axis: &[Datum; 2], range_depths: &[RangeDepth]) -> Vec<u64> {
     let stretch_of = |value: &Datum| {
         ((fraction_of_range(axis, value) * STRETCHES as f64) as usize).min(STRETCHES - 1)
     };
@@ -106,7 +105,8 @@ fn stretch_depths(axis: &[Datum; 2], range_depths: &[(&[Datum; 2], u64)]) -> Vec
     // `changes` says how many more files reach into each stretch than into the one before.
     let mut changes = vec![0_i64; STRETCHES + 1];
     let mut deepest = vec![0; STRETCHES];
-    for ([lower, upper], depth) in range_depths {
+    for RangeDepth { range, depth } in range_depths {
+        let [lower, upper] = range;
         let first = stretch_of(lower);
         let last = stretch_of(upper).max(first);
         deepest[first] = deepest[first].max(*depth);

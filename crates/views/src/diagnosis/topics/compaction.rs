@@ -135,7 +135,7 @@ fn sizes_after(planner: &BinPackPlanner, plan: &BinPackPlan) -> Vec<u64> {
         .iter()
         .filter(|group| group.output_files == 0)
         .flat_map(|group| &group.files)
-        .map(|(file, _)| file);
+        .map(|candidate| &candidate.file);
     let kept = skipped.chain(&plan.well_sized).map(|file| file.size);
     let written = plan
         .groups_to_rewrite()
@@ -158,7 +158,7 @@ fn write_size_charts(
     let mut span: Vec<_> = ends.into_iter().flatten().copied().collect();
     span.sort_unstable();
 
-    let (_, is_set_by_table) = target_size(analysis.table, FileKind::Data);
+    let is_set_by_table = target_size(analysis.table, FileKind::Data).is_set_by_table;
     let target = ChartTarget {
         bytes: target_bytes,
         is_set: is_set_by_table || target_bytes != analysis.target_size(),
@@ -179,7 +179,7 @@ fn rewrite_request(planner: &BinPackPlanner, plan: &BinPackPlan) -> RewriteReque
     let sizes = plan
         .groups_to_rewrite()
         .flat_map(|group| &group.files)
-        .map(|(file, _)| file.size);
+        .map(|candidate| candidate.file.size);
     RewriteRequest {
         planner: *planner,
         order: RewriteOrder::BinPack,

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use icesonde_core::amount::Amount;
 use icesonde_core::units::{bytes, count, percent};
 use icesonde_maintenance::amoro::AmoroSettings;
-use icesonde_maintenance::bin_pack::{BinPackPlan, BinPackPlanner, RewriteReason};
+use icesonde_maintenance::bin_pack::{
+    BinPackPlan, BinPackPlanner, RewriteCandidate, RewriteReason,
+};
 use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::RowNoun;
@@ -118,7 +120,7 @@ pub(super) fn write(
             amount: group.amount,
             is_rewritten: group.output_files > 0,
         });
-        for (file, reason) in group.files {
+        for RewriteCandidate { file, reason } in group.files {
             let candidacy = Some(Candidacy {
                 group: index,
                 reason,

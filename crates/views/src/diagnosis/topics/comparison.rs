@@ -41,8 +41,7 @@ enum ComparedSide {
 impl ComparedSide {
     /// Returns this side's manifests that the other side lacks.
     fn live_files(self, difference: &SnapshotDifference) -> &LiveFiles {
-        let (live, _) = &difference.sides[self as usize];
-        live
+        &difference.sides[self as usize].live
     }
 }
 
@@ -69,7 +68,7 @@ impl DifferingFile {
 fn differing_files(difference: &SnapshotDifference) -> impl Iterator<Item = DifferingFile> {
     let sides = [ComparedSide::Second, ComparedSide::First];
     sides.into_iter().flat_map(|side| {
-        let (_, ids) = &difference.sides[side as usize];
+        let ids = &difference.sides[side as usize].entry_ids;
         ids.iter().map(move |id| DifferingFile { side, id: *id })
     })
 }

@@ -62,7 +62,11 @@ pub(super) fn write(
 
     let Some(before) = analysis.options().instant("before")? else {
         let range = match drop_partitions::first_and_last_start(analysis, field_id) {
-            Some((first, last)) => format!(" The partitions start from {first} to {last}."),
+            Some(days) => format!(
+                " The partitions start from {} to {}.",
+                days.start(),
+                days.end()
+            ),
             None => String::new(),
         };
         report.text(format!("Choose a date.{range}"));

@@ -71,17 +71,17 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
 ///
 /// The controls are added even if their values are refused, so that those can be corrected.
 fn plan_with_controls(analysis: &Analysis, report: &mut TopicReport) -> Result<Expiry> {
-    let (default_age_ms, default_count) = expire_snapshots::effective_retention(analysis.table)?;
+    let defaults = expire_snapshots::effective_retention(analysis.table)?;
     let asked = analysis.options().expire_snapshots();
     let asked_age_ms = asked.as_ref().ok().and_then(|asked| asked.max_age_ms);
     let asked_count = asked.as_ref().ok().and_then(|asked| asked.retain_last);
     let planned = asked.and_then(|asked| Expiry::plan(analysis, asked));
 
     let mut ages_ms = age_stops(analysis);
-    ages_ms.insert(default_age_ms);
+    ages_ms.insert(defaults.max_age_ms);
     ages_ms.extend(asked_age_ms);
     let mut counts = count_stops(analysis);
-    counts.insert(default_count);
+    counts.insert(defaults.retain_last);
     counts.extend(asked_count);
     let counts = counts
         .into_iter()
@@ -91,13 +91,13 @@ fn plan_with_controls(analysis: &Analysis, report: &mut TopicReport) -> Result<E
         control(
             "age",
             "Keep snapshots younger than",
-            short_age(default_age_ms),
+            short_age(defaults.max_age_ms),
             age_slider(ages_ms),
         ),
         control(
             "count",
             "Keep at least, on each branch",
-            default_count.to_string(),
+            defaults.retain_last.to_string(),
             ControlInput::Slider(counts.collect()),
         ),
     ];

@@ -23,10 +23,10 @@ pub(super) fn write(analysis: &Analysis, column: Option<&ColumnBounds>, report: 
     let caption = order.map(|order| sort_label(&analysis.table.columns, order));
     report.half_section("Declared sort order", caption.unwrap_or_default());
 
-    if let Some((_, field)) = leading_sort_field(analysis)
+    if let Some(leading) = leading_sort_field(analysis)
         && let Some(column) = column
     {
-        write_across_files(analysis, field, column, report);
+        write_across_files(analysis, leading.sort_field, column, report);
         write_inside_files(analysis, report);
     } else if order.is_some() {
         report.text(

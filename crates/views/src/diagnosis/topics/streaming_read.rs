@@ -5,7 +5,6 @@ use icesonde_core::catalog::TableIdentity;
 use icesonde_core::commits::Operation;
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::counted;
-use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_table::history::operation;
 use icesonde_table::lineage::{describe_gap_before, relate_snapshots};
@@ -59,7 +58,7 @@ fn flink_table_name(subject: &TableIdentity) -> String {
     let quoted: Vec<_> = levels
         .iter()
         .filter(|level| !level.is_empty())
-        .map(|level| EngineDialect(Engine::Spark).quoted_name(level))
+        .map(|level| Engine::Spark.quoted_name(level))
         .collect();
     quoted.join(".")
 }

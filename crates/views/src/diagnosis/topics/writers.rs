@@ -97,8 +97,8 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
         .number("Commits", |_, writer| {
             Cell::Count(writer.commit_times_ms.len() as u64)
         })
-        .number("Checkpoints", |_, writer| match writer.checkpoints {
-            Some((first, last)) => Cell::Text(format!("{first} to {last}")),
+        .number("Checkpoints", |_, writer| match &writer.checkpoints {
+            Some(numbers) => Cell::Text(format!("{} to {}", numbers.start(), numbers.end())),
             None => Cell::Missing,
         })
         .unsorted()
