@@ -43,7 +43,7 @@ pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
             topic,
             scope,
             options: route.parameters.options.clone(),
-            subject: table_identity(&session.read_value(), &route.statement_target, now_ms),
+            identity: table_identity(&session.read_value(), &route.statement_target, now_ms),
         })
     })
 }
@@ -63,7 +63,7 @@ pub fn use_checked_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest
     TaskSlot::new().start(async move { sharing.set(folder_sharing::look_up(&session).await) });
     Memo::new(move |_| {
         let mut request = request.get()?;
-        request.subject.sharing = sharing.get();
+        request.identity.sharing = sharing.get();
         Some(request)
     })
 }

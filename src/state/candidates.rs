@@ -144,7 +144,7 @@ impl RankingCandidates {
                 ..FileScope::default()
             },
             options: Vec::new(),
-            subject: identity,
+            identity,
         };
         let report = ask(session.id, CheckHealth { request }).await?;
 

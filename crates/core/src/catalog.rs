@@ -84,12 +84,12 @@ impl ChangeTarget {
     /// Gives this target another name for engines, for the statements about a table that does not
     /// exist yet.
     pub fn with_name(&self, name: Vec<String>) -> Self {
-        let subject = TableIdentity {
+        let identity = TableIdentity {
             name,
             ..self.identity.clone()
         };
         Self {
-            identity: subject,
+            identity,
             ..self.clone()
         }
     }

@@ -57,19 +57,19 @@ pub struct SnapshotContext<'a> {
 
 impl<'a> SnapshotContext<'a> {
     /// Covers the scope's snapshot. Its filter and its selected partition count only as
-    /// `narrowing` says.
+    /// `scope_use` says.
     pub fn new(
         table: &'a Arc<Table>,
         scope: FileScope,
-        narrowing: ScopeUse,
+        scope_use: ScopeUse,
         identity: TableIdentity,
         collected: Collected,
     ) -> Result<Self> {
-        let live = match narrowing {
+        let live = match scope_use {
             ScopeUse::ByFilter => LiveFiles::in_scope(table, &scope)?,
             _ => LiveFiles::new(table, scope.snapshot),
         };
-        let selected_partitions = match narrowing {
+        let selected_partitions = match scope_use {
             ScopeUse::ByPartition => {
                 live.selected_partitions(scope.selection.partition.as_ref())?
             }

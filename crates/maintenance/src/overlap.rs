@@ -8,8 +8,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 
 use crate::collect::bounds::{ColumnBounds, TransformedValue, ValueRange};
-use crate::interpolation::interpolate;
-use crate::interpolation::sample_by_weight;
+use crate::interpolation::{interpolate, sample_by_weight};
 
 /// How many made-up values are looked up.
 const PROBES: u64 = 512;

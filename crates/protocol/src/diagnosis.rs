@@ -47,7 +47,7 @@ crate::wire! {
         /// The topic's controls that are set, as they were typed.
         pub options: Vec<(String, String)>,
         /// How statements for an engine name the table.
-        pub subject: TableIdentity,
+        pub identity: TableIdentity,
     }
 
     /// Reading that a diagnosis never starts by itself.

@@ -96,7 +96,7 @@ crate::wire! {
         /// A grid within a diagnosis.
         Diagnosis {
             /// The topic, its files and its options.
-            inquiry: Box<AnalysisRequest>,
+            request: Box<AnalysisRequest>,
             /// The number that its `Block::Grid` has.
             index: u8,
         },

@@ -121,7 +121,7 @@ impl RetentionPolicy {
     /// Works out what an expiry would do, as if `new_commits` had just been made on `main`.
     pub fn apply(&self, metadata: &TableMetadata, new_commits: u64) -> Retention {
         let snapshots = metadata.snapshots();
-        let mut fates = vec![SnapshotRetention::default(); snapshots.len()];
+        let mut retentions = vec![SnapshotRetention::default(); snapshots.len()];
         let mut is_reached = vec![false; snapshots.len()];
         let mut expired_refs = Vec::new();
         for (name, snapshot_ref) in &metadata.refs {
@@ -151,11 +151,11 @@ impl RetentionPolicy {
                 is_keeping = reason.is_some();
                 is_reached[position] = true;
 
-                let fate = &mut fates[position];
+                let retention = &mut retentions[position];
                 if is_main {
-                    fate.by_main = reason;
-                } else if fate.by_ref.is_none() {
-                    fate.by_ref = reason.map(|reason| RetainingRef {
+                    retention.by_main = reason;
+                } else if retention.by_ref.is_none() {
+                    retention.by_ref = reason.map(|reason| RetainingRef {
                         name: name.clone(),
                         reason,
                     });
@@ -165,10 +165,10 @@ impl RetentionPolicy {
 
         for (position, snapshot) in snapshots.iter().enumerate() {
             let is_young = snapshot.timestamp_ms >= self.older_than_ms;
-            fates[position].is_young_and_unreferenced = is_young && !is_reached[position];
+            retentions[position].is_young_and_unreferenced = is_young && !is_reached[position];
         }
         Retention {
-            snapshots: fates,
+            snapshots: retentions,
             expired_refs,
         }
     }

@@ -415,10 +415,7 @@ impl OpenVersion {
     async fn rows(&self, source: &TableGrid) -> Result<Arc<dyn SheetRows>> {
         let table = || self.table();
         let rows = match source {
-            TableGrid::Diagnosis {
-                inquiry: request,
-                index,
-            } => {
+            TableGrid::Diagnosis { request, index } => {
                 return self.analyzer.grid(table()?, request, *index);
             }
             TableGrid::Files { scope, kind } => files::file_rows(table()?, scope, *kind)?,

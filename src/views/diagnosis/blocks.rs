@@ -53,7 +53,7 @@ pub fn DiagnosisBlock(
             let source = Signal::derive(move || {
                 let request = diagnosis?.answered_request.get()?;
                 Some(GridSource::Table(TableGrid::Diagnosis {
-                    inquiry: request.into(),
+                    request: request.into(),
                     index,
                 }))
             });

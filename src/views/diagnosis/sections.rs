@@ -59,7 +59,7 @@ pub fn DiagnosisSections(request: Memo<Option<AnalysisRequest>>) -> impl IntoVie
         request
             .read()
             .as_ref()
-            .is_none_or(|request| request.subject.sharing == FolderSharing::Unchecked)
+            .is_none_or(|request| request.identity.sharing == FolderSharing::Unchecked)
     };
     view! {
         {status}

@@ -124,7 +124,7 @@ fn TurningCommit(probe: ProbeState, commit: CommitPoint, value: bool) -> impl In
                 ..FileScope::default()
             },
             options: Vec::new(),
-            subject: table_identity(
+            identity: table_identity(
                 &session.read_value(),
                 &route.statement_target,
                 commit.time_ms,

@@ -56,7 +56,7 @@ impl Table {
             allows_sample: false,
         })
         .unwrap();
-        let subject = TableIdentity {
+        let identity = TableIdentity {
             catalog: parameter("sql-catalog").unwrap_or("iceberg".to_owned()),
             name: parameter("sql-table").map_or(self.session.source.known.name.clone(), |name| {
                 parse_table_name(&name).unwrap()
@@ -76,7 +76,7 @@ impl Table {
                 ..FileScope::default()
             },
             options: parameters.iter().filter_map(option).collect(),
-            subject,
+            identity,
         };
         let mut started = Vec::new();
         let mut failures = Vec::new();
@@ -244,7 +244,7 @@ impl Card<'_> {
         self.diagnosis
             .table
             .grid(GridSource::Table(TableGrid::Diagnosis {
-                inquiry: self.diagnosis.request.clone().into(),
+                request: self.diagnosis.request.clone().into(),
                 index,
             }))
     }

@@ -11,7 +11,7 @@ use super::operand::{Operand, TypedSql, UnifiedValues};
 use super::scope::TranslationScope;
 use super::translator::{SparkSetting, Translator};
 use super::types::{
-    DecimalDigits, MAX_DIGITS, decimal, digits, is_floating, is_integer, is_primitive,
+    ExactDigits, MAX_DIGITS, decimal, digits, is_floating, is_integer, is_primitive,
 };
 
 /// A call with nothing but a name and arguments.
@@ -217,7 +217,7 @@ impl Translator<'_> {
             }
             ("sum", []) if is_integer(iceberg_type) => (format!("sum({sql})"), P::Long.into()),
             ("sum", []) => {
-                let DecimalDigits { whole, scale } = exact?;
+                let ExactDigits { whole, scale } = exact?;
                 let whole = (whole + 10).min(MAX_DIGITS - scale);
                 (format!("sum({sql})"), decimal(whole, scale)?)
             }

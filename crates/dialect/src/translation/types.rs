@@ -58,7 +58,7 @@ pub fn type_name(dialect: EngineDialect, iceberg_type: &Type) -> Option<String> 
 
 /// How many digits a type that holds numbers exactly has on each side of the point.
 #[derive(Clone, Copy)]
-pub(super) struct DecimalDigits {
+pub(super) struct ExactDigits {
     /// The digits before the point.
     pub whole: u8,
     /// The digits after the point.
@@ -66,7 +66,7 @@ pub(super) struct DecimalDigits {
 }
 
 /// Gives the digits of an integer or a decimal type, and `None` for other types.
-pub(super) fn digits(iceberg_type: &Type) -> Option<DecimalDigits> {
+pub(super) fn digits(iceberg_type: &Type) -> Option<ExactDigits> {
     let (whole, scale) = match iceberg_type {
         Type::Primitive(PrimitiveType::Int) => (10, 0),
         Type::Primitive(PrimitiveType::Long) => (19, 0),
@@ -75,7 +75,7 @@ pub(super) fn digits(iceberg_type: &Type) -> Option<DecimalDigits> {
         }
         _ => return None,
     };
-    Some(DecimalDigits { whole, scale })
+    Some(ExactDigits { whole, scale })
 }
 
 /// Makes the decimal type with these digits. It is `None` past 38 digits, where engines round.

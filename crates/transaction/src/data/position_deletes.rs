@@ -28,7 +28,7 @@ use crate::errors::unwritable;
 const POSITIONS_PER_BATCH: usize = 16_384;
 
 /// The rows that are deleted from one data file.
-struct DeletedPositions {
+struct PositionsToDelete {
     data_file: EntryId,
     positions: RoaringTreemap,
 }
@@ -63,7 +63,7 @@ pub(crate) async fn write_position_deletes(
     for ((data_file, stored), live) in data_files.iter().zip(stored_positions).zip(live) {
         let positions = stored - live;
         if !positions.is_empty() {
-            deleted.push(DeletedPositions {
+            deleted.push(PositionsToDelete {
                 data_file: *data_file,
                 positions,
             });
@@ -91,7 +91,7 @@ pub(crate) async fn write_position_deletes(
 async fn write_deletion_vectors(
     context: &TaskContext<'_>,
     contents: &SnapshotContents,
-    deleted: &[DeletedPositions],
+    deleted: &[PositionsToDelete],
 ) -> Result<Vec<ContentFile>> {
     let vectors = deleted
         .iter()
@@ -178,7 +178,7 @@ fn safe_file_stem(path: &str) -> String {
 /// Describes stored deletes for a manifest. They lie in the partition of their data file.
 fn content_file(
     contents: &SnapshotContents,
-    deleted: &DeletedPositions,
+    deleted: &PositionsToDelete,
     stored: StoredDeletes,
 ) -> Result<ContentFile> {
     let FilePartition {

@@ -92,7 +92,7 @@ impl ChangeSession {
         let slot = self.change.lock().await;
         let change = slot.as_ref().ok_or_else(no_change)?;
         let files = match change.transaction.files_to_delete() {
-            Some(leftovers) => &leftovers.files[..],
+            Some(unneeded) => &unneeded.files[..],
             None => &[],
         };
 

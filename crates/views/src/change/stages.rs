@@ -236,9 +236,9 @@ impl Change {
         let plan = transaction.current_plan();
         let state = self.state();
         let table = transaction.target().table.as_deref().map(dotted_name);
-        let unneeded = transaction.files_to_delete().map(|leftovers| {
-            let sizes = leftovers.files.iter().map(|file| file.size.unwrap_or(0));
-            let may_delete = transaction.may_delete_files() && leftovers.refusal.is_none();
+        let unneeded = transaction.files_to_delete().map(|unneeded| {
+            let sizes = unneeded.files.iter().map(|file| file.size.unwrap_or(0));
+            let may_delete = transaction.may_delete_files() && unneeded.refusal.is_none();
             UnneededFiles {
                 amount: sizes.collect(),
                 table: if may_delete { table.clone() } else { None },

@@ -29,7 +29,7 @@ impl<'a> Analysis<'a> {
         request: &'a AnalysisRequest,
         collected: Collected,
     ) -> Result<Self> {
-        let narrowing = match request.topic {
+        let scope_use = match request.topic {
             Topic::Pruning => ScopeUse::ByFilter,
             Topic::Clustering | Topic::Compaction | Topic::Deletes => ScopeUse::ByPartition,
             _ => ScopeUse::None,
@@ -37,8 +37,8 @@ impl<'a> Analysis<'a> {
         let mut context = SnapshotContext::new(
             table,
             request.scope.clone(),
-            narrowing,
-            request.subject.clone(),
+            scope_use,
+            request.identity.clone(),
             collected,
         )?;
 

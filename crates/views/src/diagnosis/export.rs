@@ -17,8 +17,8 @@ pub(super) fn write(
     mut health: HealthReport,
     question: &ExportHealthReport,
 ) -> String {
-    let subject = &analysis.request.subject;
-    let mut name_levels = &subject.name[..];
+    let identity = &analysis.request.identity;
+    let mut name_levels = &identity.name[..];
     let mut metadata_file = Cell::Code(analysis.table.metadata_location.clone());
     if question.is_redacted {
         name_levels = &name_levels[name_levels.len().saturating_sub(1)..];
@@ -31,7 +31,7 @@ pub(super) fn write(
 
     let report = ExportedReport {
         table_name: name_levels.join("."),
-        is_guessed: subject.is_guessed,
+        is_guessed: identity.is_guessed,
         is_redacted: question.is_redacted,
         facts: table_facts(analysis, metadata_file, health.amoro_score),
         health,

@@ -20,7 +20,7 @@ use crate::statements::writer::{engine_statement, in_each_dialect, no_statement}
 pub(super) struct HandoffContext<'a> {
     pub action: ActionContext<'a>,
     /// The table that the statements are about, as other engines name it.
-    pub subject: &'a TableIdentity,
+    pub identity: &'a TableIdentity,
     /// What a query calls `t`. It is the target, unless a statement has named another table.
     pub open: &'a ChangeTarget,
 }
@@ -34,7 +34,7 @@ impl HandoffContext<'_> {
         write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>,
     ) -> Statements {
         in_each_dialect(|dialect| {
-            let table = dialect.table_in_statement(self.subject);
+            let table = dialect.table_in_statement(self.identity);
             match write(dialect, &table) {
                 Some(sql) => engine_statement(sql, ""),
                 None => no_statement(&format!(
@@ -55,8 +55,8 @@ impl HandoffContext<'_> {
         write: impl Fn(&Translator, &str) -> Translation<Vec<String>>,
     ) -> Statements {
         in_each_dialect(|dialect| {
-            let translator = Translator::new(dialect, tables, self.subject.now_ms);
-            match write(&translator, &dialect.table_in_query(self.subject)) {
+            let translator = Translator::new(dialect, tables, self.identity.now_ms);
+            match write(&translator, &dialect.table_in_query(self.identity)) {
                 Ok(sql) => EngineStatement {
                     sql: [translator.session_settings(), sql].concat(),
                     note: note.to_owned(),

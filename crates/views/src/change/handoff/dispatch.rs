@@ -25,7 +25,7 @@ pub(crate) async fn handoff_statements(
 ) -> Result<Option<Statements>> {
     let handoff = HandoffContext {
         action: transaction.context(&|_| ()),
-        subject: &transaction.target().identity,
+        identity: &transaction.target().identity,
         open,
     };
     let plan = transaction.current_plan();
@@ -92,7 +92,7 @@ fn metadata_statements(
         transaction
             .require_base()?
             .version
-            .snapshot_context(handoff.subject)
+            .snapshot_context(handoff.identity)
     };
     Ok(match &plan.effect {
         Effect::RollBack(plan) if plan.gained.is_empty() && plan.branch == MAIN_BRANCH => {

@@ -61,7 +61,7 @@ pub(super) fn fast_forward(
         if dialect.engine != Engine::Spark || !metadata.refs.contains_key(&plan.requested_head) {
             return None;
         }
-        let catalog = dialect.identifier(&handoff.subject.catalog);
+        let catalog = dialect.identifier(&handoff.identity.catalog);
         let table = dialect.string_literal(table);
         let branch = dialect.string_literal(&plan.branch);
         let to = dialect.string_literal(&plan.requested_head);
@@ -175,7 +175,7 @@ pub(super) fn update_properties(handoff: HandoffContext, changes: &[PropertyChan
 pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements {
     let renamed = TableIdentity {
         name: plan.to.clone(),
-        ..handoff.subject.clone()
+        ..handoff.identity.clone()
     };
     handoff.alter(|dialect| {
         // Spark would take a catalog's name there for a namespace.
@@ -192,7 +192,7 @@ pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements
 pub(super) fn drop_table(handoff: HandoffContext) -> Statements {
     handoff.translated_statements(&NamedTables::default(), "", |translator, _| {
         let dialect = translator.dialect;
-        let (table, namespace) = match handoff.subject.name.split_last() {
+        let (table, namespace) = match handoff.identity.name.split_last() {
             Some(levels) if dialect.engine == Engine::Trino => levels,
             _ => {
                 return untranslatable(
@@ -200,7 +200,7 @@ pub(super) fn drop_table(handoff: HandoffContext) -> Statements {
                 );
             }
         };
-        let catalog = dialect.identifier(&handoff.subject.catalog);
+        let catalog = dialect.identifier(&handoff.identity.catalog);
         let schema = dialect.string_literal(&namespace.join("."));
         let table = dialect.string_literal(table);
         Ok(vec![format!(

@@ -96,7 +96,7 @@ pub(super) async fn change(
     let schema = base.schema()?;
     let changed = ChangedTable {
         alias: &condition.alias,
-        name: handoff.subject.name.last().map_or("", String::as_str),
+        name: handoff.identity.name.last().map_or("", String::as_str),
         schema,
         specs: &base.metadata().partition_specs,
     };
@@ -133,7 +133,7 @@ pub(super) async fn change(
 fn new_table_identity(handoff: HandoffContext, definition: &TableDefinition) -> TableIdentity {
     TableIdentity {
         name: definition.name.clone(),
-        ..handoff.subject.clone()
+        ..handoff.identity.clone()
     }
 }
 
@@ -172,8 +172,11 @@ pub(super) async fn import_table(
         ])
     };
 
-    let subject = &new_table_identity(handoff, definition);
-    let handoff = HandoffContext { subject, ..handoff };
+    let identity = &new_table_identity(handoff, definition);
+    let handoff = HandoffContext {
+        identity,
+        ..handoff
+    };
     Ok(input.statements(handoff, &wanted, note, write).await)
 }
 
@@ -185,8 +188,11 @@ pub(super) async fn add_files(
     let definition = &plan.definition;
     let storage = handoff.action.env.storage.clone();
     let outline = plan.listing.outline(storage, &definition.columns).await?;
-    let subject = &new_table_identity(handoff, definition);
-    let handoff = HandoffContext { subject, ..handoff };
+    let identity = &new_table_identity(handoff, definition);
+    let handoff = HandoffContext {
+        identity,
+        ..handoff
+    };
 
     let write = |translator: &Translator, table: &str| {
         if !translator.is_spark() {
@@ -206,7 +212,7 @@ pub(super) async fn add_files(
         ));
         let call = format!(
             "CALL {}.system.add_files(table => {}, source_table => {source})",
-            dialect.identifier(&subject.catalog),
+            dialect.identifier(&identity.catalog),
             dialect.string_literal(table)
         );
         Ok(vec![create, call])

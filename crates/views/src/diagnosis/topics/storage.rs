@@ -113,7 +113,7 @@ fn write_from_listing(
     }
 
     let has_orphans = breakdown.amount(ObjectUse::Orphan).files > 0;
-    if has_orphans || analysis.request.subject.is_guessed {
+    if has_orphans || analysis.request.identity.is_guessed {
         for doubt in breakdown.doubts(analysis) {
             report.warn(doubt_text(doubt));
         }

@@ -34,7 +34,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
 
     report.add(Block::Code {
         title: "Flink SQL".to_owned(),
-        text: flink_sql(&analysis.request.subject, id),
+        text: flink_sql(&analysis.request.identity, id),
     });
     report.aside("It starts with this commit.");
 
@@ -52,9 +52,15 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
 }
 
 /// Names a table for Flink, which quotes as Spark does, and has one level of namespace like Trino.
-fn flink_table_name(subject: &TableIdentity) -> String {
-    let (namespace, table) = subject.name.split_at(subject.name.len().saturating_sub(1));
-    let levels = [subject.catalog.clone(), namespace.join("."), table.concat()];
+fn flink_table_name(identity: &TableIdentity) -> String {
+    let (namespace, table) = identity
+        .name
+        .split_at(identity.name.len().saturating_sub(1));
+    let levels = [
+        identity.catalog.clone(),
+        namespace.join("."),
+        table.concat(),
+    ];
     let quoted: Vec<_> = levels
         .iter()
         .filter(|level| !level.is_empty())
@@ -63,8 +69,8 @@ fn flink_table_name(subject: &TableIdentity) -> String {
     quoted.join(".")
 }
 
-fn flink_sql(subject: &TableIdentity, start: SnapshotId) -> String {
-    let table = flink_table_name(subject);
+fn flink_sql(identity: &TableIdentity, start: SnapshotId) -> String {
+    let table = flink_table_name(identity);
     let options = [
         ("streaming", "true"),
         ("monitor-interval", "60s"),
