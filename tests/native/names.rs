@@ -401,12 +401,12 @@ fn show_lists_the_catalogs_tables_and_namespaces() {
 fn a_table_whose_name_ends_in_table_keeps_its_name() {
     let catalog = sales_catalog();
     catalog.put(
-        "sales/orders.table.table",
-        catalog.get("sales/orders.table"),
+        "s3://lake/wh/sales/orders.table.table",
+        catalog.get("s3://lake/wh/sales/orders.table"),
     );
     let by_pointer = Table::open(
         &catalog.platform,
-        "s3://lake/sales/orders.table.table",
+        "s3://lake/wh/sales/orders.table.table",
         store_settings(),
     );
     assert_eq!(
