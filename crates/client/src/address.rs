@@ -96,6 +96,7 @@ impl Address {
                 format!("the URL is not valid ({error})"),
                 "Paste the whole URL again.",
             )
+            .caused_by(error)
         })?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err(bad_input(

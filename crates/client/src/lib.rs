@@ -1,8 +1,8 @@
 //! Gets from what the user typed to a table's bytes: settings, signing, retries, catalogs, bundles,
 //! and why a connection fails.
 //!
-//! Start with [`enter`], which turns an [`OpenRequest`] into a [`CatalogClient`], or into a located
-//! table with the [`Connection`] that reads its files.
+//! Start with [`open_location`], which turns an [`OpenRequest`] into a [`CatalogClient`], or into
+//! a located table with the [`Connection`] that reads its files.
 //!
 //! This crate handles secrets, so its connections live only on the page, which they reach through
 //! [`Platform`]. The writer holds no key: it words a [`write_request::WriteRequest`], and has the

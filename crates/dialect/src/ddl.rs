@@ -45,7 +45,9 @@ impl DdlParser {
     fn new(text: &str, remedy: &'static str) -> Result<Self> {
         let spanned = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::Resolved)
             .map_err(|error| {
-                Problem::bad_input(error.message.to_lowercase()).with_remedy(remedy)
+                Problem::bad_input(error.message.to_lowercase())
+                    .with_remedy(remedy)
+                    .caused_by(error)
             })?;
         let mut tokens = Vec::new();
         let mut depth = 0;

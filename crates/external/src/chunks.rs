@@ -258,6 +258,7 @@ impl OpenTextFile {
         let bytes: &[u8] = if location.to_ascii_lowercase().ends_with(".gz") {
             unpacked = self.gunzip(block).map_err(|error| {
                 Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})"))
+                    .caused_by(error)
                     .in_file(location)
             })?;
             &unpacked

@@ -128,7 +128,9 @@ fn array_elements(array: JsonCell<'_>) -> Vec<JsonCell<'_>> {
 fn object_members(object: &RawValue) -> Result<IndexMap<String, JsonCell<'_>>> {
     serde_json::Deserializer::from_str(object.get())
         .deserialize_map(DistinctMembers)
-        .map_err(|error| Problem::bad_input(format!("an object cannot be read ({error})")))
+        .map_err(|error| {
+            Problem::bad_input(format!("an object cannot be read ({error})")).caused_by(error)
+        })
 }
 
 /// Refuses an object with two values for one name. Readers differ on which of them counts, and the

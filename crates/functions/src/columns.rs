@@ -29,6 +29,7 @@ fn arrow_problem(error: ArrowError) -> Problem {
         Cause::Unsupported,
         format!("a value cannot be converted ({error})"),
     )
+    .caused_by(error)
     .with_remedy("Leave that column out, or run the query in Trino.")
 }
 

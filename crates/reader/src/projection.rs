@@ -174,6 +174,7 @@ fn value_of_absent_field(field: &NestedField, constants: &Constants) -> Result<V
 
     Value::initial_default(field).map_err(|error| {
         Problem::new(Cause::Corrupt, error.to_string())
+            .caused_by(error)
             .with_remedy("Correct the table's schema, or select the other columns.")
     })
 }

@@ -49,6 +49,7 @@ pub fn gather_problem(error: ArrowError) -> Problem {
         Cause::TooLarge,
         format!("the rows could not be gathered ({error})"),
     )
+    .caused_by(error)
 }
 
 impl RowBuffer {

@@ -8,7 +8,7 @@
 //!    [`data`]. It gives a [`snapshot_update::SnapshotUpdate`].
 //! 3. [`commit::retry`] makes the commit through the table's [`catalog`], and retries it when
 //!    another writer has committed first.
-//! 4. When the user asks, [`delete_files`] deletes the files that nothing needs any more.
+//! 4. When the user asks, [`file_cleanup`] deletes the files that nothing needs any more.
 
 pub mod action;
 pub mod actions;
@@ -17,9 +17,9 @@ pub mod catalog;
 pub mod commit;
 pub mod context;
 pub mod data;
-pub mod delete_files;
 mod entries;
 mod errors;
+pub mod file_cleanup;
 mod metadata_file;
 pub mod metadata_update;
 pub mod planned;

@@ -18,6 +18,7 @@ fn malformed(error: serde_json::Error) -> Problem {
         Cause::Corrupt,
         format!("the table's metadata is not as the spec has it ({error})"),
     )
+    .caused_by(error)
 }
 
 /// Reads one form of some JSON as another, by way of its text.

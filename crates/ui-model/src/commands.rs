@@ -33,7 +33,7 @@ pub const FILE_VIEWS: [(&str, View); 3] = [
 ];
 
 /// Lists the view of each diagnosis, after its title.
-pub fn diagnoses() -> [(&'static str, View); 8] {
+pub fn diagnoses() -> [(&'static str, View); Topic::DIAGNOSES.len()] {
     Topic::DIAGNOSES.map(|topic| (topic.title(), View::Diagnosis(topic)))
 }
 

@@ -1,4 +1,4 @@
-//! Puts into words all that the page is told: figures, grids, findings, forms, previews and SQL.
+//! Puts the workers' answers into words: figures, grids, findings, forms, previews and SQL.
 //!
 //! Start at [`EngineSession`], [`ScannerSession`] or [`ChangeSession`], each of which answers one
 //! worker's requests. They ask the crates `table`, `scan`, `maintenance` and `transaction`, and

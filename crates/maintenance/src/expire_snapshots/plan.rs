@@ -5,6 +5,7 @@ use icesonde_core::amount::share;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::retention::{RetentionPolicy, SnapshotRetention};
 use icesonde_spec::snapshot::Snapshot;
+use icesonde_table::table::Table;
 
 use super::checkpoints::last_checkpoints;
 use super::settings::{effective_retention, retention_policy};
@@ -61,24 +62,37 @@ impl Expiry {
         let age_ms = request.max_age_ms.unwrap_or(defaults.max_age_ms);
         let count = request.retain_last.unwrap_or(defaults.retain_last);
         let older_than_ms = context.now_ms().saturating_sub(age_ms);
-        let policy = retention_policy(context.table, context.now_ms(), older_than_ms, count)?;
-
-        let metadata = &context.table.metadata;
-        let retention = policy.apply(metadata, 0);
         let mut expiry = Self {
             max_age_ms: age_ms,
-            retain_last: count,
             checkpoints: request.checkpoints,
+            ..Self::plan_before(context.table, context.now_ms(), older_than_ms, count)?
+        };
+        if request.checkpoints == CheckpointPolicy::Keep {
+            expiry.retain_checkpoints(&context.table.metadata);
+        }
+        Ok(expiry)
+    }
+
+    /// Plans an expiry as Iceberg's `expire_snapshots` does for these arguments, which spares no
+    /// streaming job's checkpoint.
+    pub fn plan_before(
+        table: &Table,
+        now_ms: i64,
+        older_than_ms: i64,
+        retain_last: u64,
+    ) -> Result<Self> {
+        let policy = retention_policy(table, now_ms, older_than_ms, retain_last)?;
+        let retention = policy.apply(&table.metadata, 0);
+        Ok(Self {
+            max_age_ms: now_ms.saturating_sub(older_than_ms),
+            retain_last,
+            checkpoints: CheckpointPolicy::Expire,
             policy,
             retentions: retention.snapshots,
             expired_refs: retention.expired_refs,
             retaining_job: None,
             follows_policy: true,
-        };
-        if request.checkpoints == CheckpointPolicy::Keep {
-            expiry.retain_checkpoints(metadata);
-        }
-        Ok(expiry)
+        })
     }
 
     /// Retains the snapshots that streaming jobs need, and moves the cut-off back to the oldest.

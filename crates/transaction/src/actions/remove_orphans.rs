@@ -8,7 +8,7 @@ use icesonde_maintenance::storage_breakdown;
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::delete_files::{DatedInventory, check_deletable, read_inventory};
+use crate::file_cleanup::{DatedInventory, check_deletable, read_inventory};
 use crate::planned::{DeletionReason, FilesToDelete, NotCompared, Planned, UnneededFile};
 
 /// The plan for removing orphans.

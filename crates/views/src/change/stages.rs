@@ -9,7 +9,7 @@ use icesonde_protocol::change::{
     ChangeStage, ChangeState, ChangeStep, Draft, SQL_ACTION, UnneededFiles,
 };
 use icesonde_protocol::diagnosis::{Block, Statements};
-use icesonde_transaction::delete_files::DeletedFiles;
+use icesonde_transaction::file_cleanup::DeletedFiles;
 use icesonde_transaction::planned::CommitWork;
 use icesonde_transaction::transaction::{StepOutcome, StoreCheck, Transaction, TransactionStatus};
 use icesonde_transaction::write_env::WriteEnv;

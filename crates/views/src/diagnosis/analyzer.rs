@@ -162,28 +162,22 @@ impl Analyzer {
                 .with_remedy("Write it as 2026-03-14T09:30:00Z.")
         })?;
         let older_than_ms = older_than.and_utc().timestamp_millis();
-        let policy = expire_snapshots::retention_policy(
+        let expiry = expire_snapshots::Expiry::plan_before(
             table,
             question.now_ms,
             older_than_ms,
             question.retain_last,
         )?;
-
-        let retentions = policy.apply(&table.metadata, 0).snapshots;
-        let expired: Vec<_> = table
-            .metadata
-            .snapshots()
-            .iter()
-            .zip(&retentions)
-            .filter(|(_, retention)| !retention.is_retained())
-            .map(|(snapshot, _)| snapshot.snapshot_id)
+        let expired: Vec<_> = expiry
+            .expired_snapshots(&table.metadata)
+            .map(|snapshot| snapshot.snapshot_id)
             .collect();
 
         let mut freed = expire_snapshots::FreedStorage::default();
         if !expired.is_empty() {
             let reachable = self.collector.read_history(table, progress).await?;
             reachable.check_complete()?;
-            freed = expire_snapshots::find_freed_files(&reachable, &retentions)?;
+            freed = expire_snapshots::find_freed_files(&reachable, &expiry.retentions)?;
         }
         Ok(ExpiryTotals {
             snapshots: expired,

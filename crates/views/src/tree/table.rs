@@ -134,7 +134,9 @@ pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn SheetRows>> {
     let text = json_text(&table.metadata_bytes)
         .map_err(|error| format_problem(&table.metadata_location, error))?;
     let json = serde_json::from_slice(&text).map_err(|error| {
-        Problem::new(Cause::Corrupt, error.to_string()).in_file(&table.metadata_location)
+        Problem::new(Cause::Corrupt, error.to_string())
+            .caused_by(error)
+            .in_file(&table.metadata_location)
     })?;
     Ok(json_rows(&json))
 }

@@ -139,6 +139,21 @@ fn metadata_statements(
         }
         Effect::DropPartitions(plan) => upkeep::delete_before(&snapshot()?, &plan.old_partitions),
         Effect::ExpireSnapshots(plan) => upkeep::expire(&snapshot()?, &plan.expiry),
-        _ => None,
+        // These have no statement, or only in the cases above.
+        Effect::RewriteDataFiles(_)
+        | Effect::RemoveOrphans(_)
+        | Effect::CreateNamespace(_)
+        | Effect::RenameNamespace(_)
+        | Effect::DropNamespace(_)
+        | Effect::CreateTable(_)
+        | Effect::RegisterTable(_)
+        | Effect::RenameTable(_)
+        | Effect::DropTable(_) => None,
+        // `row_statements` writes these.
+        Effect::Append(_)
+        | Effect::Upsert(_)
+        | Effect::ChangeRows(_)
+        | Effect::ImportTable(_)
+        | Effect::AddFiles(_) => None,
     })
 }
