@@ -73,12 +73,16 @@ impl Router {
         self.followed_fragment.set_value(fragment());
     }
 
-    fn change_route(self, change: impl FnOnce(&mut Route)) {
-        // A link changes the URL at once, but the browser may deliver the next key or click before
-        // it says so.
+    /// Brings the route up to date with the URL. A link changes the URL at once, but the browser
+    /// may deliver the next key, click or drop before it says so.
+    pub fn catch_up(self) {
         if *self.followed_fragment.read_value() != fragment() {
             self.follow_url();
         }
+    }
+
+    fn change_route(self, change: impl FnOnce(&mut Route)) {
+        self.catch_up();
         self.route.update(change);
     }
 

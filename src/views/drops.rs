@@ -27,6 +27,7 @@ pub fn accept_drops(app: App) -> RwSignal<bool> {
             return;
         };
         event.prevent_default();
+        app.router.catch_up();
         if wants_attachments(app) {
             app.attach(LocalFolder::dropped(&files));
         } else {

@@ -110,6 +110,8 @@ test('a file’s durations sort by their length, and many notes are folded', asy
     await page.getByRole('button', { name: 'gap', exact: true }).click()
     await becomes(async () => (await rows(page)).map(row => row.gap), ['00:00:05', '2 days', '10 days'])
 
+    // A busy browser delivers the drop before it reports the link's new URL.
+    await page.evaluate(() => addEventListener('hashchange', event => event.stopImmediatePropagation(), { capture: true, once: true }))
     await goTo(page, 'Query')
     await drop(page, `${folder}/gaps.csv`)
     await page.getByLabel('SQL', { exact: true }).fill('SELECT * FROM gaps')
