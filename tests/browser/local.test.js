@@ -105,13 +105,16 @@ test('a file’s durations sort by their length, and many notes are folded', asy
   const script = 'import sys, pyarrow as pa, pyarrow.parquet as pq; pq.write_table(pa.table({"gap": pa.array([864000, 172800, 5], pa.duration("s"))}), sys.argv[1])'
   execFileSync('python', ['-c', script, `${folder}/spans.parquet`])
   await browser.visit('', async page => {
+    await page.addInitScript(() => addEventListener('hashchange', event => window.hidesUrlChanges && event.stopImmediatePropagation()))
+    await page.reload()
+    await page.locator('.shell').waitFor()
     await drop(page, `${folder}/spans.parquet`)
     await goTo(page, 'Data')
     await page.getByRole('button', { name: 'gap', exact: true }).click()
     await becomes(async () => (await rows(page)).map(row => row.gap), ['00:00:05', '2 days', '10 days'])
 
     // A busy browser delivers the drop before it reports the link's new URL.
-    await page.evaluate(() => addEventListener('hashchange', event => event.stopImmediatePropagation(), { capture: true, once: true }))
+    await page.evaluate(() => { window.hidesUrlChanges = true })
     await goTo(page, 'Query')
     await drop(page, `${folder}/gaps.csv`)
     await page.getByLabel('SQL', { exact: true }).fill('SELECT * FROM gaps')
