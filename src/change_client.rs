@@ -100,7 +100,7 @@ impl ChangeClient {
     }
 
     /// Whether the catalog's store has been seen to enforce the conditions of a commit.
-    pub fn is_proven(&self) -> bool {
+    pub fn has_verified_conditions(&self) -> bool {
         self.catalog
             .as_ref()
             .is_some_and(|catalog| catalog.has_verified_conditions.get())
@@ -109,7 +109,7 @@ impl ChangeClient {
     /// Returns the step that commits the previewed change.
     pub fn commit_step(&self) -> ChangeStep {
         ChangeStep::Commit {
-            is_proven: self.is_proven(),
+            has_verified_conditions: self.has_verified_conditions(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use icesonde_core::Problem;
 use icesonde_core::coverage::Coverage;
-use icesonde_protocol::diagnosis::{AnalysisRequest, Block, Collection, Section};
+use icesonde_protocol::diagnosis::{AnalysisRequest, Block, ExtraReading, Section};
 use icesonde_protocol::question::{Analyze, Collect};
 use leptos::prelude::*;
 
@@ -20,13 +20,13 @@ pub struct DiagnosisState {
     /// The request that `sections` answer.
     pub answered_request: RwSignal<Option<AnalysisRequest>>,
     /// The collection that is under way, if any.
-    pub running: RwSignal<Option<Collection>>,
+    pub running: RwSignal<Option<ExtraReading>>,
     /// How far that collection has got.
     pub progress: RwSignal<Coverage>,
     /// Why the last collection failed, if it did.
     pub failure: RwSignal<Option<Problem>>,
     /// The collections that were started under this request. None of them starts unasked again.
-    started: StoredValue<Vec<Collection>>,
+    started: StoredValue<Vec<ExtraReading>>,
     context: AnswerContext,
     task: TaskSlot,
 }
@@ -103,7 +103,7 @@ impl DiagnosisState {
     }
 
     /// Starts a collection in the place of any other. The diagnosis is asked again when it ends.
-    pub fn start(self, collection: Collection) {
+    pub fn start(self, collection: ExtraReading) {
         let Some(request) = self.answered_request.get_untracked() else {
             return;
         };
@@ -137,12 +137,12 @@ impl DiagnosisState {
     /// Stops the running collection. No other starts unasked after it.
     pub fn cancel(self) {
         self.started.set_value(vec![
-            Collection::History,
-            Collection::Listing,
-            Collection::Bounds,
-            Collection::Footers,
-            Collection::RowGroups,
-            Collection::Difference,
+            ExtraReading::History,
+            ExtraReading::Listing,
+            ExtraReading::Bounds,
+            ExtraReading::Footers,
+            ExtraReading::RowGroups,
+            ExtraReading::Difference,
         ]);
         self.stop();
         self.refresh();

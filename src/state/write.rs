@@ -253,7 +253,7 @@ impl WriteState {
     ) -> Result<ChangeStage> {
         if activity == WriteActivity::Writing {
             let write = ChangeStep::Write {
-                is_proven: client.is_proven(),
+                has_verified_conditions: client.has_verified_conditions(),
             };
             let written = client.advance(write, self.restart_progress()).await?;
             if !written.state.awaits_confirmation() {

@@ -31,7 +31,7 @@ fn is_found_and_its_near_miss_is_healthy(name: &str, id: &str) {
         "{finding:?}"
     );
     assert_ne!(finding.inputs, []);
-    for advice in &finding.statements.as_ref().unwrap().advice {
+    for advice in &finding.statements.as_ref().unwrap().by_engine {
         assert!(
             !advice.sql.is_empty() || !advice.note.is_empty(),
             "{finding:?}"

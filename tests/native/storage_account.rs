@@ -52,7 +52,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
     );
     assert!(
         card.statements()
-            .advice
+            .by_engine
             .iter()
             .all(|advice| advice.sql.is_empty())
     );

@@ -74,13 +74,13 @@ crate::wire! {
         /// Commits the change.
         Commit {
             /// Whether the store is known to enforce the conditions of a write.
-            is_proven: bool,
+            has_verified_conditions: bool,
         },
         /// Does the part of a commit that can be cancelled. `Commit` does it too, if it has not
         /// been done.
         Write {
             /// Whether the store is known to enforce the conditions of a write.
-            is_proven: bool,
+            has_verified_conditions: bool,
         },
         /// Deletes what a cancelled `Write` has stored.
         Abandon,

@@ -52,7 +52,7 @@ crate::wire! {
 
     /// Reading that a diagnosis never starts by itself.
     #[derive(Copy)]
-    pub enum Collection {
+    pub enum ExtraReading {
         /// Reads the manifests of every snapshot.
         History,
         /// Lists the table's files on the store.
@@ -70,7 +70,7 @@ crate::wire! {
     /// An offer to read more, so that a diagnosis can say more.
     pub struct CollectionOffer {
         /// The reading that is offered.
-        pub collection: Collection,
+        pub collection: ExtraReading,
         /// The words on the offer's button.
         pub label: String,
         /// What it reads, and what that tells.
@@ -257,7 +257,7 @@ crate::wire! {
         /// What is wrong, in a line.
         pub title: String,
         /// What harm it does.
-        pub harm: Severity,
+        pub severity: Severity,
         /// Why it happens.
         pub cause: String,
         /// The figures that the check went by.
@@ -267,7 +267,7 @@ crate::wire! {
         /// What the fix would gain, in words.
         pub gain: String,
         /// The bytes freed, or saved on a full scan with each open of a file counted as some.
-        pub effect: u64,
+        pub saved_bytes: u64,
         /// Examples of what the check found.
         pub evidence: SmallTable,
         /// The view in which to look further.
@@ -279,13 +279,13 @@ crate::wire! {
         /// Whether it is upkeep that needs no decision, and so may go into a script.
         pub is_routine: bool,
         /// The fix's rank: its statements are best run before those of a later turn.
-        pub turn: u8,
+        pub run_order: u8,
     }
 
     /// One fix, as each engine would make it.
     pub struct Statements {
         /// The statements of each engine, indexed by `Engine`.
-        pub advice: [EngineStatement; 3],
+        pub by_engine: [EngineStatement; 3],
         /// The same fix, if the page can commit it.
         pub draft: Option<Draft>,
     }
@@ -392,7 +392,7 @@ impl Severity {
 impl Statements {
     /// Gives the statements of one engine.
     pub fn for_engine(&self, engine: Engine) -> &EngineStatement {
-        &self.advice[engine as usize]
+        &self.by_engine[engine as usize]
     }
 
     /// Adds the draft with which the page can commit the same fix.

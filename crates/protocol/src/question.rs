@@ -17,7 +17,7 @@ use serde_bytes::ByteBuf;
 use crate::cell::Fact;
 use crate::change::{ActionForm, ChangeStage, ChangeStep, Draft};
 use crate::diagnosis::{
-    AnalysisRequest, Collection, ExpiryTotals, HealthReport, ReportFormat, Section,
+    AnalysisRequest, ExpiryTotals, ExtraReading, HealthReport, ReportFormat, Section,
 };
 use crate::grid::{GridPage, GridQuery, GridSort, GridSource, ResultQuery, TableGrid, TextFormat};
 use crate::report::{
@@ -227,7 +227,7 @@ questions! {
         /// The topic, its files and its options.
         request: AnalysisRequest,
         /// The reading that was offered.
-        collection: Collection,
+        collection: ExtraReading,
     } -> ();
 
     /// Runs the health checks, and gives the findings alone.

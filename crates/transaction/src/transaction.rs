@@ -49,7 +49,7 @@ pub struct Transaction {
     pub(crate) status: TransactionStatus,
     pub(crate) pending: Option<PendingAttempt>,
     /// Whether the store is known to enforce conditional writes.
-    pub(crate) is_store_checked: bool,
+    pub(crate) has_verified_conditions: bool,
     /// What the plan's task has made, once it has run.
     pub(crate) snapshot_update: Option<SnapshotUpdate>,
     /// The files that the snapshot update names. They outlive a step that is cancelled.
@@ -147,7 +147,7 @@ impl Transaction {
             plan,
             status: TransactionStatus::Planned,
             pending: None,
-            is_store_checked: false,
+            has_verified_conditions: false,
             snapshot_update: None,
             task_files: UncommittedFiles::default(),
             scratch_files: UncommittedFiles::default(),
@@ -237,7 +237,7 @@ impl Transaction {
         progress: Progress<'_>,
     ) -> Result<StepOutcome> {
         self.check_waiting()?;
-        self.is_store_checked |= store_check == StoreCheck::Done;
+        self.has_verified_conditions |= store_check == StoreCheck::Done;
         match self.prepare_commit(progress).await {
             Ok(()) => Ok(StepOutcome::FilesWritten),
             Err(problem) => Ok(self.fail(problem).await),
@@ -353,9 +353,9 @@ impl Transaction {
     /// Tries the store's conditional writes, and runs the plan's task. Neither is done twice.
     pub(crate) async fn prepare_commit(&mut self, progress: Progress<'_>) -> Result<()> {
         let catalog = self.catalog.as_deref().ok_or_else(no_catalog)?;
-        if !self.is_store_checked {
+        if !self.has_verified_conditions {
             catalog.check_conditional_writes().await?;
-            self.is_store_checked = true;
+            self.has_verified_conditions = true;
         }
 
         let CommitWork::RunTask(task) = &self.plan.work else {

@@ -26,7 +26,7 @@ pub struct RankedTable {
 impl RankedTable {
     /// Sums its findings' effects, which come largest first. Of those that one statement mends, the
     /// first counts.
-    pub fn effect(&self) -> u64 {
+    pub fn saved_bytes(&self) -> u64 {
         let Ok(HealthReport { findings, .. }) = &self.health else {
             return 0;
         };
@@ -38,7 +38,7 @@ impl RankedTable {
                     .iter()
                     .any(|earlier| earlier.statements == finding.statements);
             if !is_repeat {
-                sum = finding.effect.saturating_add(sum);
+                sum = finding.saved_bytes.saturating_add(sum);
             }
         }
         sum
@@ -50,11 +50,11 @@ impl RankedTable {
         let findings = self.health.iter().flat_map(|report| &report.findings);
         let is_broken = findings
             .clone()
-            .any(|finding| finding.harm == Severity::Broken);
+            .any(|finding| finding.severity == Severity::Broken);
         let need = (
             self.health.is_err(),
             is_broken,
-            self.effect(),
+            self.saved_bytes(),
             findings.count(),
         );
         (Reverse(need), &self.name)
@@ -107,10 +107,10 @@ fn table_script(table: &RankedTable, report: &HealthReport, engine: Engine) -> S
     }
 
     let mut findings = Vec::from_iter(&report.findings);
-    findings.sort_by_key(|finding| finding.turn);
+    findings.sort_by_key(|finding| finding.run_order);
     let is_broken = findings
         .iter()
-        .any(|finding| finding.harm == Severity::Broken);
+        .any(|finding| finding.severity == Severity::Broken);
     let mut written = Vec::new();
     for finding in findings {
         let title = &finding.title;

@@ -45,7 +45,7 @@ pub fn FindingArticle(finding: Finding) -> impl IntoView {
     view! {
         <article class="finding" data-finding=finding.id>
             <header>
-                <SeverityBadge severity=finding.harm />
+                <SeverityBadge severity=finding.severity />
                 <h3>{finding.title}</h3>
                 <TopicLink topic options=finding.options text=format!("See {}", topic.title()) />
             </header>
@@ -91,7 +91,7 @@ pub fn TopFindings() -> impl IntoView {
             let lines = top.map(|finding| {
                 view! {
                     <p data-tip=format!("{}\n{}", finding.title, finding.gain)>
-                        <SeverityBadge severity=finding.harm />
+                        <SeverityBadge severity=finding.severity />
                         <TopicLink topic=Topic::Health text=finding.title.clone() />
                     </p>
                 }

@@ -147,7 +147,7 @@ fn RankingResults(state: RankingState, is_running: bool) -> impl IntoView {
     });
     let script_bar = state
         .is_complete()
-        .then(|| view! { <UpkeepScriptBar tables=state.ranked.clone() /> });
+        .then(|| view! { <MaintenanceScriptBar tables=state.ranked.clone() /> });
     let rows = state
         .ranked
         .into_iter()
@@ -177,7 +177,7 @@ fn RankingResults(state: RankingState, is_running: bool) -> impl IntoView {
 
 /// Saves the statements that are due for all the tables, as one script for the chosen engine.
 #[component]
-fn UpkeepScriptBar(tables: Vec<RankedTable>) -> impl IntoView {
+fn MaintenanceScriptBar(tables: Vec<RankedTable>) -> impl IntoView {
     let engine = use_engine();
     let failure = RwSignal::new(None);
     let save = move |_| {
@@ -199,7 +199,7 @@ fn UpkeepScriptBar(tables: Vec<RankedTable>) -> impl IntoView {
 #[component]
 fn RankedRow(table: RankedTable) -> impl IntoView {
     let router = Router::get();
-    let effect = match table.effect() {
+    let effect = match table.saved_bytes() {
         0 => "–".to_owned(),
         effect => bytes(effect),
     };
@@ -253,7 +253,7 @@ fn FindingTitles(report: Result<HealthReport>) -> impl IntoView {
             let lines = report.findings.into_iter().map(|finding| {
                 view! {
                     <p>
-                        <SeverityBadge severity=finding.harm />
+                        <SeverityBadge severity=finding.severity />
                         {finding.title}
                     </p>
                 }

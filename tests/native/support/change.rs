@@ -112,7 +112,7 @@ impl Change {
     /// Tries to commit the change, and returns the stage that it reaches or the writer's error.
     pub fn try_commit(&self) -> Result<ChangeStage> {
         self.advance(ChangeStep::Commit {
-            is_proven: self.catalog.has_verified_conditions.get(),
+            has_verified_conditions: self.catalog.has_verified_conditions.get(),
         })
     }
 

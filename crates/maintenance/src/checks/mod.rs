@@ -7,4 +7,4 @@ pub mod context;
 pub mod deletes;
 pub mod files;
 pub mod flaws;
-pub mod upkeep;
+pub mod metadata_growth;

@@ -7,7 +7,7 @@ use icesonde_table::reachability::{Reachability, ReachableKind, UnreadFile};
 
 /// The files that no retained snapshot needs.
 #[derive(Default)]
-pub struct FreedStorage {
+pub struct FreedFiles {
     /// The index of each such file among those of the [`Reachability`].
     pub file_indices: Vec<u32>,
     /// The data files among them.
@@ -18,7 +18,7 @@ pub struct FreedStorage {
     pub metadata: Amount,
 }
 
-impl FreedStorage {
+impl FreedFiles {
     /// Returns the number and the size of the files of every kind.
     pub fn total(&self) -> Amount {
         [self.data, self.deletes, self.metadata].into_iter().sum()
@@ -32,7 +32,7 @@ impl FreedStorage {
 pub fn find_freed_files(
     reachable: &Reachability,
     retentions: &[SnapshotRetention],
-) -> Result<FreedStorage> {
+) -> Result<FreedFiles> {
     let holders = reachable
         .newest_referencing_snapshots(retentions.iter().map(SnapshotRetention::is_retained));
     let is_needed = |object: u32| holders[object as usize].is_some();
@@ -46,7 +46,7 @@ pub fn find_freed_files(
         return Err(problem.clone().with_remedy(remedy));
     }
 
-    let mut unneeded = FreedStorage::default();
+    let mut unneeded = FreedFiles::default();
     for (file, object) in reachable.objects.values().zip(0..) {
         if is_needed(object) {
             continue;

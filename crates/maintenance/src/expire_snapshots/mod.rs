@@ -9,7 +9,7 @@ mod freed_files;
 mod plan;
 mod settings;
 
-pub use freed_files::{FreedStorage, find_freed_files};
+pub use freed_files::{FreedFiles, find_freed_files};
 pub use plan::{CheckpointPolicy, ExpireSnapshots, Expiry};
 pub use settings::{
     ConfiguredRetention, EffectiveRetention, TRINO_MIN_RETENTION_MS, check_gc_enabled,

@@ -23,7 +23,7 @@ pub struct ExpireSnapshotsPlan {
     /// The cut-off in milliseconds since 1970, which a streaming job's checkpoint may move.
     pub older_than_ms: i64,
     /// The job whose last checkpoint keeps snapshots, if there is one.
-    pub held_by: Option<String>,
+    pub checkpoint_job: Option<String>,
     /// How many snapshots stay on each branch.
     pub retain_last: u64,
     /// The snapshots that expire, oldest first.
@@ -31,12 +31,12 @@ pub struct ExpireSnapshotsPlan {
     /// The names of the branches and tags that expire.
     pub refs: Vec<String>,
     /// The files that are freed. It is an error if a snapshot that stays cannot be read.
-    pub freed: Result<FreedFiles>,
+    pub freed: Result<FreedFilesSummary>,
 }
 
 /// The files that only the expiring snapshots need.
 #[derive(PartialEq)]
-pub struct FreedFiles {
+pub struct FreedFilesSummary {
     /// How many files there are, and their recorded size.
     pub amount: Amount,
     /// Whether every snapshot that goes could be read. If not, more is freed.
@@ -75,7 +75,7 @@ pub(crate) async fn plan(
     }
 
     let freed = match &files {
-        Ok(files) => Ok(FreedFiles {
+        Ok(files) => Ok(FreedFilesSummary {
             amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
             is_complete: is_whole,
             locations: files.iter().map(|file| file.location.clone()).collect(),
@@ -89,7 +89,7 @@ pub(crate) async fn plan(
     }
     let effect = ExpireSnapshotsPlan {
         older_than_ms: expiry.policy.older_than_ms,
-        held_by: expiry.retaining_job.clone(),
+        checkpoint_job: expiry.retaining_job.clone(),
         retain_last: expiry.policy.retain_last,
         snapshots: snapshots.clone(),
         refs: expiry.expired_refs.clone(),

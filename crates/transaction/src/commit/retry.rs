@@ -47,7 +47,7 @@ impl Transaction {
         self.check_waiting()?;
         // If this future is dropped, nothing may be sent again.
         self.status = TransactionStatus::Failed;
-        self.is_store_checked |= store_check == StoreCheck::Done;
+        self.has_verified_conditions |= store_check == StoreCheck::Done;
 
         let outcome = match self.prepare_commit(progress).await {
             Ok(()) => self.commit_with_retries(progress).await,

@@ -66,22 +66,26 @@ impl Change {
         step: ChangeStep,
         progress: Progress<'_>,
     ) -> Result<ChangeStage> {
-        let store_check = |is_proven| {
-            if is_proven {
+        let store_check = |has_verified_conditions| {
+            if has_verified_conditions {
                 StoreCheck::Done
             } else {
                 StoreCheck::Needed
             }
         };
         let outcome = match step {
-            ChangeStep::Commit { is_proven } => {
+            ChangeStep::Commit {
+                has_verified_conditions,
+            } => {
                 self.transaction
-                    .commit(store_check(is_proven), progress)
+                    .commit(store_check(has_verified_conditions), progress)
                     .await?
             }
-            ChangeStep::Write { is_proven } => {
+            ChangeStep::Write {
+                has_verified_conditions,
+            } => {
                 self.transaction
-                    .write_files(store_check(is_proven), progress)
+                    .write_files(store_check(has_verified_conditions), progress)
                     .await?
             }
             ChangeStep::Abandon => self.transaction.abandon().await?,
@@ -134,7 +138,7 @@ impl Change {
         let has_statement = self
             .statements
             .iter()
-            .flat_map(|statements| &statements.advice)
+            .flat_map(|statements| &statements.by_engine)
             .any(|statement| !statement.sql.is_empty());
         if !has_statement {
             return Block::Problem(reason);

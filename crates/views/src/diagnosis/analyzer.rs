@@ -7,7 +7,7 @@ use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_maintenance::collect::collector::Collector;
 use icesonde_maintenance::expire_snapshots;
-use icesonde_protocol::diagnosis::{AnalysisRequest, Collection, ExpiryTotals, HealthReport};
+use icesonde_protocol::diagnosis::{AnalysisRequest, ExpiryTotals, ExtraReading, HealthReport};
 use icesonde_protocol::question::{ExportHealthReport, SimulateExpiry};
 use icesonde_spec::instant::parse_instant;
 use icesonde_table::table::Table;
@@ -113,21 +113,21 @@ impl Analyzer {
         &self,
         table: &Arc<Table>,
         request: &AnalysisRequest,
-        work: Collection,
+        work: ExtraReading,
         progress: Progress<'_>,
     ) -> Result<()> {
         let analysis = self.analysis(table, request)?;
         let collector = &self.collector;
         match work {
-            Collection::History => collector.read_history(table, progress).await.map(drop),
-            Collection::Listing => collector.read_listing(table, progress).await,
-            Collection::Bounds => collector.read_bounds(&analysis, progress).await.map(drop),
-            Collection::Footers => collector.read_footers(&analysis, progress).await,
-            Collection::Difference => {
+            ExtraReading::History => collector.read_history(table, progress).await.map(drop),
+            ExtraReading::Listing => collector.read_listing(table, progress).await,
+            ExtraReading::Bounds => collector.read_bounds(&analysis, progress).await.map(drop),
+            ExtraReading::Footers => collector.read_footers(&analysis, progress).await,
+            ExtraReading::Difference => {
                 let snapshots = topics::compared_snapshots(&analysis)?;
                 collector.read_difference(table, snapshots).await
             }
-            Collection::RowGroups => collector.prune_row_groups(&analysis, progress).await,
+            ExtraReading::RowGroups => collector.prune_row_groups(&analysis, progress).await,
         }
     }
 
@@ -173,7 +173,7 @@ impl Analyzer {
             .map(|snapshot| snapshot.snapshot_id)
             .collect();
 
-        let mut freed = expire_snapshots::FreedStorage::default();
+        let mut freed = expire_snapshots::FreedFiles::default();
         if !expired.is_empty() {
             let reachable = self.collector.read_history(table, progress).await?;
             reachable.check_complete()?;

@@ -79,7 +79,7 @@ fn facts_html<'a>(facts: impl Iterator<Item = (&'a str, &'a Cell)>) -> String {
 }
 
 fn finding_html(finding: &Finding) -> String {
-    let severity = finding.harm.name();
+    let severity = finding.severity.name();
     let title = escaped(&finding.title);
     let cause = element("p", &finding.cause);
     let gain = escaped(&finding.gain);

@@ -61,13 +61,13 @@ fn finding_json(finding: &Finding) -> Json {
         .collect();
     json!({
         "id": finding.id,
-        "harm": finding.harm.name(),
+        "harm": finding.severity.name(),
         "title": finding.title,
         "cause": finding.cause,
         "inputs": inputs,
         "threshold": finding.threshold,
         "gain": finding.gain,
-        "effectBytes": finding.effect,
+        "effectBytes": finding.saved_bytes,
         "evidence": evidence,
         "isRoutine": finding.is_routine,
         "statements": finding.statements.as_ref().map(statements_json),

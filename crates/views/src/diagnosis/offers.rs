@@ -6,7 +6,7 @@ use icesonde_core::Cause;
 use icesonde_core::amount::saturating_sum;
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::collect;
-use icesonde_protocol::diagnosis::{Collection, CollectionOffer};
+use icesonde_protocol::diagnosis::{CollectionOffer, ExtraReading};
 use icesonde_table::load_limits::is_within_limit;
 
 use super::analysis::Analysis;
@@ -20,7 +20,7 @@ const KEYS_PER_PAGE: u64 = 1000;
 /// Stands for the number of requests of work that must not start unasked, such as a second try.
 const NEVER_CHEAP: u64 = u64::MAX;
 
-fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<CollectionOffer> {
+fn offer(work: ExtraReading, action: &str, cost: String, requests: u64) -> Option<CollectionOffer> {
     Some(CollectionOffer {
         collection: work,
         label: action.to_owned(),
@@ -37,7 +37,12 @@ pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
         }
         let files = counted(reachable.unread.len() as u64, "file");
         let cost = format!("{files} of the history could not be read.");
-        return offer(Collection::History, "Read history again", cost, NEVER_CHEAP);
+        return offer(
+            ExtraReading::History,
+            "Read history again",
+            cost,
+            NEVER_CHEAP,
+        );
     }
 
     // Most commits write a list and one manifest.
@@ -52,7 +57,7 @@ pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
     if !is_within_limit(&analysis.manifest_list) {
         requests = NEVER_CHEAP;
     }
-    offer(Collection::History, "Read history", cost, requests)
+    offer(ExtraReading::History, "Read history", cost, requests)
 }
 
 /// Offers to list the table's location once the history has been read, or again if it was denied.
@@ -66,9 +71,9 @@ pub(super) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
         counted(pages, "request")
     );
     match &analysis.collected.listing {
-        None => offer(Collection::Listing, "List the location", cost, pages * 10),
+        None => offer(ExtraReading::Listing, "List the location", cost, pages * 10),
         Some(Err(problem)) if problem.cause == Cause::Denied => {
-            offer(Collection::Listing, "List it again", cost, NEVER_CHEAP)
+            offer(ExtraReading::Listing, "List it again", cost, NEVER_CHEAP)
         }
         Some(_) => None,
     }
@@ -101,7 +106,7 @@ pub(super) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
     } else {
         manifests
     };
-    offer(Collection::Bounds, "Read column bounds", cost, requests)
+    offer(ExtraReading::Bounds, "Read column bounds", cost, requests)
 }
 
 /// Offers to read the live files' footers. They follow the bounds, which they are compared with.
@@ -123,7 +128,7 @@ pub(super) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
         analysis.collected.footers.contains_key(path)
     });
     let requests = if was_tried { NEVER_CHEAP } else { files };
-    offer(Collection::Footers, "Read footers", cost, requests)
+    offer(ExtraReading::Footers, "Read footers", cost, requests)
 }
 
 /// Offers all the reading that the checks can use.
@@ -146,7 +151,7 @@ pub(super) fn row_groups(files: u64) -> Option<CollectionOffer> {
          requests each.",
         counted(files, "kept file")
     );
-    offer(Collection::RowGroups, "Read footers", cost, files * 2)
+    offer(ExtraReading::RowGroups, "Read footers", cost, files * 2)
 }
 
 /// Offers to find the files in which two snapshots differ, which always starts unasked.
@@ -154,7 +159,7 @@ pub(super) fn difference() -> CollectionOffer {
     let cost = "The files that differ take both manifest lists, and the manifests that they do not \
         share.";
     CollectionOffer {
-        collection: Collection::Difference,
+        collection: ExtraReading::Difference,
         label: "Compare".to_owned(),
         cost: cost.to_owned(),
         is_cheap: true,

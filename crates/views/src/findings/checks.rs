@@ -8,7 +8,7 @@ use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, SkippedCheck, Topic};
 
 use super::finding::CheckOutcome;
-use super::{deletes, files, integrity, upkeep};
+use super::{deletes, files, integrity, metadata_growth};
 use crate::diagnosis::analysis::Analysis;
 
 /// One thing that can be wrong with a table, and how to look for it.
@@ -121,28 +121,28 @@ pub(crate) const CHECKS: [Check; 17] = [
         title: "Number of manifests",
         topic: Topic::Audit,
         needs_manifests: false,
-        run: upkeep::too_many_manifests,
+        run: metadata_growth::too_many_manifests,
     },
     Check {
         id: "stale-snapshots",
         title: "Stale snapshots",
         topic: Topic::Retention,
         needs_manifests: false,
-        run: upkeep::stale_snapshots,
+        run: metadata_growth::stale_snapshots,
     },
     Check {
         id: "bloated-metadata",
         title: "Size of the metadata file",
         topic: Topic::Retention,
         needs_manifests: false,
-        run: upkeep::bloated_metadata,
+        run: metadata_growth::bloated_metadata,
     },
     Check {
         id: "orphans",
         title: "Orphan files",
         topic: Topic::Storage,
         needs_manifests: false,
-        run: upkeep::orphans,
+        run: metadata_growth::orphans,
     },
 ];
 
@@ -167,13 +167,16 @@ pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
                 title: check.title.to_owned(),
                 reason,
             }),
-            CheckOutcome::Found(finding) => health.findings.push(Finding { turn, ..*finding }),
+            CheckOutcome::Found(finding) => health.findings.push(Finding {
+                run_order: turn,
+                ..*finding
+            }),
         }
     }
 
     // `None` sorts first, so the broken ones lead, and keep their turns.
     health.findings.sort_by_key(|finding| {
-        (finding.harm != Severity::Broken).then_some(Reverse(finding.effect))
+        (finding.severity != Severity::Broken).then_some(Reverse(finding.saved_bytes))
     });
     health
 }

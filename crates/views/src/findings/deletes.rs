@@ -15,8 +15,8 @@ use crate::blocks::small_table;
 use crate::cells::{file_partition_cell, partition_cell};
 use crate::facts::facts;
 use crate::files::content_size;
+use crate::statements::cleanup;
 use crate::statements::rewrite::rewrite_statements;
-use crate::statements::upkeep;
 
 /// Looks for partitions in which delete files make reads much slower.
 pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
@@ -71,7 +71,7 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
             bytes(applied.bytes),
             share_of_scan_text(context, effect)
         ),
-        effect,
+        saved_bytes: effect,
         evidence: small_table(
             ["Partition", "Delete files", "Most for a file", "Bytes read"],
             rows,
@@ -97,7 +97,7 @@ pub(super) fn dangling_deletes(context: &CheckContext) -> Result<CheckOutcome> {
     }
 
     let live = &snapshot.live;
-    let statements = upkeep::remove_dangling(snapshot, &dangling);
+    let statements = cleanup::remove_dangling(snapshot, &dangling);
     let largest = heaviest(dangling.files, |file| content_size(live, *file));
     let rows = largest.into_iter().map(|file| {
         [
@@ -122,7 +122,7 @@ pub(super) fn dangling_deletes(context: &CheckContext) -> Result<CheckOutcome> {
             counted(amount.files, "file"),
             bytes(amount.bytes)
         ),
-        effect: amount.bytes,
+        saved_bytes: amount.bytes,
         evidence: small_table(["File", "Partition", "Size"], rows),
         is_routine: true,
         statements,

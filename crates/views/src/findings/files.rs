@@ -91,7 +91,7 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
             count(files),
             share_of_scan_text(context, effect)
         ),
-        effect,
+        saved_bytes: effect,
         evidence: small_table(["Partition", "Files", "Mean size", "After"], rows),
         is_routine: true,
         options: vec![(MIN_INPUT_FILES.to_owned(), min_input_files)],
@@ -171,7 +171,7 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
             counted(partitions, "partition"),
             share_of_scan_text(context, effect)
         ),
-        effect,
+        saved_bytes: effect,
         evidence: small_table(["Partition", "Files", "Size"], rows),
         statements: layout::repartition(snapshot, field, coarser.as_ref(), &rewrite),
         ..blank_finding(Severity::Slow)
@@ -238,7 +238,7 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
         threshold: format!(
             "The ranges of {MIN_OVERLAP_DEPTH} or more files of one partition overlap."
         ),
-        effect,
+        saved_bytes: effect,
         evidence: small_table(["Partition", "Files", "Overlapping"], rows),
         is_routine: true,
         statements: rewrite_statements(&rewrite, snapshot),
@@ -286,7 +286,7 @@ pub(super) fn no_statistics(context: &CheckContext) -> Result<CheckOutcome> {
              bounds.",
             percent(measured.share)
         ),
-        effect: amount.bytes,
+        saved_bytes: amount.bytes,
         evidence: small_table(["File", "Size"], rows),
         statements: layout::collect_metrics(snapshot, &rewrite),
         ..blank_finding(Severity::Slow)

@@ -26,18 +26,18 @@ pub(super) fn blank_finding(severity: Severity) -> Finding {
     Finding {
         id: String::new(),
         title: String::new(),
-        harm: severity,
+        severity: severity,
         cause: String::new(),
         inputs: Vec::new(),
         threshold: String::new(),
         gain: String::new(),
-        effect: 0,
+        saved_bytes: 0,
         evidence: SmallTable::default(),
         topic: Topic::Health,
         statements: None,
         is_routine: false,
         options: Vec::new(),
-        turn: 0,
+        run_order: 0,
     }
 }
 

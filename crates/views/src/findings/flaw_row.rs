@@ -1,6 +1,6 @@
 //! Words a flaw as a row of evidence.
 
-use icesonde_maintenance::checks::flaws::{Defect, Flaw, FlawLocation, RecordedFigure};
+use icesonde_maintenance::checks::flaws::{Flaw, FlawDetail, FlawLocation, RecordedFigure};
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_spec::manifest::EntryStatus;
 use icesonde_table::table::Table;
@@ -29,16 +29,16 @@ impl FlawRow {
             recorded,
             found,
         };
-        match &flaw.defect {
-            Defect::Unreadable(problem) => {
+        match &flaw.detail {
+            FlawDetail::Unreadable(problem) => {
                 let what = format!("{}: {}", problem.cause.title(), problem.detail);
                 row(what, Cell::Missing, Cell::Missing)
             }
-            Defect::NotListed => {
+            FlawDetail::NotListed => {
                 let what = "Not in the listing".to_owned();
                 row(what, Cell::Missing, Cell::Missing)
             }
-            Defect::Miscounted {
+            FlawDetail::Miscounted {
                 figure,
                 recorded,
                 found,
@@ -46,11 +46,11 @@ impl FlawRow {
                 let what = figure_name(*figure);
                 row(what, Cell::Count(*recorded), Cell::Count(*found))
             }
-            Defect::ListedAgain { manifest } => {
+            FlawDetail::ListedAgain { manifest } => {
                 let what = "Listed again".to_owned();
                 row(what, Cell::Missing, manifest_cell(manifest))
             }
-            Defect::InvalidBounds {
+            FlawDetail::InvalidBounds {
                 field_id,
                 is_inverted,
                 lower,
@@ -72,7 +72,7 @@ impl FlawRow {
                 let bounds = format!("{} to {}", bound_text(lower), bound_text(upper));
                 row(what, Cell::Code(bounds), Cell::Missing)
             }
-            Defect::ValueBeyondBound {
+            FlawDetail::ValueBeyondBound {
                 field_id,
                 recorded,
                 found,

@@ -8,4 +8,4 @@ mod files;
 pub(crate) mod finding;
 pub(crate) mod flaw_row;
 mod integrity;
-mod upkeep;
+mod metadata_growth;

@@ -3,8 +3,8 @@
 //! A function that returns an `Option` gives `None` for any snapshot but the current one, which is
 //! the only one that a statement could change.
 
+pub(crate) mod cleanup;
 pub(crate) mod layout;
 pub(crate) mod rewrite;
 mod scope;
-pub(crate) mod upkeep;
 pub(crate) mod writer;

@@ -292,7 +292,13 @@ impl Store {
 
 /// Tries to commit a previewed change, and returns the stage that it reaches.
 pub fn commit(session: &ChangeSession) -> ChangeStage {
-    advance(session, ChangeStep::Commit { is_proven: false }).unwrap()
+    advance(
+        session,
+        ChangeStep::Commit {
+            has_verified_conditions: false,
+        },
+    )
+    .unwrap()
 }
 
 /// Takes one step of a change, and waits for it to end.

@@ -410,7 +410,13 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
     );
 
     let session = propose(many_rows(30_000));
-    advance(&session, ChangeStep::Write { is_proven: true }).unwrap();
+    advance(
+        &session,
+        ChangeStep::Write {
+            has_verified_conditions: true,
+        },
+    )
+    .unwrap();
     assert!(!is_clean());
     assert!(
         advance(&session, ChangeStep::Abandon)
@@ -419,7 +425,15 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
             .contains("The table is as it was")
             && is_clean()
     );
-    assert!(advance(&session, ChangeStep::Commit { is_proven: true }).is_err());
+    assert!(
+        advance(
+            &session,
+            ChangeStep::Commit {
+                has_verified_conditions: true
+            }
+        )
+        .is_err()
+    );
 
     store
         .interceptor

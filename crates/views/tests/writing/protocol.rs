@@ -120,9 +120,14 @@ fn a_preview_that_no_longer_holds_is_shown_again() {
     assert!(second.text.contains(&head) && !first.text.contains(&head));
     assert_eq!(commit(&session).state, ChangeState::Committed);
     assert_eq!(
-        advance(&session, ChangeStep::Commit { is_proven: true })
-            .unwrap_err()
-            .cause,
+        advance(
+            &session,
+            ChangeStep::Commit {
+                has_verified_conditions: true
+            }
+        )
+        .unwrap_err()
+        .cause,
         Cause::BadInput
     );
 }

@@ -337,7 +337,13 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                     continue;
                 };
                 if writes {
-                    let stage = advance(&session, ChangeStep::Write { is_proven: true }).unwrap();
+                    let stage = advance(
+                        &session,
+                        ChangeStep::Write {
+                            has_verified_conditions: true,
+                        },
+                    )
+                    .unwrap();
                     assert!(stage.state.awaits_confirmation(), "{}", stage.text);
                 }
                 waiting.push(Pending {

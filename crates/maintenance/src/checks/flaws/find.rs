@@ -11,7 +11,7 @@ use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::parallel_reads::is_damage;
 use icesonde_table::reachability::{Reachability, ReachableKind, UnreadFile};
 
-use super::flaw::{Defect, Flaw, FlawKind, FlawLocation, RecordedFigure};
+use super::flaw::{Flaw, FlawDetail, FlawKind, FlawLocation, RecordedFigure};
 use crate::collect::bounds;
 use crate::collect::collected::FooterSummary;
 use crate::collect::inventory::{ObjectListing, ObjectRole};
@@ -76,11 +76,11 @@ impl Flaws {
         self.kinds.iter()
     }
 
-    fn add(&mut self, kind: FlawKind, location: FlawLocation, defect: Defect) {
+    fn add(&mut self, kind: FlawKind, location: FlawLocation, detail: FlawDetail) {
         let of_kind = &mut self.kinds[kind as usize];
         of_kind.count += 1;
         if of_kind.listed.len() < MAX_LISTED {
-            of_kind.listed.push(Flaw { location, defect });
+            of_kind.listed.push(Flaw { location, detail });
         }
     }
 
@@ -90,13 +90,13 @@ impl Flaws {
         context: &SnapshotContext,
         entry_id: EntryId,
         kind: FlawKind,
-        defect: Defect,
+        detail: FlawDetail,
     ) {
         let partition = context.live.partition(entry_id);
         self.kinds[kind as usize].partitions.insert(partition);
 
         let path = context.live.path(entry_id).to_owned();
-        self.add(kind, FlawLocation::File(path), defect);
+        self.add(kind, FlawLocation::File(path), detail);
     }
 
     /// Checks that the list and its manifests can be read, and agree.
@@ -105,8 +105,8 @@ impl Flaws {
             && let Some(problem) = context.table.list_problem(snapshot_id)
             && is_damage(&problem)
         {
-            let defect = Defect::Unreadable(problem);
-            self.add(FlawKind::Unreadable, FlawLocation::ManifestList, defect);
+            let detail = FlawDetail::Unreadable(problem);
+            self.add(FlawKind::Unreadable, FlawLocation::ManifestList, detail);
         }
 
         for file in context.manifest_list.iter() {
@@ -114,7 +114,11 @@ impl Flaws {
                 Some(Ok(manifest)) => self.check_manifest_figures(file, &manifest),
                 Some(Err(problem)) if is_damage(&problem) => {
                     let location = FlawLocation::Manifest(file.manifest_path.clone());
-                    self.add(FlawKind::Unreadable, location, Defect::Unreadable(problem));
+                    self.add(
+                        FlawKind::Unreadable,
+                        location,
+                        FlawDetail::Unreadable(problem),
+                    );
                 }
                 _ => {}
             }
@@ -124,9 +128,9 @@ impl Flaws {
     /// Compares what the list records about a manifest with the manifest itself.
     fn check_manifest_figures(&mut self, file: &ManifestFile, manifest: &Manifest) {
         let mut compare = |figure, recorded: Option<u64>, found: u64| {
-            if let Some(defect) = miscount(figure, recorded, Some(found)) {
+            if let Some(detail) = miscount(figure, recorded, Some(found)) {
                 let location = FlawLocation::Manifest(file.manifest_path.clone());
-                self.add(FlawKind::Summary, location, defect);
+                self.add(FlawKind::Summary, location, detail);
             }
         };
 
@@ -167,9 +171,9 @@ impl Flaws {
             ("total-equality-deletes", Some(totals.equality_deletes)),
         ] {
             let recorded = snapshot.summary_count(key);
-            if let Some(defect) = miscount(RecordedFigure::Total(key), recorded, found) {
+            if let Some(detail) = miscount(RecordedFigure::Total(key), recorded, found) {
                 let location = FlawLocation::Summary(snapshot.snapshot_id);
-                self.add(FlawKind::Summary, location, defect);
+                self.add(FlawKind::Summary, location, detail);
             }
         }
     }
@@ -177,10 +181,10 @@ impl Flaws {
     fn check_duplicates(&mut self, context: &SnapshotContext) {
         for entry_id in context.duplicate_entries() {
             let (manifest_path, _) = &context.live.manifests[entry_id.manifest as usize];
-            let defect = Defect::ListedAgain {
+            let detail = FlawDetail::ListedAgain {
                 manifest: manifest_path.clone(),
             };
-            self.add_for_entry(context, *entry_id, FlawKind::Duplicate, defect);
+            self.add_for_entry(context, *entry_id, FlawKind::Duplicate, detail);
         }
     }
 
@@ -194,8 +198,8 @@ impl Flaws {
             context.live.for_each(&data_files, |entry_id, _, _| {
                 let metrics = column.metrics(entry_id);
                 let encoded = [metrics.lower_bound, metrics.upper_bound];
-                if let Some(defect) = invalid_bounds(column.field_id, column.kind, encoded) {
-                    self.add_for_entry(context, entry_id, FlawKind::Bounds, defect);
+                if let Some(detail) = invalid_bounds(column.field_id, column.kind, encoded) {
+                    self.add_for_entry(context, entry_id, FlawKind::Bounds, detail);
                 }
             });
         }
@@ -221,7 +225,7 @@ impl Flaws {
                         self.add(
                             FlawKind::Missing,
                             location(),
-                            Defect::Unreadable(problem.clone()),
+                            FlawDetail::Unreadable(problem.clone()),
                         );
                     }
                     _ => {
@@ -229,7 +233,7 @@ impl Flaws {
                         match listed_size(path) {
                             ListedSize::Bytes(size) => self.check_size(context, entry_id, size),
                             ListedSize::Missing => {
-                                self.add(FlawKind::Missing, location(), Defect::NotListed);
+                                self.add(FlawKind::Missing, location(), FlawDetail::NotListed);
                             }
                             ListedSize::Unknown => self.unseen += 1,
                         }
@@ -241,8 +245,8 @@ impl Flaws {
     fn check_size(&mut self, context: &SnapshotContext, entry_id: EntryId, size: u64) {
         let (manifest, entry) = context.live.entry(entry_id);
         let recorded = manifest.file_size_in_bytes[entry];
-        if let Some(defect) = miscount(RecordedFigure::FileSize, Some(recorded), Some(size)) {
-            self.add_for_entry(context, entry_id, FlawKind::Size, defect);
+        if let Some(detail) = miscount(RecordedFigure::FileSize, Some(recorded), Some(size)) {
+            self.add_for_entry(context, entry_id, FlawKind::Size, detail);
         }
     }
 
@@ -255,21 +259,21 @@ impl Flaws {
         self.check_size(context, entry_id, footer.size);
 
         let (manifest, entry) = context.live.entry(entry_id);
-        if let Some(defect) = miscount(
+        if let Some(detail) = miscount(
             RecordedFigure::Rows,
             manifest.record_count(entry),
             footer.rows,
         ) {
-            self.add_for_entry(context, entry_id, FlawKind::Rows, defect);
+            self.add_for_entry(context, entry_id, FlawKind::Rows, detail);
         }
 
         for bound in &footer.exceeded_bounds {
-            let defect = Defect::ValueBeyondBound {
+            let detail = FlawDetail::ValueBeyondBound {
                 field_id: bound.field_id,
                 recorded: bound.recorded.clone(),
                 found: bound.found.clone(),
             };
-            self.add_for_entry(context, entry_id, FlawKind::Bounds, defect);
+            self.add_for_entry(context, entry_id, FlawKind::Bounds, detail);
         }
     }
 
@@ -290,11 +294,11 @@ impl Flaws {
         let is_history_only = |object: u32| holders[object as usize].is_none();
         for UnreadFile { object, problem } in &reachable.unread {
             if is_history_only(*object) && is_damage(problem) {
-                let defect = Defect::Unreadable(problem.clone());
+                let detail = FlawDetail::Unreadable(problem.clone());
                 self.add(
                     FlawKind::History,
                     history_location(reachable, *object),
-                    defect,
+                    detail,
                 );
             }
         }
@@ -305,26 +309,34 @@ impl Flaws {
                 self.add(
                     FlawKind::History,
                     history_location(reachable, *object),
-                    Defect::NotListed,
+                    FlawDetail::NotListed,
                 );
             }
         }
     }
 }
 
-/// Returns a defect if both numbers are known, and they differ.
-fn miscount(figure: RecordedFigure, recorded: Option<u64>, found: Option<u64>) -> Option<Defect> {
+/// Returns a detail if both numbers are known, and they differ.
+fn miscount(
+    figure: RecordedFigure,
+    recorded: Option<u64>,
+    found: Option<u64>,
+) -> Option<FlawDetail> {
     let recorded = recorded?;
     let found = found?;
-    (recorded != found).then_some(Defect::Miscounted {
+    (recorded != found).then_some(FlawDetail::Miscounted {
         figure,
         recorded,
         found,
     })
 }
 
-/// Returns a defect if a bound cannot be decoded, or if the lower one is the greater.
-fn invalid_bounds(field_id: i32, kind: ValueKind, encoded: [Option<&[u8]>; 2]) -> Option<Defect> {
+/// Returns a detail if a bound cannot be decoded, or if the lower one is the greater.
+fn invalid_bounds(
+    field_id: i32,
+    kind: ValueKind,
+    encoded: [Option<&[u8]>; 2],
+) -> Option<FlawDetail> {
     let decoded = encoded.map(|bound| bound.map(|bytes| kind.decode_bound(bytes)));
     let is_undecodable = matches!(decoded, [Some(None), _] | [_, Some(None)]);
     let is_inverted = match &decoded {
@@ -338,7 +350,7 @@ fn invalid_bounds(field_id: i32, kind: ValueKind, encoded: [Option<&[u8]>; 2]) -
     }
 
     let [lower, upper] = encoded.map(|bound| bound.map(<[u8]>::to_vec));
-    Some(Defect::InvalidBounds {
+    Some(FlawDetail::InvalidBounds {
         field_id,
         is_inverted,
         lower,

@@ -30,7 +30,7 @@ pub struct Flaw {
     /// What it is found in.
     pub location: FlawLocation,
     /// What is wrong there.
-    pub defect: Defect,
+    pub detail: FlawDetail,
 }
 
 /// The part of a table that has a flaw.
@@ -48,7 +48,7 @@ pub enum FlawLocation {
 }
 
 /// What is wrong with a part of a table.
-pub enum Defect {
+pub enum FlawDetail {
     /// It is missing or damaged.
     Unreadable(Problem),
     /// The store's listing lacks it.

@@ -4,4 +4,4 @@ mod find;
 mod flaw;
 
 pub use find::{Flaws, FlawsOfKind};
-pub use flaw::{Defect, Flaw, FlawKind, FlawLocation, RecordedFigure};
+pub use flaw::{Flaw, FlawDetail, FlawKind, FlawLocation, RecordedFigure};

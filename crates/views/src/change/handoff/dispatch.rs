@@ -12,8 +12,8 @@ use icesonde_transaction::transaction::Transaction;
 
 use super::context::HandoffContext;
 use super::{metadata, rows};
+use crate::statements::cleanup;
 use crate::statements::rewrite::rewrite_statements_keeping;
-use crate::statements::upkeep;
 
 /// Writes the plan's statements for other engines, or returns `None` if it has none.
 ///
@@ -96,7 +96,7 @@ fn metadata_statements(
     };
     Ok(match &plan.effect {
         Effect::RollBack(plan) if plan.gained.is_empty() && plan.branch == MAIN_BRANCH => {
-            Some(upkeep::roll_back(&snapshot()?, plan.to))
+            Some(cleanup::roll_back(&snapshot()?, plan.to))
         }
         Effect::RollBack(plan) => Some(metadata::replace_branch(handoff, plan)),
         Effect::FastForward(plan) => Some(metadata::fast_forward(
@@ -104,7 +104,7 @@ fn metadata_statements(
             plan,
             transaction.require_base()?.metadata(),
         )),
-        Effect::RemoveOrphans(plan) if plan.refusal.is_none() => upkeep::remove_orphans(
+        Effect::RemoveOrphans(plan) if plan.refusal.is_none() => cleanup::remove_orphans(
             &snapshot()?,
             &plan.inventory.breakdown,
             plan.inventory.guard_ms,
@@ -132,13 +132,13 @@ fn metadata_statements(
         }
         Effect::RewriteManifests(plan) => {
             let spec_ids: BTreeSet<_> = plan.merged.iter().map(|merged| merged.spec_id).collect();
-            upkeep::rewrite_manifests(&snapshot()?, &Vec::from_iter(spec_ids))
+            cleanup::rewrite_manifests(&snapshot()?, &Vec::from_iter(spec_ids))
         }
         Effect::RemoveDanglingDeletes(plan) => {
-            upkeep::remove_dangling(&snapshot()?, &plan.dangling)
+            cleanup::remove_dangling(&snapshot()?, &plan.dangling)
         }
-        Effect::DropPartitions(plan) => upkeep::delete_before(&snapshot()?, &plan.old_partitions),
-        Effect::ExpireSnapshots(plan) => upkeep::expire(&snapshot()?, &plan.expiry),
+        Effect::DropPartitions(plan) => cleanup::delete_before(&snapshot()?, &plan.old_partitions),
+        Effect::ExpireSnapshots(plan) => cleanup::expire(&snapshot()?, &plan.expiry),
         // These have no statement, or only in the cases above.
         Effect::RewriteDataFiles(_)
         | Effect::RemoveOrphans(_)

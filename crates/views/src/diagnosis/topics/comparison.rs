@@ -27,7 +27,7 @@ use crate::evolution::{schema_changes, spec_changes};
 use crate::files::content_name;
 use crate::grid::sheet::Sheet;
 use crate::grid::sort_key::CellSortKey;
-use crate::statements::upkeep::roll_back;
+use crate::statements::cleanup::roll_back;
 
 /// One of the two compared snapshots. Its number is its index in a [`SnapshotDifference`].
 #[derive(Clone, Copy)]

@@ -20,7 +20,7 @@ use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
 use crate::grid::sheet::{Sheet, SheetRows};
 use crate::notes::{notes_on_dropping, retention_reasons};
-use crate::statements::upkeep;
+use crate::statements::cleanup;
 
 /// Writes what the drop would remove, and when an expiry by `policy` would free its storage.
 pub(super) fn write(
@@ -84,7 +84,7 @@ pub(super) fn write(
     write_outcome(analysis, policy, &old_partitions, report);
     report
         .section("Drop them", "")
-        .statements(upkeep::delete_before(analysis, &old_partitions));
+        .statements(cleanup::delete_before(analysis, &old_partitions));
     Ok(())
 }
 

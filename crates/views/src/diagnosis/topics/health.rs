@@ -48,7 +48,7 @@ fn write_summary(analysis: &Analysis, health: &HealthReport, report: &mut TopicR
         let findings = health
             .findings
             .iter()
-            .filter(|finding| finding.harm == severity);
+            .filter(|finding| finding.severity == severity);
         let found = count(findings.count() as u64);
         if is_partly_read {
             format!("≥ {found}")

@@ -7,7 +7,7 @@ use icesonde_core::Result;
 use icesonde_core::amount::Amount;
 use icesonde_core::units::{DAY_MS, HOUR_MS, bytes, count, counted, time};
 use icesonde_maintenance::expire_snapshots;
-use icesonde_maintenance::expire_snapshots::{Expiry, FreedStorage};
+use icesonde_maintenance::expire_snapshots::{Expiry, FreedFiles};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, ControlInput, RowNoun};
 use icesonde_spec::retention::SnapshotRetention;
@@ -27,7 +27,7 @@ use crate::grid::sheet::Sheet;
 use crate::grid::sort_key::CellSortKey;
 use crate::notes::{expired_refs_text, note_on_checkpoint, retention_reasons};
 use crate::options::CHECKPOINTS;
-use crate::statements::upkeep;
+use crate::statements::cleanup;
 
 /// The most stops of the slider of ages that are taken from the snapshots' own ages.
 const STOPS_IN_HISTORY: usize = 40;
@@ -55,7 +55,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         // The listing shows whether a live file is missing, and so whether the earlier snapshots
         // are still needed.
         report.offer(offers::listing(analysis));
-        report.statements(upkeep::expire(analysis, &expiry));
+        report.statements(cleanup::expire(analysis, &expiry));
     }
 
     write_snapshots(analysis, expiry.retentions, report);
@@ -159,7 +159,7 @@ fn count_stops(analysis: &Analysis) -> BTreeSet<u64> {
 fn write_totals(
     analysis: &Analysis,
     expiry: &Expiry,
-    freed: Option<&Result<FreedStorage>>,
+    freed: Option<&Result<FreedFiles>>,
     report: &mut TopicReport,
 ) {
     let reachable = analysis.collected.reachable.as_ref();

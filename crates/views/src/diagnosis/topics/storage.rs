@@ -24,7 +24,7 @@ use crate::diagnosis::report::TopicReport;
 use crate::grid::sheet::{Sheet, SheetRows};
 use crate::grid::sort_key::CellSortKey;
 use crate::notes::doubt_text;
-use crate::statements::upkeep;
+use crate::statements::cleanup;
 
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
@@ -123,7 +123,7 @@ fn write_from_listing(
             "They are candidates only: another table or tool may use them, which no listing can \
              show.",
         );
-        report.statements(upkeep::remove_orphans(analysis, &breakdown, guard_ms));
+        report.statements(cleanup::remove_orphans(analysis, &breakdown, guard_ms));
     }
 
     report

@@ -9,7 +9,7 @@ use icesonde_table::properties::property;
 
 use crate::context::SnapshotContext;
 use crate::expire_snapshots::{
-    ExpireSnapshots, Expiry, FreedStorage, TRINO_MIN_RETENTION_MS, configured_retention,
+    ExpireSnapshots, Expiry, FreedFiles, TRINO_MIN_RETENTION_MS, configured_retention,
     find_freed_files,
 };
 use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
@@ -105,7 +105,7 @@ pub struct StaleSnapshots {
     /// The plan of an expiry under the table's own settings.
     pub expiry: Expiry,
     /// What that expiry frees, or `None` until all history has been read.
-    pub freed: Option<FreedStorage>,
+    pub freed: Option<FreedFiles>,
     /// The size in bytes of all that any snapshot needs, or 0 until all history has been read.
     pub stored_bytes: u64,
 }

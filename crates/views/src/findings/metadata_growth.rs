@@ -4,7 +4,7 @@ use icesonde_core::Result;
 use icesonde_core::amount::share;
 use icesonde_core::units::{bytes, count, counted, percent};
 use icesonde_maintenance::checks::context::CheckContext;
-use icesonde_maintenance::checks::upkeep::{
+use icesonde_maintenance::checks::metadata_growth::{
     LARGE_METADATA_BYTES, LARGE_WASTE, MIN_MANIFESTS_SAVED, MIN_STALE_SNAPSHOTS, ManifestCount,
     StaleSnapshots, has_too_many_orphans, plan_default_expiry,
 };
@@ -23,7 +23,7 @@ use crate::blocks::small_table;
 use crate::cells::{TableCells, listed_file_cells, manifest_cell};
 use crate::facts::facts;
 use crate::notes::doubt_text;
-use crate::statements::upkeep;
+use crate::statements::cleanup;
 use crate::statements::writer::note_only;
 
 /// Looks for many more manifests than the snapshot's entries need.
@@ -71,10 +71,10 @@ pub(super) fn too_many_manifests(context: &CheckContext) -> Result<CheckOutcome>
             counted(after, "manifest"),
             count(all.files)
         ),
-        effect: context.open_cost(all.files - after),
+        saved_bytes: context.open_cost(all.files - after),
         evidence: small_table(["Manifest", "Size"], rows),
         is_routine: true,
-        statements: upkeep::rewrite_manifests(snapshot, &measured.mergeable_specs),
+        statements: cleanup::rewrite_manifests(snapshot, &measured.mergeable_specs),
         ..blank_finding(Severity::Slow)
     })
 }
@@ -100,7 +100,7 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
     let freed = measured
         .freed
         .as_ref()
-        .map(expire_snapshots::FreedStorage::total);
+        .map(expire_snapshots::FreedFiles::total);
     let gain = match freed {
         Some(freed) => format!(
             "Expiry frees {} in {}, which is {} of all that its snapshots hold.",
@@ -130,7 +130,7 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
             bytes(LARGE_WASTE.bytes)
         ),
         gain,
-        effect: freed.map_or(expiry.max_metadata_bytes_saved(snapshot), |freed| {
+        saved_bytes: freed.map_or(expiry.max_metadata_bytes_saved(snapshot), |freed| {
             freed.bytes
         }),
         ..blank_finding(Severity::Waste)
@@ -165,11 +165,11 @@ pub(super) fn bloated_metadata(context: &CheckContext) -> Result<CheckOutcome> {
     };
     match plan_default_expiry(snapshot) {
         Ok(expiry) if expiry.expired_count() > 0 => {
-            finding.effect = expiry.max_metadata_bytes_saved(snapshot);
+            finding.saved_bytes = expiry.max_metadata_bytes_saved(snapshot);
             finding.gain = format!(
                 "Expiring {} takes up to {} off it.",
                 counted(expiry.expired_count(), "snapshot"),
-                bytes(finding.effect)
+                bytes(finding.saved_bytes)
             );
             found(with_expiry_as_fix(finding, snapshot, &expiry))
         }
@@ -200,7 +200,7 @@ fn with_expiry_as_fix(finding: Finding, context: &SnapshotContext, expiry: &Expi
     Finding {
         evidence: small_table(["Snapshot", "Committed (UTC)"], rows),
         is_routine: safeguards::expiry_refusal(context).is_none(),
-        statements: upkeep::expire(context, expiry),
+        statements: cleanup::expire(context, expiry),
         options: vec![("age".to_owned(), short_age(expiry.max_age_ms))],
         ..finding
     }
@@ -260,11 +260,11 @@ pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
             bytes(orphans.bytes),
             percent(share(orphans.bytes, stored.bytes))
         ),
-        effect: orphans.bytes,
+        saved_bytes: orphans.bytes,
         evidence: small_table(["File", "Size", "Modified (UTC)"], rows),
         is_routine: doubts.is_empty()
             && safeguards::deletion_refusal(snapshot, &breakdown).is_none(),
-        statements: upkeep::remove_orphans(snapshot, &breakdown, DEFAULT_GUARD_MS),
+        statements: cleanup::remove_orphans(snapshot, &breakdown, DEFAULT_GUARD_MS),
         ..blank_finding(Severity::Waste)
     })
 }
