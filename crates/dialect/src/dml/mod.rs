@@ -5,5 +5,5 @@ mod statement;
 
 pub use self::parser::{parse, parse_assignments};
 pub use self::statement::{
-    CreateTable, DmlOperation, DmlStatement, InsertColumns, RowCondition, SetClause,
+    CreateTable, DmlOperation, DmlStatement, InsertColumns, RowCondition, SetClause, TableProperty,
 };

@@ -15,7 +15,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::statement::{
-    CreateTable, DmlOperation, DmlStatement, InsertColumns, RowCondition, SetClause,
+    CreateTable, DmlOperation, DmlStatement, InsertColumns, RowCondition, SetClause, TableProperty,
 };
 use crate::words::{TokenCursor, tokens};
 use crate::{ddl, snippets, syntax};
@@ -391,7 +391,7 @@ fn insert(mut cursor: TokenCursor) -> Result<DmlStatement> {
 
 /// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads
 /// those.
-fn create_table(mut cursor: TokenCursor) -> Result<DmlStatement> {
+fn create_table<'a>(mut cursor: TokenCursor<'a>) -> Result<DmlStatement> {
     let table = take_table(&mut cursor)?;
     let columns = cursor
         .take_group()
@@ -401,26 +401,24 @@ fn create_table(mut cursor: TokenCursor) -> Result<DmlStatement> {
         columns: columns.as_deref().map(ddl::parse_columns).transpose()?,
         ..CreateTable::default()
     };
-    let take_items = |cursor: &mut TokenCursor| match cursor.take_group() {
-        Some(group) => Ok(group
-            .items()
-            .into_iter()
-            .map(TokenCursor::text)
-            .collect::<Vec<_>>()),
-        None => Err(expected("\"(\"", *cursor)),
+    let take_group = |cursor: &mut TokenCursor<'a>| {
+        cursor
+            .take_group()
+            .ok_or_else(|| expected("\"(\"", *cursor))
     };
     while !cursor.is_empty() {
         if cursor.take("partitioned by") {
-            create.partitioning = ddl::parse_partition_terms(&take_items(&mut cursor)?.join(", "))?;
-        } else if cursor.take("tblproperties") {
-            let (versions, others): (Vec<_>, Vec<_>) = take_items(&mut cursor)?
+            let terms = take_group(&mut cursor)?
+                .items()
                 .into_iter()
-                .partition(|item| item.starts_with("'format-version'"));
-            let digits = versions
-                .concat()
-                .replace(|character: char| !character.is_ascii_digit(), "");
-            create.format_version = Some(digits).filter(|digits| !digits.is_empty());
-            create.properties = others;
+                .map(TokenCursor::text);
+            create.partitioning = ddl::parse_partition_terms(&Vec::from_iter(terms).join(", "))?;
+        } else if cursor.take("tblproperties") {
+            for item in take_group(&mut cursor)?.items() {
+                let property =
+                    table_property(item).ok_or_else(|| expected("'name' = 'value'", item))?;
+                create.properties.push(property);
+            }
         } else if cursor.take("location") {
             let location = cursor
                 .take_string()
@@ -440,4 +438,29 @@ fn create_table(mut cursor: TokenCursor) -> Result<DmlStatement> {
         table,
         operation: DmlOperation::CreateTable(create),
     })
+}
+
+/// Gives `None` unless the item is of the form `name = value`.
+fn table_property(item: TokenCursor) -> Option<TableProperty> {
+    let (name, value) = item.split_once(|token| *token == Token::Eq)?;
+    Some(TableProperty {
+        name: property_text(name).filter(|name| !name.is_empty())?,
+        value: property_text(value)?,
+    })
+}
+
+/// Reads one string, or what Spark also takes: text in double quotes, a bare word or a number.
+fn property_text(tokens: TokenCursor) -> Option<String> {
+    let significant: Vec<_> = tokens.significant().collect();
+    let is_bare = |token: &&Token| match token {
+        Token::Word(word) => word.quote_style.is_none(),
+        Token::SingleQuotedString(_) | Token::Eq => false,
+        _ => true,
+    };
+    match significant[..] {
+        [] => None,
+        [Token::SingleQuotedString(text)] => Some(syntax::unescape_name(text, Some('\''))),
+        [Token::Word(word)] => Some(syntax::unescape_name(&word.value, word.quote_style)),
+        _ => significant.iter().all(is_bare).then(|| tokens.text()),
+    }
 }

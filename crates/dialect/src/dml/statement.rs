@@ -46,14 +46,20 @@ pub struct CreateTable {
     pub columns: Option<Vec<NestedField>>,
     /// What follows PARTITIONED BY.
     pub partitioning: Vec<PartitionTerm>,
-    /// The digits of the property `format-version`.
-    pub format_version: Option<String>,
-    /// The other properties, each as it was typed.
-    pub properties: Vec<String>,
+    /// What follows TBLPROPERTIES, in its order.
+    pub properties: Vec<TableProperty>,
     /// What follows LOCATION.
     pub location: Option<String>,
     /// What follows AS.
     pub query: Option<String>,
+}
+
+/// One `name = value` of TBLPROPERTIES, without its quotes.
+pub struct TableProperty {
+    /// The property's name.
+    pub name: String,
+    /// What it is set to.
+    pub value: String,
 }
 
 /// Which of a table's columns the columns of new rows go into.

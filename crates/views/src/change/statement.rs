@@ -1,5 +1,7 @@
 //! Turns a SQL statement that writes into the action that it stands for.
 
+use std::collections::BTreeMap;
+
 use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::name::{dotted_name, trim_pasted};
 use icesonde_core::{Problem, Result};
@@ -13,11 +15,12 @@ use icesonde_transaction::actions::change_rows::ChangeRows;
 use icesonde_transaction::actions::import_table::ImportTable;
 use icesonde_transaction::actions::limit::ReadLimit;
 use icesonde_transaction::actions::new_table::TableDefinition;
+use icesonde_transaction::actions::update_properties::check_property;
 use icesonde_transaction::context::missing_value;
 
 use super::forms::catalog_actions::{format_version, parse_bucket_location};
 use super::forms::data_actions::query_input;
-use super::forms::properties;
+use super::forms::properties::insert_once;
 use super::forms::values::check_size;
 
 /// What a query calls the open table.
@@ -118,16 +121,25 @@ fn create_table(name: Vec<String>, create: CreateTable) -> Result<Action> {
         .as_deref()
         .map(trim_pasted)
         .filter(|location| !location.is_empty());
+    let mut properties = BTreeMap::new();
+    for property in &create.properties {
+        insert_once(&mut properties, &property.name, &property.value)?;
+    }
+    let version = properties.remove("format-version");
+    for (name, value) in &properties {
+        check_property(name, value)?;
+    }
+
     let definition = TableDefinition {
         name,
-        format_version: format_version(create.format_version.as_deref())?,
+        format_version: format_version(version.as_deref())?,
         location: location
             .map(parse_bucket_location)
             .transpose()?
             .map(str::to_owned),
         columns: create.columns.unwrap_or_default(),
         partitioning: create.partitioning,
-        properties: properties::parse(&create.properties.join("\n"))?,
+        properties,
     };
     match create.query {
         Some(query) if query.is_empty() => Err(missing_value("a file or a query")),

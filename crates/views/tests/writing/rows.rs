@@ -230,7 +230,7 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
 
 #[test]
 fn what_is_unclear_is_refused_with_its_cause() {
-    let refusals: [Refusal; 20] = [
+    let refusals: [Refusal; 22] = [
         ("delete", &[], "write true for every row"),
         ("delete", &[("where", "idd = 1")], "there is no column idd"),
         ("delete", &[("where", "id = 1) OR (true")], "brackets"),
@@ -287,6 +287,22 @@ fn what_is_unclear_is_refused_with_its_cause() {
                 "CREATE TABLE u PARTITIONED BY (id % 10) AS SELECT 1 AS id",
             )],
             "no transform for a remainder",
+        ),
+        (
+            "sql",
+            &[(
+                "statement",
+                "CREATE TABLE u (id long) TBLPROPERTIES ('a' = 'b' 'c' = 'd')",
+            )],
+            "'name' = 'value' was expected",
+        ),
+        (
+            "sql",
+            &[(
+                "statement",
+                "CREATE TABLE u (id long) TBLPROPERTIES ('a' = 'b', 'a' = 'c')",
+            )],
+            "a is given two values",
         ),
         (
             "sql",
@@ -376,6 +392,22 @@ fn a_statement_creates_a_table_with_its_partitioning_and_properties() {
     assert_eq!(
         metadata["partition-specs"][0]["fields"][1]["transform"],
         "bucket[4]"
+    );
+}
+
+#[test]
+fn a_statement_stores_each_property_as_sql_reads_it() {
+    let store = table("2", "");
+    statement(
+        &store,
+        "CREATE TABLE u (id long) TBLPROPERTIES (\"format-version\" = 1, 'comment' = 'it''s', \
+         'a=b' = '\"two\nlines\" ', write.format.default = parquet)",
+    );
+    let metadata = store.metadata("u");
+    assert_eq!(metadata["format-version"], 1);
+    assert_eq!(
+        metadata["properties"],
+        json!({ "comment": "it's", "a=b": "\"two\nlines\" ", "write.format.default": "parquet" })
     );
 }
 

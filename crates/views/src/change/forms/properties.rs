@@ -58,10 +58,20 @@ pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>> {
 
         let value = trim_pasted(value);
         check_property(name, value)?;
-        let earlier = properties.insert(name.to_owned(), value.to_owned());
-        if earlier.is_some_and(|earlier| earlier != value) {
-            return Err(Problem::bad_input(format!("{name} is given two values")));
-        }
+        insert_once(&mut properties, name, value)?;
     }
     Ok(properties)
+}
+
+/// Adds a property, and fails if it already has another value.
+pub(crate) fn insert_once(
+    properties: &mut BTreeMap<String, String>,
+    name: &str,
+    value: &str,
+) -> Result<()> {
+    let earlier = properties.insert(name.to_owned(), value.to_owned());
+    if earlier.is_some_and(|earlier| earlier != value) {
+        return Err(Problem::bad_input(format!("{name} is given two values")));
+    }
+    Ok(())
 }
