@@ -86,7 +86,12 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
     });
     view! {
         <ul>
-            <NameItem editor name=OPEN_TABLE_ALIAS.to_owned() note=open.name.join(".") tooltip=open.location />
+            <NameItem
+                editor
+                name=OPEN_TABLE_ALIAS.to_owned()
+                note=open.name.join(".")
+                tooltip=open.location
+            />
             {other_items}
         </ul>
         <p class="hint">

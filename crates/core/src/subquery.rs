@@ -10,7 +10,8 @@ pub const PINNED_TABLE: &str = "icesonde:pinned";
 pub struct SubqueryRequest {
     /// The query's text, in which `t` is the table that is being changed.
     pub sql: String,
-    /// The name in the catalog, and the version, of the table that the query calls [`PINNED_TABLE`].
+    /// The name in the catalog, and the version, of the table that the query calls
+    /// [`PINNED_TABLE`].
     pub pinned: Option<PinnedVersion>,
     /// The query is refused if its plan may read more bytes than this.
     pub max_bytes: u64,

@@ -1,17 +1,18 @@
 //! The problems that several parts of the crate report.
 
+use std::error::Error;
+
 use arrow::error::ArrowError;
 use icesonde_core::{Cause, Problem};
 use icesonde_spec::name_mapping;
 
 /// Turns an error in decoding one of Iceberg's formats into a problem that names `file`.
 pub fn format_problem(file: &str, error: icesonde_spec::Error) -> Problem {
-    use icesonde_spec::Error;
     let cause = match error {
-        Error::Truncated(_) => Cause::Truncated,
-        Error::Corrupt(_) => Cause::Corrupt,
-        Error::Unsupported(_) => Cause::Unsupported,
-        Error::TooLarge(_) => Cause::TooLarge,
+        icesonde_spec::Error::Truncated(_) => Cause::Truncated,
+        icesonde_spec::Error::Corrupt(_) => Cause::Corrupt,
+        icesonde_spec::Error::Unsupported(_) => Cause::Unsupported,
+        icesonde_spec::Error::TooLarge(_) => Cause::TooLarge,
     };
     Problem::new(cause, error.to_string())
         .in_file(file)
@@ -36,7 +37,7 @@ pub fn unmapped_column_problem(column: &str) -> Problem {
 
 /// Reports that `subject` does not decode, in the words of the decoding library, less the prefixes
 /// that name the library.
-pub(crate) fn undecodable(subject: &str, error: impl ToString) -> Problem {
+pub(crate) fn undecodable(subject: &str, error: impl Error + Send + Sync + 'static) -> Problem {
     let text = error.to_string();
     let reason = text
         .rsplit_once("error: ")
@@ -49,10 +50,17 @@ pub(crate) fn undecodable(subject: &str, error: impl ToString) -> Problem {
         .any(|words| reason.contains(words));
     if is_not_utf8 {
         let detail = format!("{subject} holds a string that is not UTF-8");
-        return Problem::new(Cause::Unsupported, detail).with_remedy(
-            "Select the other columns, or write the file again with that column as binary.",
-        );
+        return Problem::new(Cause::Unsupported, detail)
+            .with_remedy(
+                "Select the other columns, or write the file again with that column as binary.",
+            )
+            .caused_by(error);
     }
+    malformed(subject, reason).caused_by(error)
+}
+
+/// Reports that `subject` does not decode, for a reason that this crate has found itself.
+pub(crate) fn malformed(subject: &str, reason: &str) -> Problem {
     Problem::new(
         Cause::Corrupt,
         format!("{subject} does not decode ({reason})"),

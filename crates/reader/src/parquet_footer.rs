@@ -10,7 +10,7 @@ use parquet::file::metadata::{
     ParquetMetaDataPushDecoder, ParquetMetaDataReader,
 };
 
-use crate::errors::undecodable;
+use crate::errors::{malformed, undecodable};
 use crate::tail::{FileTail, Framing, read_exactly, read_footer_bytes, read_tail};
 use crate::{nesting, thrift};
 
@@ -121,7 +121,7 @@ pub(crate) struct DecodedParquetFooter {
 /// own fields, and then with its harmless faults repaired. An error is that of the first try.
 pub(crate) fn decode_footer(encoded: &[u8]) -> Result<DecodedParquetFooter> {
     let checked = thrift::check_footer(encoded)
-        .ok_or_else(|| undecodable("its Parquet footer", "its lengths do not fit it"))?;
+        .ok_or_else(|| malformed("its Parquet footer", "its lengths do not fit it"))?;
     nesting::check_depth(&checked.child_counts)?;
 
     let decode = ParquetMetaDataReader::decode_metadata;

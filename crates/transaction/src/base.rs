@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use icesonde_client::ecs::objects;
 use icesonde_core::{Cause, PathResolution, Problem, Result};
+use icesonde_reader::format_problem;
 use icesonde_spec::metadata::{TableMetadata, json_text};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
 
-use crate::errors::file_format_error;
 use crate::raw_object::RawObject;
 use crate::table_pointer::TablePointer;
 use crate::table_version::TableVersion;
@@ -93,8 +93,7 @@ impl BaseVersion {
             ));
         }
 
-        let text =
-            json_text(version.file()).map_err(|error| file_format_error(&location, error))?;
+        let text = json_text(version.file()).map_err(|error| format_problem(&location, error))?;
         let document = RawObject::parse(&text).map_err(|problem| problem.in_file(&location))?;
         Ok(Self {
             pointer,

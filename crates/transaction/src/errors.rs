@@ -20,18 +20,6 @@ pub(crate) fn table_required() -> Problem {
     Problem::bad_input("this action needs a table")
 }
 
-/// The metadata file, manifest list or manifest at `location` could not be decoded or encoded.
-pub(crate) fn file_format_error(location: &str, error: icesonde_spec::Error) -> Problem {
-    let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) {
-        Cause::Unsupported
-    } else {
-        Cause::Corrupt
-    };
-    Problem::new(cause, error.to_string())
-        .in_file(location)
-        .caused_by(error)
-}
-
 /// The table needs something that this crate cannot write, and another engine may.
 pub(crate) fn needs_engine(detail: impl Into<String>) -> Problem {
     Problem::new(Cause::Unsupported, detail).with_remedy("Make this change with an engine.")

@@ -6,13 +6,13 @@ use std::io::Read;
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
+use icesonde_reader::format_problem;
 use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema_json::spec_json;
 use uuid::Uuid;
 
 use crate::base::{BaseVersion, metadata_folder};
-use crate::errors::file_format_error;
 use crate::metadata_update::{MetadataUpdate, are_applied};
 use crate::raw_object::{RawObject, convert_json};
 use crate::uncommitted_files::UncommittedFiles;
@@ -55,7 +55,7 @@ pub(crate) async fn write(
 ) -> Result<String> {
     let mut file = document.text().into_bytes();
     let metadata =
-        TableMetadata::read(&file).map_err(|error| file_format_error("the new metadata", error))?;
+        TableMetadata::read(&file).map_err(|error| format_problem("the new metadata", error))?;
     if !are_applied(updates, &metadata) {
         let detail = "the change does not show in the new metadata";
         return Err(Problem::new(Cause::Unsupported, detail).with_remedy("Make it with an engine."));

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_maintenance::drop_partitions::FilteredManifest;
+use icesonde_reader::format_problem;
 use icesonde_scan::contents::{FilePartition, SnapshotContents};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
@@ -20,7 +21,6 @@ use uuid::Uuid;
 
 use crate::base::{BaseVersion, metadata_folder};
 use crate::entries::has_live_entry;
-use crate::errors::file_format_error;
 use crate::metadata_update::MetadataUpdate;
 use crate::raw_object::RawObject;
 use crate::snapshot_summary::snapshot_summary;
@@ -152,7 +152,7 @@ async fn write_snapshot(
         Uuid::new_v4()
     );
     let list = write_manifest_list(metadata, &snapshot, &manifests)
-        .map_err(|error| file_format_error(base.version.location(), error))?;
+        .map_err(|error| format_problem(base.version.location(), error))?;
     env.put_new(&list_location, list.bytes, written).await?;
 
     let added_rows = list.assigned_row_ids;
@@ -202,7 +202,7 @@ async fn carry_over_manifest(
         snapshot,
         &location,
     )
-    .map_err(|error| file_format_error(&listed.manifest_path, error))?;
+    .map_err(|error| format_problem(&listed.manifest_path, error))?;
     env.put_new(&location, new_file, written).await?;
     Ok(Some(rewritten))
 }
@@ -239,7 +239,7 @@ async fn write_added_manifests(
             for file in chunk {
                 let entry = writer
                     .encode(file, origin)
-                    .map_err(|error| file_format_error(&file.file_path, error))?;
+                    .map_err(|error| format_problem(&file.file_path, error))?;
                 entries.push(entry);
             }
             manifests.push(store_manifest(env, base, &writer, &entries, written).await?);
@@ -281,7 +281,7 @@ pub(crate) fn manifest_writer(
     let schema_json = base.raw_schema()?.text();
     let fields_json = spec_json(spec)["fields"].to_string();
     ManifestWriter::new(base.metadata(), spec, content, schema_json, fields_json)
-        .map_err(|error| file_format_error(base.version.location(), error))
+        .map_err(|error| format_problem(base.version.location(), error))
 }
 
 /// Stores one manifest of these entries, and gives its row for a manifest list.
@@ -296,7 +296,7 @@ pub(crate) async fn store_manifest(
     let sync_marker = Uuid::new_v4().into_bytes();
     let manifest = writer
         .write(entries, &location, sync_marker)
-        .map_err(|error| file_format_error(&location, error))?;
+        .map_err(|error| format_problem(&location, error))?;
     env.put_new(&location, manifest.bytes, written).await?;
     Ok(manifest.row)
 }

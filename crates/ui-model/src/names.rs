@@ -266,8 +266,8 @@ pub(crate) fn unknown_table(name: &[String], catalog: &str, known: &[KnownSource
             )
         }
         _ => format!(
-            "Write {OPEN_TABLE_ALIAS}{names}, a metadata table such as {OPEN_TABLE_ALIAS}.files, or a location in \
-             single quotes."
+            "Write {OPEN_TABLE_ALIAS}{names}, a metadata table such as {OPEN_TABLE_ALIAS}.files, \
+             or a location in single quotes."
         ),
     };
     Problem::new(

@@ -3,11 +3,12 @@
 use icesonde_client::ecs::objects;
 use icesonde_client::write_request::WriteStatus;
 use icesonde_core::{Cause, Problem, Result, file_name};
+use icesonde_reader::format_problem;
 use icesonde_spec::metadata::TableMetadata;
 
 use super::attempt::{CommitAttempt, CommitEvidence};
 use crate::catalog::operations::{CatalogOperations, PointerDetail};
-use crate::errors::{file_format_error, no_such_table};
+use crate::errors::no_such_table;
 use crate::metadata_update::are_applied;
 use crate::uncommitted_files::UncommittedFiles;
 use crate::write_env::WriteEnv;
@@ -148,7 +149,7 @@ async fn current_metadata(
         return Ok(None);
     };
     let metadata = TableMetadata::read(&pointer.metadata.unwrap_or_default())
-        .map_err(|error| file_format_error(&pointer.location, error))?;
+        .map_err(|error| format_problem(&pointer.location, error))?;
     Ok(Some(metadata))
 }
 
@@ -234,5 +235,5 @@ fn is_same_file(left: &str, right: &str) -> bool {
 
 async fn read_metadata(env: &WriteEnv, location: &str) -> Result<TableMetadata> {
     let file = env.storage.read(&objects::with_scheme(location)).await?;
-    TableMetadata::read(&file).map_err(|error| file_format_error(location, error))
+    TableMetadata::read(&file).map_err(|error| format_problem(location, error))
 }

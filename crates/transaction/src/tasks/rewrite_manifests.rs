@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::CONCURRENT_REQUESTS;
 use icesonde_core::{Cause, Problem, Result};
+use icesonde_reader::format_problem;
 use icesonde_scan::contents::{FilePartition, SnapshotContents};
 use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
@@ -19,7 +20,7 @@ use crate::base::BaseVersion;
 use crate::data::context::TaskContext;
 use crate::data::partitioned_writer::PartitionTuple;
 use crate::entries::{has_live_entry, live_entries};
-use crate::errors::{file_format_error, verification_failed};
+use crate::errors::verification_failed;
 use crate::snapshot_producer::{manifest_writer, store_manifest};
 use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate, StartingSnapshot};
 use crate::task_report::TaskReport;
@@ -173,7 +174,7 @@ impl RewriteManifestsTask {
         };
         let path = &listed.manifest_path;
         let entries = ManifestEntry::read_all(&context.env.storage.read(path).await?)
-            .map_err(|error| file_format_error(path, error))?;
+            .map_err(|error| format_problem(path, error))?;
 
         let mut encoded = Vec::new();
         for (entry, details) in entries.into_iter().take(manifest.len()).enumerate() {
@@ -188,7 +189,7 @@ impl RewriteManifestsTask {
             let origin = self.existing_origin(listed, manifest, id)?;
             let encoded_entry = writer
                 .encode(&file, origin)
-                .map_err(|error| file_format_error(path, error))?;
+                .map_err(|error| format_problem(path, error))?;
             encoded.push(encoded_entry);
         }
 

@@ -61,8 +61,8 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
             ("Highest share of rows deleted", Cell::Share(highest_share)),
         ]),
         threshold: format!(
-            "In a partition, {MIN_DELETES_PER_FILE} or more delete files apply to one data file, or its \
-             delete rows are a tenth of its rows."
+            "In a partition, {MIN_DELETES_PER_FILE} or more delete files apply to one data file, \
+             or its delete rows are a tenth of its rows."
         ),
         gain: format!(
             "Rewriting the {} that have deletes spares a full scan {} and {}: {}.",

@@ -26,7 +26,7 @@ pub(super) fn blank_finding(severity: Severity) -> Finding {
     Finding {
         id: String::new(),
         title: String::new(),
-        severity: severity,
+        severity,
         cause: String::new(),
         inputs: Vec::new(),
         threshold: String::new(),

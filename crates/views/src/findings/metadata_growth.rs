@@ -125,8 +125,8 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
             ("Data that only they need", replaced_data),
         ]),
         threshold: format!(
-            "{MIN_STALE_SNAPSHOTS} or more snapshots could expire, or the data that only they need is a \
-             fifth of all bytes, or {}.",
+            "{MIN_STALE_SNAPSHOTS} or more snapshots could expire, or the data that only they need \
+             is a fifth of all bytes, or {}.",
             bytes(LARGE_WASTE.bytes)
         ),
         gain,

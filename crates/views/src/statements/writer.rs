@@ -55,7 +55,7 @@ pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) 
         statement
     });
     Statements {
-        by_engine: by_engine,
+        by_engine,
         draft: None,
     }
 }

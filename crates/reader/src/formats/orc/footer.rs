@@ -14,7 +14,7 @@ use orc_rust::reader::ChunkReader;
 use orc_rust::reader::metadata::{FileMetadata, read_metadata};
 use prost::Message;
 
-use crate::errors::undecodable;
+use crate::errors::{malformed, undecodable};
 use crate::nesting;
 use crate::ranges::RangedFile;
 use crate::tail::{Framing, MAX_FOOTER_BYTES, check_footer_length, footer_range};
@@ -138,9 +138,10 @@ fn is_unmarked_end(last_bytes: &[u8]) -> bool {
 fn compression(postscript: &PostScript) -> Result<Option<Compression>> {
     let block_bytes = postscript.compression_block_size();
     if block_bytes > MAX_BLOCK_BYTES {
-        return Err(undecodable_footer(format!(
-            "it claims blocks of {block_bytes} bytes"
-        )));
+        return Err(malformed(
+            "an ORC footer",
+            &format!("it claims blocks of {block_bytes} bytes"),
+        ));
     }
     let root = Type {
         kind: Some(Kind::Struct.into()),
@@ -234,7 +235,7 @@ pub(super) fn invalid_schema() -> Problem {
     Problem::new(Cause::Corrupt, "its ORC schema is not valid")
 }
 
-fn undecodable_footer(error: impl std::fmt::Display) -> Problem {
+fn undecodable_footer(error: impl std::error::Error + Send + Sync + 'static) -> Problem {
     undecodable("an ORC footer", error)
 }
 

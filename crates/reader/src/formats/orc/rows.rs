@@ -30,7 +30,7 @@ use super::schema::{OrcSchema, check_decodable};
 use super::statistics::stripe_stats;
 use super::timestamps::{OrcTimestamps, WriterZone};
 use crate::data_file::DataFile;
-use crate::errors::undecodable;
+use crate::errors::{malformed, undecodable};
 use crate::formats::decoder::{DecodedBatch, FileDecoder, ready_split, rows_per_batch};
 use crate::formats::leaves::map_leaves;
 use crate::ranges::RangedFile;
@@ -205,7 +205,7 @@ impl StripeReader {
         let packed = self.file.read_range(start..end).await?;
         let stripe_footer: StripeFooter = decode_message(packed, self.footer.compression)?;
         if stripe_footer.columns.len() < self.footer.types.len() {
-            return Err(undecodable("an ORC stripe", "a column has no encoding"));
+            return Err(malformed("an ORC stripe", "a column has no encoding"));
         }
         Ok(stripe_footer)
     }
@@ -230,7 +230,7 @@ impl StripeReader {
             }
         }
         if offset > self.file.size {
-            return Err(undecodable(
+            return Err(malformed(
                 "an ORC stripe",
                 "its streams are longer than the file",
             ));

@@ -15,7 +15,7 @@ use icesonde_spec::calendar::{DAYS_PER_CYCLE, SECONDS_PER_DAY};
 use orc_rust::compression::Decompressor;
 
 use super::rle::UnsignedRle;
-use crate::errors::undecodable;
+use crate::errors::malformed;
 use crate::promotion::NANOS_AS_DECIMAL;
 
 /// The start of 2015 in UTC, in seconds after 1970.
@@ -156,5 +156,5 @@ fn decode_nanos(encoded: u64) -> Option<i64> {
 }
 
 fn undecodable_timestamp(reason: &str) -> Problem {
-    undecodable("an ORC timestamp", reason)
+    malformed("an ORC timestamp", reason)
 }

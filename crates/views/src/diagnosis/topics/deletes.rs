@@ -129,7 +129,8 @@ fn write_costs(
     Ok(())
 }
 
-/// Counts the data files by how many delete files apply, up to the bar that holds `max_per_data_file`.
+/// Counts the data files by how many delete files apply, up to the bar that holds
+/// `max_per_data_file`.
 fn histogram(files: &[DataFileDeletes], most_per_file: u64) -> Vec<Bar> {
     let mut bars = Vec::new();
     for (index, start) in BAR_STARTS.into_iter().enumerate() {
