@@ -4,7 +4,7 @@ use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Result, file_name, parent};
 use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::ColumnDescription;
-use icesonde_ui_model::names::{self, KnownSource, OPEN_TABLE_ALIAS};
+use icesonde_ui_model::names::{self, FromClauseName, KnownSource, OPEN_TABLE_ALIAS};
 use icesonde_ui_model::sources::QuerySource;
 use leptos::prelude::*;
 
@@ -20,7 +20,7 @@ const CATALOG_TABLES_LISTED: usize = 500;
 /// Lists the other tables and files that a bare name reaches: each name, with its location.
 ///
 /// A reactive closure that calls this tracks the tab's sources and what the catalog has listed.
-pub fn other_tables(app: App, query: QueryState) -> Vec<(String, String)> {
+pub fn other_tables(app: App, query: QueryState) -> Vec<FromClauseName> {
     let open = query
         .session
         .with_value(|session| (*session.source).clone());
@@ -101,7 +101,7 @@ pub fn use_completion_names() -> CompletionNames {
 
     let tables = Signal::derive(move || {
         let mut names = vec![OPEN_TABLE_ALIAS.to_owned()];
-        names.extend(other_tables(app, query).into_iter().map(|(name, _)| name));
+        names.extend(other_tables(app, query).into_iter().map(|table| table.name));
         names.extend(metadata_tables(query));
         names
     });

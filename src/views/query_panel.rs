@@ -3,7 +3,7 @@
 use icesonde_core::file_name;
 use icesonde_protocol::scan::ColumnDescription;
 use icesonde_ui_model::editor::quoted_if_needed;
-use icesonde_ui_model::names::OPEN_TABLE_ALIAS;
+use icesonde_ui_model::names::{FromClauseName, OPEN_TABLE_ALIAS};
 use leptos::prelude::*;
 
 use super::query_names::{metadata_tables, other_tables};
@@ -65,13 +65,14 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
     let open = query.session.read_value().source.known.clone();
 
     let other_items = move || {
-        let items = other_tables(app, query)
-            .into_iter()
-            .map(|(name, location)| {
-                let file = file_name(&location);
-                let note = if name.ends_with(file) { "" } else { file }.to_owned();
-                view! { <NameItem editor name note tooltip=location /> }
-            });
+        let items =
+            other_tables(app, query)
+                .into_iter()
+                .map(|FromClauseName { name, location }| {
+                    let file = file_name(&location);
+                    let note = if name.ends_with(file) { "" } else { file }.to_owned();
+                    view! { <NameItem editor name note tooltip=location /> }
+                });
         items.collect_view()
     };
     let metadata_names = metadata_tables(query);

@@ -44,7 +44,8 @@ pub(crate) async fn read_into_memory(
         let columns = convert_columns(&fields, &part)?;
         file_batches.push(record_batch(schema.clone(), columns, part.rows)?);
         if part.is_last {
-            let batch = concat_batches(&schema, &file_batches).map_err(|_| too_large())?;
+            let batch = concat_batches(&schema, &file_batches)
+                .map_err(|error| too_large().caused_by(error))?;
             file_batches.clear();
             files.push(DataFile {
                 location: part.location,

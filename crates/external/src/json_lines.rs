@@ -361,11 +361,13 @@ fn text_column(name: &str, cells: &[JsonCell]) -> Result<InferredColumn> {
         if !starts_with_any(value, STRING) {
             return Ok(json.to_owned());
         }
-        serde_json::from_str(json).map_err(|_| {
+        serde_json::from_str(json).map_err(|error| {
             let start = json.get(..json.floor_char_boundary(60)).unwrap_or_default();
             let detail =
                 format!("in the column {name}, the string {start} holds half of a character");
-            Problem::bad_input(detail).with_remedy("Remove the lone \\ud… escape.")
+            Problem::bad_input(detail)
+                .with_remedy("Remove the lone \\ud… escape.")
+                .caused_by(error)
         })
     };
     let texts = cells

@@ -77,8 +77,7 @@ pub struct StorageBreakdown {
 }
 
 impl StorageBreakdown {
-    /// Gives each listed object its use. An orphan is more than `checked_guard_ms` milliseconds
-    /// old.
+    /// Gives each listed object its use. An orphan is more than `guard_ms` milliseconds old.
     pub fn new(context: &SnapshotContext, listing: Arc<ObjectListing>, guard_ms: i64) -> Self {
         let nested_tables = NestedTables::find(&listing);
         let last_updated_ms = context.table.metadata.last_updated_ms.unwrap_or(i64::MIN);

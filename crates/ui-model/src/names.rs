@@ -215,10 +215,18 @@ pub(crate) fn dotted(name: &[String]) -> String {
     Vec::from_iter(name.iter().map(|part| quoted_if_needed(part))).join(".")
 }
 
-/// Gives what to write in FROM for each of `others`, with its location. A file whose short name
-/// also means something else is given by its whole name.
-pub fn from_clause_names(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
-    let mut entries = Vec::<(String, String)>::new();
+/// A table or a file as a query can name it.
+pub struct FromClauseName {
+    /// What to write after FROM.
+    pub name: String,
+    /// Where the table or the file is.
+    pub location: String,
+}
+
+/// Gives what to write in FROM for each of `others`. A file whose short name also means something
+/// else is given by its whole name.
+pub fn from_clause_names(open: &KnownSource, others: &[KnownSource]) -> Vec<FromClauseName> {
+    let mut entries = Vec::<FromClauseName>::new();
     for source in others {
         let is_rival = |other: &KnownSource| {
             other.location != source.location && other.is_called(&source.name)
@@ -238,9 +246,12 @@ pub fn from_clause_names(open: &KnownSource, others: &[KnownSource]) -> Vec<(Str
         };
         if entries
             .iter()
-            .all(|(called, location)| *location != source.location && *called != name)
+            .all(|entry| entry.location != source.location && entry.name != name)
         {
-            entries.push((name, source.location.clone()));
+            entries.push(FromClauseName {
+                name,
+                location: source.location.clone(),
+            });
         }
     }
     entries

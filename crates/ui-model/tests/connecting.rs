@@ -3,7 +3,7 @@
 #![cfg(test)]
 
 use icesonde_client::settings::paste::{is_settings, parse};
-use icesonde_client::settings::saved::{AuthKind, SavedConnection};
+use icesonde_client::settings::saved::{AuthKind, SavedConnection, Secrets};
 use icesonde_client::{ConnectionSettings, OpenRequest};
 use icesonde_ui_model::form::OpenForm;
 use icesonde_ui_model::route::{OpenTarget, Route, View};
@@ -137,20 +137,19 @@ fn key_of(
 
 #[test]
 fn connections_to_one_store_keep_their_own_keys() {
-    let saved = |name, keeps_secrets| {
-        SavedConnection::new(
-            name,
-            &with_key("s3://b/wh", "a.example", name),
-            keeps_secrets,
-        )
-        .unwrap()
+    let saved = |name, secrets| {
+        SavedConnection::new(name, &with_key("s3://b/wh", "a.example", name), secrets).unwrap()
     };
     let mut store = SecretStore::default();
-    for (name, keeps_secrets) in [("RO", true), ("Admin", true), ("Asks", false)] {
-        store.keep_saved(name, &saved(name, keeps_secrets));
+    for (name, secrets) in [
+        ("RO", Secrets::Keep),
+        ("Admin", Secrets::Keep),
+        ("Asks", Secrets::Omit),
+    ] {
+        store.keep_saved(name, &saved(name, secrets));
     }
     let link = OpenTarget {
-        settings: saved("RO", false).settings,
+        settings: saved("RO", Secrets::Omit).settings,
         auth: AuthKind::Keys,
         ..OpenTarget::at("s3://b/wh")
     };

@@ -67,7 +67,7 @@ fn each_listed_name_means_one_table() {
     let names = Vec::from_iter(
         from_clause_names(&open, &others)
             .into_iter()
-            .map(|(name, _)| name),
+            .map(|entry| entry.name),
     );
     assert_eq!(
         names,

@@ -1,6 +1,6 @@
 //! Saves what the form describes as a named connection.
 
-use icesonde_client::settings::saved::SavedConnection;
+use icesonde_client::settings::saved::{SavedConnection, Secrets};
 use icesonde_core::Problem;
 use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
@@ -44,11 +44,12 @@ pub fn SaveSection(form: RwSignal<OpenForm>) -> impl IntoView {
         let connection = form
             .with_untracked(OpenForm::to_request)
             .and_then(|request| {
-                SavedConnection::new(
-                    &name.get_untracked(),
-                    &request,
-                    keeps_secrets.get_untracked(),
-                )
+                let secrets = if keeps_secrets.get_untracked() {
+                    Secrets::Keep
+                } else {
+                    Secrets::Omit
+                };
+                SavedConnection::new(&name.get_untracked(), &request, secrets)
             });
         outcome.set(Some(match connection {
             Ok(connection) if Connections::would_replace(&connection) => {

@@ -310,7 +310,7 @@ impl RestClient {
         let body = self.auth.fetch_body(request, None).await?;
 
         let mut raw_members: BTreeMap<String, &RawValue> =
-            serde_json::from_slice(&body).map_err(|_| not_a_table())?;
+            serde_json::from_slice(&body).map_err(|error| not_a_table().caused_by(error))?;
         let metadata = raw_members.remove("metadata").ok_or_else(not_a_table)?;
         let other_members = raw_members
             .into_iter()

@@ -40,7 +40,8 @@ impl ListPage {
     /// to the last `/` is the folder.
     pub fn parse(body: &[u8], prefix: &str) -> Result<Self> {
         let text = String::from_utf8_lossy(body);
-        let reply = ListObjectsV2::parse_response(&text).map_err(|_| unreadable_listing(&text))?;
+        let reply = ListObjectsV2::parse_response(&text)
+            .map_err(|error| unreadable_listing(&text).caused_by(error))?;
 
         let depth = prefix.matches('/').count();
         let below_folder = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();

@@ -79,10 +79,19 @@ pub struct SiteConfig {
     pub is_read_only: bool,
 }
 
+/// What a [`SavedConnection`] does with the keys and tokens that were typed.
+#[derive(Clone, Copy)]
+pub enum Secrets {
+    /// They are saved with it.
+    Keep,
+    /// They are left out, and the page asks for them when it is opened.
+    Omit,
+}
+
 impl SavedConnection {
     /// Checks and cleans what was typed. A blank name gives way to the location, or to the
     /// catalog's URI. A presigned URL is refused.
-    pub fn new(name: &str, typed: &OpenRequest, keeps_secrets: bool) -> Result<Self> {
+    pub fn new(name: &str, typed: &OpenRequest, secrets: Secrets) -> Result<Self> {
         let OpenRequest {
             location, settings, ..
         } = typed.cleaned()?;
@@ -97,10 +106,9 @@ impl SavedConnection {
             .unwrap_or_default()
             .to_owned();
         let auth = AuthKind::from_settings(&settings);
-        let settings = if keeps_secrets {
-            settings
-        } else {
-            settings.public()
+        let settings = match secrets {
+            Secrets::Keep => settings,
+            Secrets::Omit => settings.public(),
         };
         Ok(Self {
             name,
@@ -173,7 +181,7 @@ fn parse_connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> 
     }
 
     let request = OpenRequest::new(text("location"), settings);
-    let mut saved = SavedConnection::new(text("name"), &request, true)?;
+    let mut saved = SavedConnection::new(text("name"), &request, Secrets::Keep)?;
     if !json["auth"].is_null() {
         let (_, auth) = AuthKind::NAMES
             .iter()

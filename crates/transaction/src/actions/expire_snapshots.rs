@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use icesonde_core::amount::Amount;
-use icesonde_core::{Result, SnapshotId};
+use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_maintenance::expire_snapshots::{ExpireSnapshots, Expiry};
 use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_table::load_limits::SamplePolicy;
@@ -30,8 +30,10 @@ pub struct ExpireSnapshotsPlan {
     pub snapshots: Vec<SnapshotId>,
     /// The names of the branches and tags that expire.
     pub refs: Vec<String>,
-    /// The files that are freed. It is an error if a snapshot that stays cannot be read.
-    pub freed: Result<FreedFilesSummary>,
+    /// The files that are freed, or `None` if a snapshot that stays cannot be read.
+    pub freed: Option<FreedFilesSummary>,
+    /// Why `freed` is `None`.
+    pub unreadable: NotCompared<Option<Problem>>,
 }
 
 /// The files that only the expiring snapshots need.
@@ -74,14 +76,11 @@ pub(crate) async fn plan(
         return Err(refusal);
     }
 
-    let freed = match &files {
-        Ok(files) => Ok(FreedFilesSummary {
-            amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
-            is_complete: is_whole,
-            locations: files.iter().map(|file| file.location.clone()).collect(),
-        }),
-        Err(problem) => Err(problem.clone()),
-    };
+    let freed = files.as_ref().ok().map(|files| FreedFilesSummary {
+        amount: files.iter().map(|file| file.size.unwrap_or(0)).collect(),
+        is_complete: is_whole,
+        locations: files.iter().map(|file| file.location.clone()).collect(),
+    });
     let expired_refs = expiry.expired_refs.iter().cloned();
     let mut updates: Vec<_> = expired_refs.map(MetadataUpdate::RemoveRef).collect();
     if !snapshots.is_empty() {
@@ -94,6 +93,7 @@ pub(crate) async fn plan(
         snapshots: snapshots.clone(),
         refs: expiry.expired_refs.clone(),
         freed,
+        unreadable: NotCompared(files.as_ref().err().cloned()),
         expiry: NotCompared(expiry),
     };
     if updates.is_empty() {

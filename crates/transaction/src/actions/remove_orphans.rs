@@ -22,7 +22,7 @@ pub struct RemoveOrphansPlan {
     pub refusal: Option<Problem>,
 }
 
-/// Finds the unreferenced files that are older than `checked_guard_ms`, or else than the usual age.
+/// Finds the unreferenced files that are older than `guard_ms`, or else than the usual age.
 pub(crate) async fn plan(
     guard_ms: Option<i64>,
     context: ActionContext<'_>,

@@ -104,7 +104,7 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
 pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
     let snapshot = context.snapshot;
     let PartitionSizes {
-        costs: loads,
+        costs,
         sizes,
         median,
         threshold,
@@ -138,12 +138,12 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
     let every_partition = snapshot.partitions().map(|(id, _)| id).collect();
     let rewrite = RewriteRequest::for_all_files(snapshot, RewriteOrder::BinPack, every_partition);
 
-    let smallest = heaviest(loads, |(_, load)| u64::MAX - load.data.bytes);
-    let rows = smallest.into_iter().map(|(partition, load)| {
+    let smallest = heaviest(costs, |(_, cost)| u64::MAX - cost.data.bytes);
+    let rows = smallest.into_iter().map(|(partition, cost)| {
         [
             partition_cell(&snapshot.live, *partition),
-            Cell::Count(load.data.files),
-            Cell::Bytes(load.data.bytes),
+            Cell::Count(cost.data.files),
+            Cell::Bytes(cost.data.bytes),
         ]
     });
     found(Finding {

@@ -29,15 +29,15 @@ pub(crate) async fn handoff_statements(
         open,
     };
     let plan = transaction.current_plan();
-    let mut statements = match has_read_rows(&plan.effect) {
-        None => metadata_statements(handoff, transaction)?,
-        Some(false) => row_statements(handoff, transaction).await?,
-        Some(true) if handoff.action.is_handed_off(transaction.base()) => {
+    let mut statements = match RowInput::of(&plan.effect) {
+        RowInput::None => metadata_statements(handoff, transaction)?,
+        RowInput::Unread => row_statements(handoff, transaction).await?,
+        RowInput::Read if handoff.action.is_handed_off(transaction.base()) => {
             row_statements(handoff, transaction).await?
         }
-        Some(true) if plan.has_nothing_to_commit() => None,
+        RowInput::Read if plan.has_nothing_to_commit() => None,
         // These are shown only if the writing turns out too large, so the page can do without.
-        Some(true) => row_statements(handoff, transaction)
+        RowInput::Read => row_statements(handoff, transaction)
             .await
             .unwrap_or_default(),
     };
@@ -47,16 +47,28 @@ pub(crate) async fn handoff_statements(
     Ok(statements)
 }
 
-/// Tells whether the page has read the action's rows, or returns `None` if the action takes none.
-fn has_read_rows(effect: &Effect) -> Option<bool> {
-    Some(match effect {
-        Effect::Append(plan) => matches!(plan.appended, RowsRead::Read(_)),
-        Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Read(_)),
-        Effect::ChangeRows(plan) => matches!(plan.matched, RowsRead::Read(_)),
-        Effect::ImportTable(plan) => matches!(plan.imported, RowsRead::Read(_)),
-        Effect::AddFiles(plan) => matches!(plan.added, RowsRead::Read(_)),
-        _ => return None,
-    })
+/// What has become of the rows that an action takes.
+enum RowInput {
+    /// The action takes no rows.
+    None,
+    /// The page has not read them.
+    Unread,
+    /// The page has read them.
+    Read,
+}
+
+impl RowInput {
+    fn of(effect: &Effect) -> Self {
+        let is_read = match effect {
+            Effect::Append(plan) => matches!(plan.appended, RowsRead::Read(_)),
+            Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Read(_)),
+            Effect::ChangeRows(plan) => matches!(plan.matched, RowsRead::Read(_)),
+            Effect::ImportTable(plan) => matches!(plan.imported, RowsRead::Read(_)),
+            Effect::AddFiles(plan) => matches!(plan.added, RowsRead::Read(_)),
+            _ => return Self::None,
+        };
+        if is_read { Self::Read } else { Self::Unread }
+    }
 }
 
 /// Writes the statements of an action that takes rows.

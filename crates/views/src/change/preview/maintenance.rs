@@ -219,7 +219,7 @@ pub(super) fn expire_snapshots(plan: &ExpireSnapshotsPlan, metadata: &TableMetad
         return preview.text(nothing).with(note);
     }
 
-    let freed = plan.freed.as_ref().ok();
+    let freed = plan.freed.as_ref();
     if freed.is_some_and(|freed| freed.amount.files > 0) {
         let later = "The list of freed files goes when this is closed. Remove orphans finds them \
             again, once they are old enough.";
@@ -246,7 +246,7 @@ pub(super) fn expire_snapshots(plan: &ExpireSnapshotsPlan, metadata: &TableMetad
             "Some of their manifests cannot be read, so the files that only those list are not \
              counted.",
         )
-        .with(plan.freed.as_ref().err().cloned().map(Block::Problem))
+        .with(plan.unreadable.0.clone().map(Block::Problem))
         .snapshots(metadata, plan.snapshots.iter().rev())
 }
 

@@ -101,9 +101,9 @@ fn write_from_listing(
         .flatten()
         .unwrap_or(DEFAULT_GUARD_MS);
     report.add(guard_control(guard_ms));
-    let checked_guard_ms = storage_breakdown::checked_guard_ms(asked_guard_ms?)?;
+    let guard_ms = storage_breakdown::checked_guard_ms(asked_guard_ms?)?;
 
-    let breakdown = StorageBreakdown::new(analysis, listing.clone(), checked_guard_ms);
+    let breakdown = StorageBreakdown::new(analysis, listing.clone(), guard_ms);
     write_totals(analysis, &breakdown, report);
     if !listing.missing.is_empty() {
         report.warn(format!(
