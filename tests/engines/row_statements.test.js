@@ -67,7 +67,7 @@ const DELETES = [
 for (const [where, ids] of DELETES) {
   test(`DELETE WHERE ${where}`, async () => {
     const given = await engines.handedOff(TABLE, 'delete', { where })
-    assert.match(given.title ?? given.mistake, new RegExp(`^Delete ${ids.length} rows?$`))
+    assert.match(given.title ?? given.mistake, new RegExp(`^Delete ${ids.length} rows?$`), given.text)
     assert.deepEqual(await agree(given, 'delete', { where }), { gone: ids, come: [] })
   })
 }
@@ -82,7 +82,7 @@ const UPDATES = [
 for (const [set, where, ids, expectedEngines] of UPDATES) {
   test(`UPDATE SET ${set}`, async () => {
     const given = await engines.handedOff(TABLE, 'update', { set, where })
-    assert.match(given.title ?? given.mistake, new RegExp(`^Update ${ids.length} rows?$`))
+    assert.match(given.title ?? given.mistake, new RegExp(`^Update ${ids.length} rows?$`), given.text)
     assert.deepEqual(await agree(given, 'update', { set, where }, expectedEngines), { gone: ids, come: ids })
   })
 }
