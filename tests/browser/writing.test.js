@@ -1,6 +1,7 @@
 // The switch, the forms and the dialog, as a user meets them.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
+import { setTimeout } from 'node:timers/promises'
 import { diagnosed, saved, statements } from './support/diagnosis.js'
 import { after, before } from './support/hooks.js'
 import { apply, catalogLink, enterKeys, is, propose, startLake, step, turnOn, writing } from './support/lake.js'
@@ -269,6 +270,21 @@ test("the list of columns follows a drop, and another writer's", async () => {
     await page.getByRole('button', { name: 'Follow' }).click()
     await writing(browser, lake.minio.endpoint, 'columns', other => apply(other, 'add-column', { name: 'more', type: 'int' }, 'db.t'))
     await becomes(offered, ['id', 'day', 'more'])
+  })
+})
+
+test('a statement comes with the count of its rows when the store is slow', async () => {
+  const open = await lake.peer('make', 'slow/db/t', 2)
+  // The writer pauses once it has read for a quarter of a second.
+  lake.front.tamper = async request => {
+    if (request.url.includes('.parquet')) await setTimeout(400)
+  }
+  await browser.visit(link({ open, endpoint: lake.front.url, auth: 'keys', view: 'change' }), async page => {
+    await enterKeys(page, lake.front.url)
+    await press(page, 'Get a statement')
+    await preview(page, 'Delete rows', { Where: 'id IN (1, 3)' })
+    await says(page, 'for an engine')
+    assert.equal(await dialog(page).getByRole('heading').innerText(), 'Delete 2 rows')
   })
 })
 
