@@ -8,9 +8,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures::future::{AbortHandle, abortable};
-use gloo_timers::future::TimeoutFuture;
 use icesonde_client::platform::WantedBytes;
-use icesonde_client::write_request::{WriteRequest, WriteResponse};
 use icesonde_client::{Connection, ListDepth};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
@@ -348,16 +346,17 @@ async fn fetch(
         }
         Fetch::Write => {
             let request = decode(&payload.to_vec())?;
-            let response = match (request, sessions::writer_handler(session)?.catalog()) {
-                (request, Some(catalog)) => catalog.perform(&connection, request).await?,
-                // A long preview pauses so that it can be cancelled, also where nothing commits.
-                (WriteRequest::Pause { ms }, None) => {
-                    TimeoutFuture::new(ms).await;
-                    WriteResponse::default()
-                }
-                (_, None) => return Err(Problem::cancelled()),
-            };
+            let handler = sessions::writer_handler(session)?;
+            let catalog = handler.catalog().ok_or_else(Problem::cancelled)?;
+            let response = catalog.perform(&connection, request).await?;
             Ok(FetchOutput::bytes(encode(&response)[..].into()))
+        }
+        Fetch::Pause { ms } => {
+            connection.platform().pause(ms).await;
+            Ok(FetchOutput {
+                fetched: Fetched::default(),
+                payload: None,
+            })
         }
         Fetch::Query(request) => {
             let handler = sessions::writer_handler(session)?;

@@ -12,6 +12,10 @@ pub trait CatalogIo {
     /// repeat.
     async fn perform(&self, request: WriteRequest) -> Result<WriteResponse>;
 
+    /// Waits for at least `ms` milliseconds, and up to half as long again. A worker hears of a
+    /// cancellation only while it waits.
+    async fn pause(&self, ms: u32) -> Result<()>;
+
     /// Gives the time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;
 }

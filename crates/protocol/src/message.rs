@@ -124,6 +124,11 @@ crate::wire! {
         /// Write for the writer. The payload is an encoded `WriteRequest`, and that of the reply
         /// its `WriteResponse`. Both types are the client's, which the SQL worker must not link.
         Write,
+        /// Send nothing, but wait on the page's timer.
+        Pause {
+            /// The wait is at least this many milliseconds, and up to half as long again.
+            ms: u32,
+        },
         /// Run the writer's query. The payload of the reply is the encoded `SubqueryResult`.
         Query(SubqueryRequest),
         /// Put the writer's question to the scanner.

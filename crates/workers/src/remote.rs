@@ -143,6 +143,11 @@ impl CatalogIo for RemoteStorage {
         decode(&reply.payload)
     }
 
+    async fn pause(&self, ms: u32) -> Result<()> {
+        self.fetch("", Fetch::Pause { ms }).await?;
+        Ok(())
+    }
+
     fn now_ms(&self) -> i64 {
         js_sys::Date::now() as i64
     }

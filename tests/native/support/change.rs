@@ -166,6 +166,10 @@ impl CatalogIo for PageIo {
         self.0.catalog.perform(&self.0.connection, request).await
     }
 
+    async fn pause(&self, _: u32) -> Result<()> {
+        Ok(())
+    }
+
     /// Never gives a time twice, as a commit and the expiry after it may otherwise fall in one
     /// millisecond.
     fn now_ms(&self) -> i64 {

@@ -57,10 +57,7 @@ impl Connection {
                 let location = self.writable_location(&location)?;
                 self.delete_object(&location, RetryPolicy::SendOnce).await
             }
-            WriteRequest::Pause { ms } => {
-                self.client.platform.pause(ms).await;
-                Ok(WriteResponse::default())
-            }
+
             _ => Err(Problem::new(Cause::Refused, "this is no REST catalog")),
         }
     }

@@ -4,8 +4,8 @@
 use icesonde_core::Problem;
 use serde::{Deserialize, Serialize};
 
-/// A request that the writer has the page make. Those up to `Pause` are for the store, and the rest
-/// for a REST catalog.
+/// A request that the writer has the page make. Those up to `DeletePointer` are for the store, and
+/// the rest for a REST catalog.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum WriteRequest {
     /// Reads the start of an object, with its ETag and the store's time.
@@ -50,11 +50,6 @@ pub enum WriteRequest {
     DeletePointer {
         /// The `.table` or `.namespace` object to delete.
         location: String,
-    },
-    /// Sends nothing, but waits on the page's timer.
-    Pause {
-        /// The wait is at least this many milliseconds, and up to half as long again.
-        ms: u32,
     },
     /// Lists the namespaces, tables and views that are directly in a namespace.
     Children {
@@ -193,7 +188,6 @@ impl WriteRequest {
             self,
             Self::Get { .. }
                 | Self::List { .. }
-                | Self::Pause { .. }
                 | Self::Children { .. }
                 | Self::Load { .. }
                 | Self::Properties { .. }

@@ -4,7 +4,6 @@
 //! on only while the new plan's effect equals the one that the user has seen. A plan whose task has
 //! run is not made again: its snapshot update is validated against each version instead.
 
-use icesonde_client::write_request::WriteRequest;
 use icesonde_core::coverage::Progress;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
@@ -107,11 +106,7 @@ impl Transaction {
                 }
             }
 
-            let ms = backoff_ms(races_lost);
-            self.env
-                .catalog_io
-                .send_expecting_success(WriteRequest::Pause { ms })
-                .await?;
+            self.env.catalog_io.pause(backoff_ms(races_lost)).await?;
         }
 
         let detail = format!("other commits won {MAX_ATTEMPTS} races in a row");

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use icesonde_client::write_request::WriteRequest;
 use icesonde_core::Result;
 use icesonde_core::coverage::{Coverage, Progress};
 
@@ -43,9 +42,7 @@ impl<'a> ProgressMeter<'a> {
 
         let catalog_io = &self.env.catalog_io;
         if catalog_io.now_ms() - self.yielded_ms.get() > YIELD_INTERVAL_MS {
-            catalog_io
-                .send_expecting_success(WriteRequest::Pause { ms: 0 })
-                .await?;
+            catalog_io.pause(0).await?;
             self.yielded_ms.set(catalog_io.now_ms());
         }
         Ok(())

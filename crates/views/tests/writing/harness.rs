@@ -222,7 +222,7 @@ impl Store {
             WriteRequest::DeletePointer { location } => {
                 self.files.remove(&location);
             }
-            other => assert!(matches!(other, WriteRequest::Pause { .. })),
+            other => panic!("an ECS catalog was sent {other:?}"),
         }
         WriteResponse::default()
     }
@@ -338,6 +338,10 @@ impl CatalogIo for Store {
             Some(swap_hook) => swap_hook(self, request),
             None => self.execute(request),
         })
+    }
+
+    async fn pause(&self, _: u32) -> Result<()> {
+        Ok(())
     }
 
     fn now_ms(&self) -> i64 {
