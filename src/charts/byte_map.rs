@@ -3,7 +3,7 @@
 use icesonde_core::units::{bytes, percent, shorten};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::report::ByteMap;
-use icesonde_ui_model::axis::{AxisUnit, value_ticks};
+use icesonde_ui_model::axis::{AxisUnit, Tick, value_ticks};
 use leptos::prelude::*;
 
 use super::frame::{ChartFrame, Legend, LegendEntry};
@@ -48,7 +48,7 @@ fn draw(map: &ByteMap, row_height: f64, width: f64, router: Router) -> AnyView {
     let bottom = row_height * map.row_groups.len() as f64;
 
     let mut marks = Vec::new();
-    for (value, text) in value_ticks(largest, AxisUnit::Bytes) {
+    for Tick { value, text } in value_ticks(largest, AxisUnit::Bytes) {
         if value <= largest {
             let x = LEFT + value as f64 * pixels_per_byte;
             marks.push(vertical_line("rule", x, 0.0, bottom + 4.0));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use icesonde_protocol::report::{CommitPoint, History};
-use icesonde_ui_model::axis::number_ticks;
+use icesonde_ui_model::axis::{Tick, number_ticks};
 use icesonde_ui_model::probing::{Ancestry, parse_point};
 use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
@@ -54,7 +54,7 @@ struct SeriesPlot {
     /// The points, oldest first.
     points: Arc<[SeriesPoint]>,
     /// Each tick's value and label, in rising order.
-    ticks: Vec<(f64, String)>,
+    ticks: Vec<Tick<f64>>,
     /// Every commit of the ancestry, which the time axis spans.
     all_commits: History,
     /// The commits that have a point, which are those that can be pointed at.
@@ -101,16 +101,16 @@ impl SeriesPlot {
     }
 
     fn y(&self, value: f64) -> f64 {
-        let min = self.ticks.first().map_or(0.0, |(value, _)| *value);
-        let max = self.ticks.last().map_or(0.0, |(value, _)| *value);
+        let min = self.ticks.first().map_or(0.0, |tick| tick.value);
+        let max = self.ticks.last().map_or(0.0, |tick| tick.value);
         BOTTOM - (BOTTOM - TOP) * (value - min) / (max - min)
     }
 
     fn draw(&self, width: f64) -> AnyView {
-        let left = max_text_width(self.ticks.iter().map(|(_, text)| text)) + 10.0;
+        let left = max_text_width(self.ticks.iter().map(|tick| &tick.text)) + 10.0;
         let axis = TimeAxis::new(&self.all_commits, left + 6.0, width - 6.0);
         let mut marks = axis.draw(BOTTOM, width);
-        for (value, text) in &self.ticks {
+        for Tick { value, text } in &self.ticks {
             let y = self.y(*value);
             marks.push(horizontal_line("rule", y, left, width));
             marks.push(label(left - 6.0, y + 4.0, Anchor::End, text));

@@ -2,7 +2,7 @@
 
 use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::report::History;
-use icesonde_ui_model::axis::visible_steps;
+use icesonde_ui_model::axis::{Tick, visible_steps};
 use leptos::prelude::*;
 
 use super::shapes::{centred_label, text_width, tick};
@@ -62,14 +62,14 @@ impl TimeAxis {
         // A label that was pushed in from the edge would run into its neighbour.
         if ticks.len() > 3 {
             let middle = chart_width / 2.0;
-            ticks.retain(|(time_ms, text)| {
-                (self.x(*time_ms) - middle).abs() + text_width(text) / 2.0 <= middle
+            ticks.retain(|Tick { value, text }| {
+                (self.x(*value) - middle).abs() + text_width(text) / 2.0 <= middle
             });
         }
 
         let mut marks = Vec::new();
-        for (time_ms, text) in ticks {
-            let x = self.x(time_ms);
+        for Tick { value, text } in ticks {
+            let x = self.x(value);
             marks.push(tick(x, y));
             marks.push(centred_label(x, y + 16.0, chart_width, text));
         }

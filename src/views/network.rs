@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_ui_model::network::{LoggedRequest, MAX_LOGGED_REQUESTS, NetworkLog};
+use icesonde_ui_model::network::{LoggedRequest, MAX_LOGGED_REQUESTS, NetworkLog, Outcomes};
 use leptos::prelude::*;
 
 use crate::net::log::{traffic, with_log};
@@ -37,8 +37,13 @@ pub fn NetworkPanel() -> impl IntoView {
     });
     let matching = Memo::new(move |_| {
         request_count.track();
+        let outcomes = if only_failures.get() {
+            Outcomes::OnlyFailed
+        } else {
+            Outcomes::All
+        };
         with_log(|log| {
-            log.matching(&search.get(), only_failures.get())
+            log.matching(&search.get(), outcomes)
                 .map(|(id, request)| (id, request.clone()))
                 .collect::<Vec<_>>()
         })

@@ -62,13 +62,8 @@ pub fn Overview() -> impl IntoView {
 /// A tile for each of the snapshot's totals, and one for when it was committed.
 #[component]
 fn HeadlineTiles(figures: Arc<SnapshotFigures>, zone: DisplayZone) -> impl IntoView {
-    let has_size_selection = Router::get()
-        .route
-        .read_untracked()
-        .selection
-        .size
-        .is_some();
-    let total_tiles = captions::tiles(&figures, has_size_selection).map(|tile| {
+    let route = Router::get().route.get_untracked();
+    let total_tiles = captions::tiles(&figures, &route.selection).map(|tile| {
         view! {
             <dl class="card tile" class:unsure=tile.is_unsure>
                 <Figure label=tile.label value=tile.value note=tile.note />

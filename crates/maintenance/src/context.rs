@@ -11,7 +11,7 @@ use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::live_files::{EntryFilter, EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryFilter, EntryId, EntryRef, LiveFiles};
 use icesonde_table::properties::target_size;
 use icesonde_table::reachability::Reachability;
 use icesonde_table::table::{ManifestList, Table};
@@ -218,7 +218,7 @@ impl<'a> SnapshotContext<'a> {
             ..EntryFilter::default()
         });
         delete_files.retain(|entry_id| {
-            let (manifest, entry) = self.live.entry(*entry_id);
+            let EntryRef { manifest, entry } = self.live.entry(*entry_id);
             manifest.content[entry] == FileContent::EqualityDeletes
         });
         delete_files

@@ -51,10 +51,9 @@ fn first_missing_file<'a>(context: &'a SnapshotContext) -> Option<&'a str> {
         .missing
         .iter()
         .filter(|object| holders[**object as usize].is_some())
-        .map(|object| listing.reachable.object(*object))
         // Engines read a table whose statistics file is gone.
-        .find(|(_, file)| !file.is_statistics())
-        .map(|(path, _)| path)
+        .find(|object| !listing.reachable.file(**object).is_statistics())
+        .map(|object| listing.reachable.path(*object))
 }
 
 /// Returns the path of a live file that proved missing or damaged when its footer was read.

@@ -11,7 +11,7 @@ use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex};
 use icesonde_spec::manifest::FileContent;
 use icesonde_table::delete_files;
 use icesonde_table::delete_files::AttachedDeletes;
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 
 use crate::data_file::LiveDataFile;
 
@@ -94,7 +94,7 @@ impl DeleteCosts {
         let mut sums_before = Vec::with_capacity(index.files().len() + 1);
         sums_before.push(sum);
         for entry_id in index.files() {
-            let (manifest, entry) = live.entry(*entry_id);
+            let EntryRef { manifest, entry } = live.entry(*entry_id);
             sum.bytes += u128::from(manifest.content_size(entry));
             sum.rows += u128::from(manifest.record_count(entry).unwrap_or(0));
             sums_before.push(sum);
@@ -127,7 +127,7 @@ impl DeleteCosts {
             let bytes = u64::try_from(end.bytes - start.bytes).unwrap_or(u64::MAX);
             let rows = u64::try_from(end.rows - start.rows).unwrap_or(u64::MAX);
 
-            let (manifest, entry) = self.live.entry(self.delete_files()[run.start]);
+            let EntryRef { manifest, entry } = self.live.entry(self.delete_files()[run.start]);
             if manifest.content[entry] == FileContent::EqualityDeletes {
                 cost.equality_files += run.len() as u64;
                 saturating_add_to(&mut cost.equality_rows, rows);

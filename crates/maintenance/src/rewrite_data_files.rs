@@ -6,7 +6,7 @@ use icesonde_core::units::shorten;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::partition::SortField;
 use icesonde_spec::predicate::{BoundFilter, Predicate};
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, EntryRef};
 use icesonde_table::pruning::Pruner;
 
 use crate::amoro::{AmoroFileClass, AmoroSettings};
@@ -294,7 +294,7 @@ fn request_for_engines(
         .iter()
         .flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
     let file_size = |entry_id: &EntryId| {
-        let (manifest, entry) = context.live.entry(*entry_id);
+        let EntryRef { manifest, entry } = context.live.entry(*entry_id);
         manifest.file_size_in_bytes[entry]
     };
     let largest = taken.clone().map(file_size).max()?;

@@ -165,7 +165,7 @@ fn refuse_if_other_table(
 
 fn refuse_if_file_not_listed(breakdown: &StorageBreakdown) -> Option<Problem> {
     let listing = &breakdown.listing;
-    let (path, _) = listing.reachable.object(*listing.missing.first()?);
+    let path = listing.reachable.path(*listing.missing.first()?);
     let problem = Problem::refused(
         "a file that the table needs is not in the listing, so paths may be matched wrongly",
         "Audit lists the missing files.",
@@ -254,7 +254,8 @@ pub fn frees_foreign_file(context: &SnapshotContext, expiry: &Expiry) -> bool {
         return false;
     };
     unneeded.file_indices.into_iter().any(|object| {
-        let (path, file) = reachable.object(object);
+        let path = reachable.path(object);
+        let file = reachable.file(object);
         !file.kind.is_metadata() && !is_in_table_folders(&context.table.metadata, path)
     })
 }

@@ -12,6 +12,7 @@ use icesonde_spec::manifest::EntryStatus;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_table::history::operation;
 use icesonde_table::lineage::relate_snapshots;
+use icesonde_table::live_files::EntryRef;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
@@ -103,7 +104,7 @@ async fn read_added_files(
     let mut files = SnapshotFiles::read(table, Some(snapshot_id), pruner, may_be_added).await?;
 
     files.data_files.retain(|entry_id| {
-        let (manifest, entry) = files.live.entry(*entry_id);
+        let EntryRef { manifest, entry } = files.live.entry(*entry_id);
         manifest.status[entry] == EntryStatus::Added
             && manifest
                 .snapshot_id(entry)

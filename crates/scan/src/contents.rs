@@ -16,7 +16,7 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::FILE_INDEX;
 use icesonde_spec::schema::NestedField;
-use icesonde_table::live_files::{EntryFilter, EntryId};
+use icesonde_table::live_files::{EntryFilter, EntryId, EntryRef};
 use icesonde_table::loading::ReadManifests;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -119,7 +119,7 @@ impl SnapshotContents {
 
     /// Returns what an entry of this snapshot records.
     pub fn file(&self, entry_id: EntryId) -> LiveFile<'_> {
-        let (manifest, entry) = self.files.live.entry(entry_id);
+        let EntryRef { manifest, entry } = self.files.live.entry(entry_id);
         LiveFile {
             path: manifest.file_path(entry),
             content: manifest.content[entry],

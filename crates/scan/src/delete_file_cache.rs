@@ -12,7 +12,7 @@ use icesonde_spec::manifest::DeleteDetails;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_table::delete_files::{delete_scope, invalid_entry};
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, EntryRef};
 
 use crate::snapshot_files::SnapshotFiles;
 
@@ -42,7 +42,7 @@ impl DeleteFileCache {
 
     fn source(&mut self, files: &SnapshotFiles, entry_id: EntryId) -> Result<DeleteSource> {
         let live = &files.live;
-        let (manifest, entry) = live.entry(entry_id);
+        let EntryRef { manifest, entry } = live.entry(entry_id);
         let details = manifest
             .delete_details(entry)
             .ok_or_else(|| invalid_entry(live, entry_id, "is not that of a delete file"))?;

@@ -14,7 +14,7 @@ use icesonde_spec::partition::Transform;
 use icesonde_spec::reserved::SPEC_ID;
 use icesonde_spec::value::Value;
 use icesonde_table::delete_files::build_index;
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 use icesonde_table::loading::ReadManifests;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -88,7 +88,7 @@ impl SnapshotFiles {
     /// Sums the recorded sizes of these files. A deletion vector counts with its blob's size.
     pub(crate) fn read_totals(&self, entry_ids: impl IntoIterator<Item = EntryId>) -> ReadTotals {
         let totals_of = |entry_id: EntryId| {
-            let (manifest, entry) = self.live.entry(entry_id);
+            let EntryRef { manifest, entry } = self.live.entry(entry_id);
             ReadTotals {
                 files: 1,
                 bytes: manifest.content_size(entry),
@@ -99,13 +99,13 @@ impl SnapshotFiles {
 
     /// Returns a file's record count before deletes, or `None` if its entry gives none.
     pub(crate) fn record_count(&self, entry_id: EntryId) -> Option<u64> {
-        let (manifest, entry) = self.live.entry(entry_id);
+        let EntryRef { manifest, entry } = self.live.entry(entry_id);
         manifest.record_count(entry)
     }
 
     /// Returns what a file holds: data, position deletes or equality deletes.
     pub(crate) fn content(&self, entry_id: EntryId) -> FileContent {
-        let (manifest, entry) = self.live.entry(entry_id);
+        let EntryRef { manifest, entry } = self.live.entry(entry_id);
         manifest.content[entry]
     }
 
@@ -127,7 +127,7 @@ impl SnapshotFiles {
 
     /// Returns where a file can be read. An encrypted file is an error.
     pub(crate) fn location(&self, entry_id: EntryId) -> Result<String> {
-        let (manifest, entry) = self.live.entry(entry_id);
+        let EntryRef { manifest, entry } = self.live.entry(entry_id);
         let path = manifest.file_path(entry);
         if manifest.is_encrypted(entry) {
             return Err(Problem::new(Cause::Unsupported, "the file is encrypted").in_file(path));
@@ -137,7 +137,7 @@ impl SnapshotFiles {
 
     /// Describes a data or delete file for the reader. It must be Parquet, ORC or Avro.
     pub(crate) fn data_file(&self, entry_id: EntryId) -> Result<DataFile> {
-        let (manifest, entry) = self.live.entry(entry_id);
+        let EntryRef { manifest, entry } = self.live.entry(entry_id);
         let location = self.location(entry_id)?;
         let encoding = match manifest.file_format[entry] {
             FileFormat::Parquet => FileEncoding::Parquet,
@@ -158,7 +158,7 @@ impl SnapshotFiles {
 
     /// Makes the task that reads all of a data file's rows, deleted or not.
     pub(crate) fn task_without_deletes(&self, entry_id: EntryId) -> Result<FileScanTask> {
-        let (manifest, entry) = self.live.entry(entry_id);
+        let EntryRef { manifest, entry } = self.live.entry(entry_id);
         Ok(FileScanTask {
             file: self.data_file(entry_id)?,
             path: manifest.file_path(entry).to_owned(),

@@ -14,7 +14,7 @@ use icesonde_spec::predicate::{BoundFilter, Predicate};
 use icesonde_spec::reserved::{FILE, POS, row_position_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::history::summary_totals;
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 use icesonde_table::loading::ReadManifests;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -127,7 +127,7 @@ fn select_data_files(live: &LiveFiles, filter: &ScanFilter) -> Result<Vec<EntryI
 
 fn check_live_data_file(live: &LiveFiles, path: &str) -> Result<()> {
     if let Some(entry_id) = live.find(path) {
-        let (manifest, entry) = live.entry(entry_id);
+        let EntryRef { manifest, entry } = live.entry(entry_id);
         if manifest.content[entry] == FileContent::Data {
             return Ok(());
         }

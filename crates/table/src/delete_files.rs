@@ -10,7 +10,7 @@ use icesonde_reader::format_problem;
 use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex, DeleteScope, IndexedDelete};
 use icesonde_spec::manifest::{FileContent, FileFormat};
 
-use crate::live_files::{EntryFilter, EntryId, LiveFiles};
+use crate::live_files::{EntryFilter, EntryId, EntryRef, LiveFiles};
 
 /// Returns the problem that a delete file's entry is wrong. `detail` follows "its manifest entry".
 pub fn invalid_entry(live: &LiveFiles, entry_id: EntryId, detail: &str) -> Problem {
@@ -21,7 +21,7 @@ pub fn invalid_entry(live: &LiveFiles, entry_id: EntryId, detail: &str) -> Probl
 
 /// Returns the data files that a delete file reaches. It fails for a vector that names none.
 pub fn delete_scope(live: &LiveFiles, entry_id: EntryId) -> Result<DeleteScope> {
-    let (manifest, entry) = live.entry(entry_id);
+    let EntryRef { manifest, entry } = live.entry(entry_id);
     let partition = manifest.partition[entry];
     if manifest.content[entry] == FileContent::EqualityDeletes {
         let is_partitioned = !live.partitions.get(partition).values.is_empty();
@@ -80,7 +80,7 @@ pub fn build_index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
 }
 
 fn names_data_file(live: &LiveFiles, entry_id: EntryId) -> bool {
-    let (manifest, entry) = live.entry(entry_id);
+    let EntryRef { manifest, entry } = live.entry(entry_id);
     manifest.content[entry] != FileContent::EqualityDeletes
         && manifest
             .delete_details(entry)
@@ -118,7 +118,7 @@ pub fn applicable_deletes(
     if index.files().is_empty() {
         return Ok(ApplicableDeletes::default());
     }
-    let (manifest, entry) = live.entry(entry_id);
+    let EntryRef { manifest, entry } = live.entry(entry_id);
     let path = manifest.file_path(entry);
     let sequence_number = live.sequence_number(entry_id)?;
     index

@@ -42,6 +42,15 @@ pub struct EntryId {
     pub entry: u32,
 }
 
+/// A manifest entry, as a row of its manifest's columns.
+#[derive(Clone, Copy)]
+pub struct EntryRef<'a> {
+    /// The decoded manifest that holds the entry.
+    pub manifest: &'a Manifest,
+    /// The entry's index in each of the manifest's columns.
+    pub entry: usize,
+}
+
 /// A choice among live entries. The default takes them all.
 #[derive(Default)]
 pub struct EntryFilter {
@@ -154,26 +163,29 @@ impl LiveFiles {
     }
 
     /// Returns the entry's manifest, and its index there.
-    pub fn entry(&self, entry_id: EntryId) -> (&Manifest, usize) {
+    pub fn entry(&self, entry_id: EntryId) -> EntryRef<'_> {
         let (_, manifest) = &self.manifests[entry_id.manifest as usize];
-        (manifest, entry_id.entry as usize)
+        EntryRef {
+            manifest,
+            entry: entry_id.entry as usize,
+        }
     }
 
     /// Returns the path of the entry's file, exactly as it is recorded.
     pub fn path(&self, entry_id: EntryId) -> &str {
-        let (manifest, entry) = self.entry(entry_id);
+        let EntryRef { manifest, entry } = self.entry(entry_id);
         manifest.file_path(entry)
     }
 
     /// Returns the id of the entry's partition in [`Self::partitions`].
     pub fn partition(&self, entry_id: EntryId) -> u32 {
-        let (manifest, entry) = self.entry(entry_id);
+        let EntryRef { manifest, entry } = self.entry(entry_id);
         manifest.partition[entry]
     }
 
     /// Returns where a deletion vector starts in its Puffin file, and `None` for any other entry.
     pub(crate) fn content_offset(&self, entry_id: EntryId) -> Option<u64> {
-        let (manifest, entry) = self.entry(entry_id);
+        let EntryRef { manifest, entry } = self.entry(entry_id);
         manifest.delete_details(entry)?.content_offset
     }
 
@@ -192,7 +204,7 @@ impl LiveFiles {
             ..EntryFilter::default()
         };
         let is_equality_delete = |entry_id: &EntryId| {
-            let (manifest, entry) = self.entry(*entry_id);
+            let EntryRef { manifest, entry } = self.entry(*entry_id);
             manifest.content[entry] == FileContent::EqualityDeletes
         };
         let last = self

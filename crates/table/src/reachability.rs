@@ -411,11 +411,15 @@ impl Reachability {
         }
     }
 
-    /// Returns the recorded path of the file at this index, and what is known of it.
-    pub fn object(&self, object: u32) -> (&str, ReachableFile) {
-        let index = object as usize;
-        let path = self.objects.get_index(index).map_or("", |(path, _)| path);
-        (path, self.objects[index])
+    /// Returns the recorded path of the file at this index.
+    pub fn path(&self, object: u32) -> &str {
+        let found = self.objects.get_index(object as usize);
+        found.map_or("", |(path, _)| path)
+    }
+
+    /// Returns what is known of the file at this index.
+    pub fn file(&self, object: u32) -> ReachableFile {
+        self.objects[object as usize]
     }
 
     /// Returns, for each object, the position of the newest chosen snapshot that needs it.

@@ -14,8 +14,17 @@ pub enum AxisUnit {
     Bytes,
 }
 
+/// A labelled place on an axis.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tick<T> {
+    /// Where the tick lies, in the axis's own unit.
+    pub value: T,
+    /// The text that is drawn beside the tick.
+    pub text: String,
+}
+
 /// Gives two to five round values from 0, with their labels. The last is at least `most`.
-pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
+pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<Tick<u64>> {
     let binary = (0..64).map(|power| 1 << power);
     let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|multiple| multiple * 10_u64.pow(power)));
     let steps: Vec<u64> = if unit == AxisUnit::Bytes {
@@ -35,12 +44,15 @@ pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
     };
     (0..=most.div_ceil(step).max(1))
         .map(|multiple| multiple.saturating_mul(step))
-        .map(|value| (value, label(value)))
+        .map(|value| Tick {
+            value,
+            text: label(value),
+        })
         .collect()
 }
 
 /// Gives at least two round values, with their labels, that enclose these finite numbers and zero.
-pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
+pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<Tick<f64>> {
     let mut least = 0.0;
     let mut most = 0.0;
     for number in numbers {
@@ -61,7 +73,10 @@ pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
     let last = (most / step).ceil() as i32;
     (first..=last.max(first + 1))
         .map(|multiple| f64::from(multiple) * step)
-        .map(|value| (value, number_label(value, power)))
+        .map(|value| Tick {
+            value,
+            text: number_label(value, power),
+        })
         .collect()
 }
 
@@ -99,7 +114,7 @@ const TIME_STEPS: [(i64, &[i64], &str); 5] = [
 
 /// Gives at most `limit` round UTC times between two instants, both included, with their labels.
 /// There is always one.
-pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
+pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<Tick<i64>> {
     let span = to_ms.saturating_sub(from_ms);
     let limit = limit.max(1) as i64;
 
@@ -127,7 +142,10 @@ pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> 
     };
     times
         .into_iter()
-        .map(|time| (time, units::time_as(time, format)))
+        .map(|time| Tick {
+            value: time,
+            text: units::time_as(time, format),
+        })
         .collect()
 }
 

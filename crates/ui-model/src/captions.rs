@@ -5,6 +5,7 @@ use icesonde_core::SnapshotId;
 use icesonde_core::commits::median_gap_ms;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::relation::ReadTotals;
+use icesonde_core::selection::FileSelection;
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::units::{
     bytes, compact_count, count, counted, duration_text, percent, ratio, time_as,
@@ -28,9 +29,9 @@ pub struct Tile {
     pub is_unsure: bool,
 }
 
-/// Words the figures for rows, bytes, data files, delete files and partitions. `selects_sizes` says
-/// that the selection is by size, which is each file's own, a delete file's too.
-pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
+/// Words the figures for rows, bytes, data files, delete files and partitions.
+/// `selection` is the one that the figures were counted under.
+pub fn tiles(figures: &SnapshotFigures, selection: &FileSelection) -> [Tile; 5] {
     let SnapshotFigures {
         coverage,
         all,
@@ -88,7 +89,8 @@ pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
         stated.delete_files,
         delete_note,
     );
-    if selects_sizes && coverage.is_complete() && *is_all_read {
+    // A selection by size goes by each file's own size, a delete file's too.
+    if selection.size.is_some() && coverage.is_complete() && *is_all_read {
         delete_files.note = format!("of {} have this size", count(all.delete_files));
     }
 

@@ -86,6 +86,15 @@ pub struct NetworkLog {
     ended: u64,
 }
 
+/// Which of the log's requests to list, by how they ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcomes {
+    /// Every request is listed.
+    All,
+    /// Only the requests that failed are listed.
+    OnlyFailed,
+}
+
 impl NetworkLog {
     /// Logs a request, and drops the oldest if the log is full.
     pub fn add(&mut self, request: LoggedRequest) {
@@ -101,12 +110,12 @@ impl NetworkLog {
     pub fn matching(
         &self,
         text: &str,
-        only_failed: bool,
+        outcomes: Outcomes,
     ) -> impl Iterator<Item = (u64, &LoggedRequest)> {
         let text = text.trim().to_lowercase();
         let numbered = (1..=self.ended).rev().zip(self.requests.iter().rev());
         numbered.filter(move |(_, request)| {
-            (request.has_failed() || !only_failed)
+            (outcomes == Outcomes::All || request.has_failed())
                 && (text.is_empty() || request.url.to_lowercase().contains(&text))
         })
     }

@@ -4,7 +4,7 @@
 use icesonde_core::units::{time, time_as};
 use icesonde_protocol::cell::Cell;
 
-use crate::axis::time_ticks;
+use crate::axis::{Tick, time_ticks};
 
 const MINUTE_MS: i64 = 60_000;
 
@@ -63,7 +63,7 @@ impl DisplayZone {
     }
 
     /// Works as [`time_ticks`], at times that are round in this zone.
-    pub fn ticks(self, from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
+    pub fn ticks(self, from_ms: i64, to_ms: i64, limit: usize) -> Vec<Tick<i64>> {
         // The offset depends on the instant, so a first guess at the instant finds it.
         let instant = |clock: i64| {
             let guess = clock - self.offset_minutes(clock) * MINUTE_MS;
@@ -73,7 +73,10 @@ impl DisplayZone {
         let to = self.on_clock(to_ms);
         let ticks = time_ticks(from, to.max(from), limit).into_iter();
         ticks
-            .map(|(clock, text)| (instant(clock).clamp(from_ms, to_ms), text))
+            .map(|tick| Tick {
+                value: instant(tick.value).clamp(from_ms, to_ms),
+                ..tick
+            })
             .collect()
     }
 

@@ -4,6 +4,7 @@
 
 use icesonde_core::cache::Cache;
 use icesonde_core::coverage::Coverage;
+use icesonde_core::selection::FileSelection;
 use icesonde_core::totals::{SnapshotTotals, SummaryTotals};
 use icesonde_protocol::report::SnapshotFigures;
 use icesonde_ui_model::axis::visible_steps;
@@ -80,7 +81,11 @@ fn a_filtered_part_is_not_compared_with_the_table() {
             committed_ms: None,
             writer: None,
         };
-        let [_, _, files, deletes, _] = tiles(&figures, true);
+        let by_size = FileSelection {
+            size: Some(0..1024),
+            ..FileSelection::default()
+        };
+        let [_, _, files, deletes, _] = tiles(&figures, &by_size);
         [files.value, files.note, deletes.note]
     };
     assert_eq!(notes(true), ["2", "selected, of 7", "of 0 have this size"]);

@@ -110,7 +110,7 @@ fn ticks_are_round_and_cover_the_data() {
     let labels = |most, unit| {
         value_ticks(most, unit)
             .into_iter()
-            .map(|(_, text)| text)
+            .map(|tick| tick.text)
             .collect::<Vec<_>>()
     };
     assert_eq!(labels(0, AxisUnit::Count), ["0", "1"]);
@@ -124,7 +124,7 @@ fn ticks_are_round_and_cover_the_data() {
         ["0", "1 GiB", "2 GiB", "3 GiB"]
     );
     assert_eq!(
-        value_ticks(u64::MAX, AxisUnit::Bytes).last().unwrap().0,
+        value_ticks(u64::MAX, AxisUnit::Bytes).last().unwrap().value,
         u64::MAX
     );
     assert_eq!(
@@ -137,7 +137,7 @@ fn ticks_are_round_and_cover_the_data() {
         let ticks = time_ticks(from, to, 6);
         assert!(
             (1..=6).contains(&ticks.len())
-                && ticks.iter().all(|(time, _)| (from..=to).contains(time)),
+                && ticks.iter().all(|tick| (from..=to).contains(&tick.value)),
             "{span}: {ticks:?}"
         );
     }
@@ -170,7 +170,7 @@ fn a_figure_that_is_not_a_whole_count_says_so() {
                 committed_ms: None,
                 writer: None,
             },
-            false,
+            &FileSelection::default(),
         );
         [rows.value, bytes.value, files.value]
     };

@@ -106,7 +106,7 @@ fn ticks_enclose_any_numbers() {
         Vec::from_iter(
             number_ticks(all.iter().copied())
                 .into_iter()
-                .map(|(_, text)| text),
+                .map(|tick| tick.text),
         )
     };
     assert_eq!(labels(&[-6.0, 1.0]), ["-6", "-4", "-2", "0", "2"]);

@@ -31,7 +31,8 @@ impl TableCells for Table {
 
 /// Shows a reachable file's path. Only a file with a footer has a view to link to.
 pub(crate) fn reachable_file_cell(reachable: &Reachability, object: u32) -> Cell {
-    let (path, file) = reachable.object(object);
+    let path = reachable.path(object);
+    let file = reachable.file(object);
     match file.kind {
         ReachableKind::Manifest | ReachableKind::ManifestList => Cell::Code(path.to_owned()),
         _ => Cell::file(path),

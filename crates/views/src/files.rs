@@ -6,7 +6,7 @@ use icesonde_core::Result;
 use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_protocol::cell::{Cell, CellLink, Fact};
 use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 use icesonde_table::table::Table;
 
 use crate::cells::{TableCells, file_partition_cell};
@@ -36,7 +36,7 @@ impl FilesContext {
 
     /// Reads one of the manifest's columns for an entry.
     fn read<'a, T>(&'a self, id: &EntryId, column: impl FnOnce(&'a Manifest, usize) -> T) -> T {
-        let (manifest, entry) = self.live.entry(*id);
+        let EntryRef { manifest, entry } = self.live.entry(*id);
         column(manifest, entry)
     }
 }
@@ -122,7 +122,7 @@ fn matches_search(context: &FilesContext, id: &EntryId, needle: &str) -> bool {
             .collect()
     });
 
-    let (manifest, entry) = context.live.entry(*id);
+    let EntryRef { manifest, entry } = context.live.entry(*id);
     content_name(manifest, entry).contains(needle)
         || format_name(manifest, entry).eq_ignore_ascii_case(needle)
         || labels[manifest.partition[entry] as usize].contains(needle)
@@ -131,7 +131,7 @@ fn matches_search(context: &FilesContext, id: &EntryId, needle: &str) -> bool {
 
 /// Lists what the decoded manifest holds about one entry.
 pub(crate) fn entry_facts(table: &Table, live: &LiveFiles, id: EntryId) -> Vec<Fact> {
-    let (manifest, entry) = live.entry(id);
+    let EntryRef { manifest, entry } = live.entry(id);
     let size = Cell::Bytes(manifest.file_size_in_bytes[entry]);
     let rows = Cell::or_missing(manifest.record_count(entry), Cell::Count);
     let is_deleted = manifest.status[entry] == EntryStatus::Deleted;
@@ -160,7 +160,7 @@ pub(crate) fn entry_link(live: &LiveFiles, id: EntryId) -> Cell {
 
 /// Returns the size in bytes of an entry's file or, for a deletion vector, of the vector alone.
 pub(crate) fn content_size(live: &LiveFiles, id: EntryId) -> u64 {
-    let (manifest, entry) = live.entry(id);
+    let EntryRef { manifest, entry } = live.entry(id);
     manifest.content_size(entry)
 }
 

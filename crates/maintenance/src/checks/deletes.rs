@@ -3,7 +3,7 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
 use icesonde_spec::manifest::FileContent;
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, EntryRef};
 
 use super::context::CheckContext;
 use crate::bin_pack::BinPackPlanner;
@@ -88,11 +88,12 @@ impl DanglingDeletes {
             .find_dangling(context.data_files())?;
 
         let entries = || files.iter().map(|entry_id| context.live.entry(*entry_id));
-        let has_content =
-            |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
+        let has_content = |content| {
+            entries().any(|EntryRef { manifest, entry }| manifest.content[entry] == content)
+        };
         Ok(Self {
             amount: entries()
-                .map(|(manifest, entry)| manifest.content_size(entry))
+                .map(|EntryRef { manifest, entry }| manifest.content_size(entry))
                 .collect(),
             has_positions: has_content(FileContent::PositionDeletes),
             has_equalities: has_content(FileContent::EqualityDeletes),

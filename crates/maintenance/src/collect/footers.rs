@@ -11,7 +11,7 @@ use icesonde_reader::{
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::FileFormat;
 use icesonde_spec::predicate::{FieldStats, Predicate};
-use icesonde_table::live_files::{EntryFilter, EntryId};
+use icesonde_table::live_files::{EntryFilter, EntryId, EntryRef};
 
 use super::bounds::ColumnBounds;
 use super::collected::{ExceededBound, FooterSummary};
@@ -96,7 +96,7 @@ impl FooterSummary {
             rows: Some(statistics.row_count()),
             ..Self::default()
         };
-        let (manifest, entry) = context.live.entry(entry_id);
+        let EntryRef { manifest, entry } = context.live.entry(entry_id);
         if manifest.delete_details(entry).is_some() {
             return Ok(footer);
         }
@@ -164,7 +164,7 @@ fn may_be_truncated_from(bound: &Datum, value: &Datum) -> bool {
 }
 
 fn is_readable_parquet(context: &SnapshotContext, entry_id: EntryId) -> bool {
-    let (manifest, entry) = context.live.entry(entry_id);
+    let EntryRef { manifest, entry } = context.live.entry(entry_id);
     manifest.file_format[entry] == FileFormat::Parquet && !manifest.is_encrypted(entry)
 }
 
@@ -178,7 +178,7 @@ async fn read_statistics(
     field_ids: &FieldIds,
     entry_id: EntryId,
 ) -> Result<ParquetStatistics> {
-    let (manifest, entry) = context.live.entry(entry_id);
+    let EntryRef { manifest, entry } = context.live.entry(entry_id);
     let file = DataFile {
         location: location(context, entry_id)?,
         encoding: FileEncoding::Parquet,

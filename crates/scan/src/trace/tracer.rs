@@ -11,7 +11,7 @@ use icesonde_core::units::count;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_reader::{FileScanTask, Scan};
 use icesonde_table::difference::file_identity;
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, EntryRef};
 
 use super::successors;
 use super::successors::SuccessorSearch;
@@ -157,7 +157,7 @@ impl Tracer {
 
     /// Returns a data file's matching rows, with no delete file noted yet.
     fn stored_rows(&self, files: &SnapshotFiles, data_file: EntryId) -> Vec<StoredRow> {
-        let (manifest, entry) = files.live.entry(data_file);
+        let EntryRef { manifest, entry } = files.live.entry(data_file);
         let path = manifest.file_path(entry);
         let stored_row = |row: &MatchedRow| StoredRow {
             buffer_index: row.buffer_index,

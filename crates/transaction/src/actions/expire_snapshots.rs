@@ -113,7 +113,8 @@ pub(crate) async fn plan(
 fn freed_files(reachable: &Reachability, expiry: &Expiry) -> Result<Vec<UnneededFile>> {
     let freed = expire_snapshots::find_freed_files(reachable, &expiry.retentions)?;
     let files = freed.file_indices.into_iter().map(|index| {
-        let (path, object) = reachable.object(index);
+        let path = reachable.path(index);
+        let object = reachable.file(index);
         UnneededFile {
             location: path.to_owned(),
             kind: object.kind.name(),

@@ -8,7 +8,7 @@ use icesonde_protocol::report::{FileReport, FooterKind};
 use icesonde_reader::parquet_footer::ParquetFooter;
 use icesonde_reader::puffin_footer::PuffinFooter;
 use icesonde_spec::manifest::{FileContent, FileFormat};
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 use icesonde_table::table::Table;
 
 use super::parquet_summary::{byte_map, parquet_facts};
@@ -108,7 +108,7 @@ impl RecordedFile {
     }
 
     fn fill_from_entry(&mut self, table: &Table, live: &LiveFiles, id: EntryId) {
-        let (manifest, entry) = live.entry(id);
+        let EntryRef { manifest, entry } = live.entry(id);
         self.format = manifest.file_format[entry];
         self.size = Some(manifest.file_size_in_bytes[entry]);
         self.is_live_data = manifest.content[entry] == FileContent::Data;

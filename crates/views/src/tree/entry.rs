@@ -6,7 +6,7 @@ use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_protocol::cell::{Cell, Fact};
 use icesonde_reader::format_problem;
 use icesonde_spec::manifest_entry::ManifestEntry;
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 use icesonde_table::table::Table;
 
 use super::manifests::load_manifest;
@@ -55,7 +55,10 @@ pub(crate) fn entry_facts(
     entry: &ManifestEntry,
 ) -> Result<Vec<Fact>> {
     let id = find_entry(live, path, position)?;
-    let (manifest, index) = live.entry(id);
+    let EntryRef {
+        manifest,
+        entry: index,
+    } = live.entry(id);
     let mut all = facts([
         ("File", Cell::file(manifest.file_path(index))),
         ("Status", files::status_cell(manifest, index)),

@@ -7,7 +7,7 @@ use icesonde_core::selection::FileKind;
 use icesonde_spec::manifest::{EntryStatus, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::value_kind::ValueKind;
-use icesonde_table::live_files::{EntryFilter, EntryId};
+use icesonde_table::live_files::{EntryFilter, EntryId, EntryRef};
 use icesonde_table::parallel_reads::is_damage;
 use icesonde_table::reachability::{Reachability, ReachableKind, UnreadFile};
 
@@ -243,7 +243,7 @@ impl Flaws {
     }
 
     fn check_size(&mut self, context: &SnapshotContext, entry_id: EntryId, size: u64) {
-        let (manifest, entry) = context.live.entry(entry_id);
+        let EntryRef { manifest, entry } = context.live.entry(entry_id);
         let recorded = manifest.file_size_in_bytes[entry];
         if let Some(detail) = miscount(RecordedFigure::FileSize, Some(recorded), Some(size)) {
             self.add_for_entry(context, entry_id, FlawKind::Size, detail);
@@ -258,7 +258,7 @@ impl Flaws {
     ) {
         self.check_size(context, entry_id, footer.size);
 
-        let (manifest, entry) = context.live.entry(entry_id);
+        let EntryRef { manifest, entry } = context.live.entry(entry_id);
         if let Some(detail) = miscount(
             RecordedFigure::Rows,
             manifest.record_count(entry),
@@ -373,7 +373,8 @@ fn listed_sizes(listing: &ObjectListing) -> Vec<ListedSize> {
 }
 
 fn history_location(reachable: &Reachability, object: u32) -> FlawLocation {
-    let (path, file) = reachable.object(object);
+    let path = reachable.path(object);
+    let file = reachable.file(object);
     match file.kind {
         ReachableKind::Manifest | ReachableKind::ManifestList => {
             FlawLocation::OtherMetadata(path.to_owned())

@@ -11,7 +11,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::partition::{PartitionSpec, Term, Transform};
 use icesonde_spec::predicate::{FieldStats, FieldTest, Op, Predicate};
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, EntryRef};
 use icesonde_table::pruning::Pruner;
 
 use super::pruning_explainer::PruningExplainer;
@@ -91,7 +91,7 @@ fn file_failures(
     modes: &MetricsConfig,
     file: EntryId,
 ) -> FileFailures {
-    let (manifest, entry) = analysis.live.entry(file);
+    let EntryRef { manifest, entry } = analysis.live.entry(file);
     let spec = analysis.spec_of(analysis.live.partition(file));
     let stats_for = |test: &FieldTest| pruner.entry_stats(manifest, entry, test);
 

@@ -16,7 +16,7 @@ use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::difference::SnapshotDifference;
 use icesonde_table::history::{engine_name, operation};
 use icesonde_table::lineage::{SnapshotRelation, relate_snapshots, start_snapshot};
-use icesonde_table::live_files::{EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 
 use crate::blocks::{small_table, stat};
 use crate::cells::{TableCells, badge_cell, file_partition_cell, partition_cell};
@@ -59,7 +59,7 @@ impl DifferingFile {
         difference: &'a SnapshotDifference,
         column: fn(&'a Manifest, usize) -> T,
     ) -> T {
-        let (manifest, entry) = self.side.live_files(difference).entry(self.id);
+        let EntryRef { manifest, entry } = self.side.live_files(difference).entry(self.id);
         column(manifest, entry)
     }
 }
@@ -96,7 +96,7 @@ impl ComparisonTotals {
             ComparedSide::First => &mut self.removed,
             ComparedSide::Second => &mut self.added,
         };
-        let (manifest, entry) = file.side.live_files(difference).entry(file.id);
+        let EntryRef { manifest, entry } = file.side.live_files(difference).entry(file.id);
         if manifest.content[entry] != FileContent::Data {
             totals.deletes.add_file(manifest.content_size(entry));
             return;

@@ -9,7 +9,7 @@ use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_maintenance::delete_costs::{DeleteCost, DeleteCosts, PartitionDeleteCost};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, RowNoun};
-use icesonde_table::live_files::EntryId;
+use icesonde_table::live_files::{EntryId, EntryRef};
 
 use super::caption::scope_caption;
 use super::write_mode;
@@ -215,7 +215,7 @@ fn write_dangling(analysis: &Analysis, dangling: Vec<EntryId>, report: &mut Topi
     let sheet = Sheet::new(analysis.live.clone(), dangling)
         .text("File", |live, file| Cell::file(live.path(*file)))
         .text("Content", |live, file| {
-            let (manifest, entry) = live.entry(*file);
+            let EntryRef { manifest, entry } = live.entry(*file);
             Cell::text(content_name(manifest, entry))
         })
         .text("Partition", |live, file| file_partition_cell(live, *file))

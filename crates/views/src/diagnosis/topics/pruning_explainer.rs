@@ -12,7 +12,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::predicate::{FieldStats, FieldTest, Predicate};
-use icesonde_table::live_files::{EntryFilter, EntryId, LiveFiles};
+use icesonde_table::live_files::{EntryFilter, EntryId, EntryRef, LiveFiles};
 use icesonde_table::pruning::{Pruner, partition_stats};
 use icesonde_table::table::Table;
 
@@ -124,19 +124,19 @@ impl PruningExplainer {
 
     /// Returns a file's rows, or `None` if its manifest entry records no count.
     pub(super) fn record_count(&self, file: EntryId) -> Option<u64> {
-        let (manifest, entry) = self.live.entry(file);
+        let EntryRef { manifest, entry } = self.live.entry(file);
         manifest.record_count(entry)
     }
 
     /// Returns a file's size in bytes, as its manifest entry records it.
     pub(super) fn file_size(&self, file: EntryId) -> u64 {
-        let (manifest, entry) = self.live.entry(file);
+        let EntryRef { manifest, entry } = self.live.entry(file);
         manifest.file_size_in_bytes[entry]
     }
 
     /// Says which tests drop a file or let it through, with the statistics that decide each.
     pub(super) fn reason(&self, row: &PruningRow) -> String {
-        let (manifest, entry) = self.live.entry(row.file);
+        let EntryRef { manifest, entry } = self.live.entry(row.file);
         let partition = self.live.partition(row.file);
         let pruner = &self.pruner;
         match row.stage {

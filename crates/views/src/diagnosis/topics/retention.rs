@@ -272,25 +272,20 @@ fn write_freed_files(
     if objects.is_empty() {
         return;
     }
-    objects.sort_by_key(|object| {
-        let (_, file) = reachable.object(*object);
-        file.kind as u8
-    });
+    objects.sort_by_key(|object| reachable.file(*object).kind as u8);
     let sheet = Sheet::new(reachable.clone(), objects)
         .text("File", |reachable, object| {
             reachable_file_cell(reachable, *object)
         })
         .sorted_by(|reachable, object| {
-            let (path, _) = reachable.object(*object);
+            let path = reachable.path(*object);
             CellSortKey::Text(path.into())
         })
         .text("Kind", |reachable, object| {
-            let (_, file) = reachable.object(*object);
-            Cell::text(file.kind.name())
+            Cell::text(reachable.file(*object).kind.name())
         })
         .number("Size", |reachable, object| {
-            let (_, file) = reachable.object(*object);
-            Cell::or_missing(file.size, Cell::Bytes)
+            Cell::or_missing(reachable.file(*object).size, Cell::Bytes)
         });
     report
         .section("Files freed", "")
