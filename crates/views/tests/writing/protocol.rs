@@ -7,7 +7,7 @@ use icesonde_core::Cause;
 use icesonde_protocol::change::{ChangeState, ChangeStep};
 use serde_json::json;
 
-use crate::harness::{NOW_MS, Store, advance, commit, lost_reply};
+use crate::harness::{NOW_MS, Store, advance, commit, lost_reply, run_to_completion};
 
 const ORDERS: &str = "sales.orders";
 const FOLDER: &str = "s3://demo/sales/orders/metadata";
@@ -180,6 +180,30 @@ fn a_swap_that_the_browser_repeats_and_that_loses_to_itself_has_landed() {
                 .is_some()
         );
     }
+}
+
+#[test]
+fn the_list_of_unneeded_files_holds_no_formula() {
+    let store = Store::demo();
+    store.edit(ORDERS, |metadata| {
+        metadata["statistics"] = json!([{
+            "snapshot-id": metadata["snapshots"][0]["snapshot-id"],
+            "statistics-path": "=1+1",
+            "file-size-in-bytes": 7,
+            "file-footer-size-in-bytes": 4,
+            "blob-metadata": [],
+        }]);
+    });
+    let (session, _) = store
+        .propose(ORDERS, "expire-snapshots", &[("age", "0s")])
+        .unwrap();
+
+    let list = run_to_completion(session.unneeded_files_csv()).unwrap();
+    let line = list.lines().find(|line| line.contains("1+1"));
+    assert!(
+        line.is_some_and(|line| line.starts_with("'=1+1,")),
+        "{list}"
+    );
 }
 
 #[test]
