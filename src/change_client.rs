@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use icesonde_client::settings::ACCESS_KEY_ID;
 use icesonde_client::{CatalogClient, Connection};
 use icesonde_core::catalog::{CatalogKind, ChangeTarget, TableIdentity};
 use icesonde_core::coverage::Coverage;
@@ -51,7 +50,7 @@ impl ChangeClient {
             ChangeObject::InCatalog { catalog, table } => {
                 catalog.check_takes_pointers().await?;
                 identity.is_in_nessie = catalog.is_nessie();
-                let kind = catalog_kind(&catalog);
+                let kind = catalog.kind();
                 let connection = catalog.connection(table.as_deref()).await?;
                 (connection, Some(catalog), table, kind)
             }
@@ -138,16 +137,5 @@ impl ChangeClient {
 impl Drop for ChangeClient {
     fn drop(&mut self) {
         disconnect(self.session);
-    }
-}
-
-fn catalog_kind(catalog: &CatalogClient) -> CatalogKind {
-    match catalog.root() {
-        Some(root) => CatalogKind::Ecs {
-            root: root.to_owned(),
-        },
-        None => CatalogKind::Rest {
-            has_keys: catalog.has_setting(ACCESS_KEY_ID),
-        },
     }
 }

@@ -51,7 +51,8 @@ pub fn start() {
 
 async fn install() -> Result<OfflineStatus, JsValue> {
     let workers = window().navigator().service_worker();
-    if workers.is_undefined() {
+    // Each launch has an address of its own, for which a kept copy would never be used again.
+    if workers.is_undefined() || site::launcher().is_some() {
         return Err(JsValue::UNDEFINED);
     }
 

@@ -6,7 +6,6 @@ use std::pin::pin;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use icesonde_client::platform::{FetchError, FetchMode, HttpRequest, HttpResponse, WantedBytes};
-use icesonde_client::redacted_url;
 use icesonde_client::response::ResponseHead;
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
 use icesonde_ui_model::network::RequestOutcome;
@@ -20,9 +19,9 @@ use web_sys::{
     RequestCache, RequestCredentials, RequestMode, RequestRedirect,
 };
 
-use super::JsBytes;
 use super::log::PendingLogEntry;
 use super::queue::{Priority, acquire_connection};
+use super::{JsBytes, site};
 
 const SILENCE_SECONDS: u32 = 30;
 const SLOWEST_UPLOAD_BYTES_PER_SECOND: u32 = 50_000;
@@ -53,7 +52,8 @@ pub async fn send(request: &HttpRequest) -> Result<HttpResponse, FetchError> {
     } else {
         request.method.name()
     };
-    let mut log_entry = PendingLogEntry::begin(method, redacted_url(&request.url), &request.want);
+    let mut log_entry =
+        PendingLogEntry::begin(method, site::shown_url(&request.url), &request.want);
     let mut received = 0;
     let result = exchange(request, &mut received).await;
 

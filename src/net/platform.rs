@@ -8,7 +8,7 @@ use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use icesonde_client::platform::{AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles};
 use icesonde_client::settings::SIGNER;
-use icesonde_client::{ConnectionSettings, Platform};
+use icesonde_client::{ConnectionSettings, Launcher, Platform};
 use icesonde_core::{Problem, Result};
 use js_sys::{Object, Reflect};
 use leptos::prelude::window;
@@ -47,6 +47,10 @@ impl BrowserPlatform {
 impl Platform for BrowserPlatform {
     fn site_url(&self) -> String {
         site::url()
+    }
+
+    fn launcher(&self) -> Option<Launcher> {
+        site::launcher()
     }
 
     fn now_ms(&self) -> i64 {

@@ -3,6 +3,7 @@
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
 use icesonde_client::settings::saved::{SITE_FILE, SavedConnection, SiteConfig, parse_site};
+use icesonde_client::{Launcher, redacted_url};
 use icesonde_core::{Cause, Problem, Result};
 use leptos::prelude::document;
 use reqwasm::http::Request;
@@ -11,6 +12,8 @@ use web_sys::RequestCache;
 thread_local! {
     static CONFIG: Shared<LocalBoxFuture<'static, Result<SiteConfig>>> =
         read_config().boxed_local().shared();
+    static LAUNCHER: Option<Launcher> =
+        meta_content("icesonde-launcher").and_then(|text| Launcher::parse(&text));
 }
 
 /// Returns the URL of the page's own folder, which ends in `/`.
@@ -25,13 +28,7 @@ pub fn url() -> String {
 ///
 /// The build writes the checksum into the page.
 pub fn versioned(file: &str) -> String {
-    let tag = document()
-        .query_selector("meta[name=icesonde-engine]")
-        .ok()
-        .flatten();
-    let checksum = tag
-        .and_then(|tag| tag.get_attribute("content"))
-        .unwrap_or_default();
+    let checksum = meta_content("icesonde-engine").unwrap_or_default();
     format!("{file}?v={checksum}")
 }
 
@@ -65,4 +62,25 @@ async fn read_config() -> Result<SiteConfig> {
         200 => parse_site(&text, &url()),
         _ => Err(unavailable()),
     }
+}
+
+/// Returns what the launcher has written into the page about itself, if it serves this site.
+pub fn launcher() -> Option<Launcher> {
+    LAUNCHER.with(Clone::clone)
+}
+
+/// Returns a request's URL as it may be shown. Under the launcher, the site's URL holds its token.
+pub fn shown_url(request_url: &str) -> String {
+    let shown = redacted_url(request_url);
+    match launcher().and_then(|_| shown.strip_prefix(&url())) {
+        Some(path) => format!("launcher: /{path}"),
+        None => shown,
+    }
+}
+
+fn meta_content(name: &str) -> Option<String> {
+    let tag = document()
+        .query_selector(&format!("meta[name={name}]"))
+        .ok()??;
+    tag.get_attribute("content")
 }

@@ -7,10 +7,12 @@ use icesonde_core::coverage::LoadReport;
 use icesonde_core::units::{count, counted};
 use icesonde_core::{Cause, SnapshotId, file_name};
 use icesonde_protocol::cell::CellLink;
+use icesonde_protocol::diagnosis::Topic;
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::extent::ExtentNotice;
-use crate::state::{FollowState, LoadState, Router, TableState};
+use crate::state::{App, FollowState, LoadState, Router, TableState};
 use crate::widgets::{Note, ProblemNotice};
 
 /// The notices about which version of the table is open, and how much of it could be read.
@@ -19,6 +21,7 @@ pub fn TableNotices() -> impl IntoView {
     view! {
         <EarlierVersionNotice />
         <MetadataChoiceNotice />
+        <NessieNotice />
         <LoadNotices />
     }
 }
@@ -80,6 +83,33 @@ fn MetadataChoiceNotice() -> impl IntoView {
                 </button>
             </div>
         })
+    }
+}
+
+/// Explains why a table in Nessie has one commit, in the views that are about its history.
+#[component]
+fn NessieNotice() -> impl IntoView {
+    let is_nessie = App::get()
+        .tree
+        .browsed
+        .get_untracked()
+        .is_some_and(|catalog| catalog.client.is_nessie());
+    let is_about_history = Router::get().select(|route| {
+        matches!(
+            route.view,
+            View::Overview
+                | View::History
+                | View::Bisect
+                | View::Trace
+                | View::Chart
+                | View::Diagnosis(Topic::Comparison | Topic::Retention | Topic::Writers)
+        )
+    });
+    let text = "It keeps the earlier ones as commits of the whole catalog. To see one, add its \
+                branch, tag or commit to the table's name, as in db.`orders@etl`.";
+    move || {
+        (is_nessie && is_about_history.get())
+            .then(|| view! { <Note title="Nessie shows one snapshot of a table." text /> })
     }
 }
 

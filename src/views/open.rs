@@ -7,6 +7,7 @@ use web_sys::Event;
 
 use super::connect::{ConnectCard, ConnectionsCard};
 use crate::net::local::LocalFolder;
+use crate::net::site;
 use crate::offline::{OfflineStatus, keep_sql, offline_status};
 use crate::state::{App, DEMO_TABLES};
 use crate::widgets::Card;
@@ -14,13 +15,21 @@ use crate::widgets::Card;
 /// The view for when nothing is open, with each of the ways to open something.
 #[component]
 pub fn OpenView() -> impl IntoView {
+    let has_launcher = site::launcher().is_some();
+    let how_it_reads = if has_launcher {
+        "This tab reads it through the launcher on this computer."
+    } else {
+        "This tab reads it straight from your storage, with no server in between."
+    };
+    let offline_card =
+        move || (!has_launcher).then(|| view! { <OfflineCard status=offline_status().get() /> });
     view! {
         <main class="welcome" tabindex="0">
             <h1>"Look inside an Iceberg table"</h1>
             <p class="lead">
                 "See its history, files and rows, learn why it is slow or bloated, and find the \
                  commit that broke it. "
-                "This tab reads it straight from your storage, with no server in between."
+                {how_it_reads}
             </p>
             <div class="ways">
                 <ConnectCard />
@@ -28,7 +37,7 @@ pub fn OpenView() -> impl IntoView {
                     <ConnectionsCard />
                     <DemoCard />
                     <LocalFilesCard />
-                    {move || view! { <OfflineCard status=offline_status().get() /> }}
+                    {offline_card}
                 </div>
             </div>
         </main>

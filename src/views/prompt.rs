@@ -2,7 +2,10 @@
 
 use icesonde_client::ConnectionSettings;
 use icesonde_client::settings::paste::parse;
-use icesonde_client::settings::{ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, S3_KEYS, TOKEN, URI};
+use icesonde_client::settings::{
+    ACCESS_KEY_ID, AZURE_ENDPOINT, AZURE_SAS_TOKEN, AZURE_TOKEN, CREDENTIAL, ENDPOINT,
+    GOOGLE_ENDPOINT, GOOGLE_TOKEN, S3_KEYS, TOKEN, URI,
+};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
@@ -125,8 +128,11 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
 
 /// Lists the kinds of secret that these settings use.
 fn secret_names(settings: &ConnectionSettings) -> Vec<&'static str> {
-    let mut names = vec![TOKEN, CREDENTIAL];
+    let mut names = vec![TOKEN, CREDENTIAL, AZURE_TOKEN, GOOGLE_TOKEN];
     names.retain(|name| settings.has(name));
+    if settings.has_sas_token() {
+        names.push(AZURE_SAS_TOKEN);
+    }
     if settings.has(ACCESS_KEY_ID) {
         names.extend(S3_KEYS);
     }
@@ -135,12 +141,17 @@ fn secret_names(settings: &ConnectionSettings) -> Vec<&'static str> {
 
 /// Names the catalog and the store that these settings send their secrets to.
 fn addresses(settings: &ConnectionSettings) -> String {
-    let mut addresses = vec![settings.get(URI), settings.get(ENDPOINT)];
+    let mut addresses =
+        Vec::from([URI, ENDPOINT, AZURE_ENDPOINT, GOOGLE_ENDPOINT].map(|name| settings.get(name)));
     addresses.retain(|address| !address.is_empty());
-    if addresses.is_empty() {
-        "Amazon S3".to_owned()
-    } else {
+    if !addresses.is_empty() {
         addresses.join(" and ")
+    } else if settings.has(ACCESS_KEY_ID) {
+        "Amazon S3".to_owned()
+    } else if settings.has(GOOGLE_TOKEN) {
+        "Google Cloud Storage".to_owned()
+    } else {
+        "Azure Storage".to_owned()
     }
 }
 

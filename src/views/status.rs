@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::follow::CommitPace;
 use crate::net::log::traffic;
+use crate::net::site;
 use crate::preferences::{switch_zone, zone};
 use crate::state::{App, LoadState, TableState};
 
@@ -55,6 +56,8 @@ fn WritingStatus() -> impl IntoView {
                 <span role="status">"Read-only · writing went off as you left its connection"</span>
             }
             .into_any()
+        } else if site::launcher().is_some_and(|launcher| launcher.has_upstreams) {
+            view! { <span>"Read-only · your login stays in the launcher"</span> }.into_any()
         } else {
             view! { <span>"Read-only · keys stay in this tab"</span> }.into_any()
         }

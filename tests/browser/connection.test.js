@@ -9,6 +9,7 @@ import { freePort, start } from './support/process.js'
 import { proxy, s3Error } from './support/proxy.js'
 import { signedHeaders } from './support/rest.js'
 import { serve } from './support/server.js'
+import { restCatalog } from './support/rest.js'
 import { becomes, DEMO, fillForm, goTo, launch, link, rows, shows } from './support/site.js'
 import { exposed, keyFields, keyOptions, read, readsTable, showsTable } from './support/tables.js'
 
@@ -173,13 +174,16 @@ test('the network panel lists each request, with no signature', () => browser.vi
   assert.doesNotMatch(copied + await exposed(page), new RegExp(`X-Amz|${facts.temporaryKeys[0].id}`))
 }, { permissions: ['clipboard-read', 'clipboard-write'] }))
 
-test('the example nginx set-up reads a store that has no CORS', async t => {
+test('the example nginx set-up reads a store and a catalog that have no CORS', async t => {
+  const catalog = Object.assign(await restCatalog(closed.facts, closed.endpoint), { cors: () => ({}), vended: [] })
+  t.after(catalog.close)
   const site = `127.0.0.1:${await freePort()}`
   const command = folder => {
     const example = readFileSync(join(import.meta.dirname, '../../examples/nginx.conf'), 'utf8')
     const local = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(kind => `${kind}_temp_path ${folder}/${kind};`).join(' ')
     writeFileSync(join(folder, 'nginx.conf'), example
       .replace('127.0.0.1:8080', site).replaceAll('store.internal:9000', `127.0.0.1:${closed.port}`)
+      .replaceAll('catalog.internal:8181', `127.0.0.1:${catalog.port}`)
       .replace('/srv/icesonde/dist', process.env.ICESONDE_SITE).replace('http {', `http { access_log off; ${local}`))
     return ['nginx', '-p', folder, '-c', 'nginx.conf', '-e', 'stderr', '-g', `daemon off; master_process off; pid nginx.pid; ${process.getuid() === 0 ? 'user root;' : ''}`]
   }
@@ -190,5 +194,7 @@ test('the example nginx set-up reads a store that has no CORS', async t => {
     await fillForm(page, keyFields(closed.endpoint))
     await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
     await readsTable(page, 's3://lake/wh/sales/orders', { ...keyOptions(closed.endpoint), 'proxy-path': '/store' }, closed.facts.orders)
+    const options = { uri: catalog.uri, warehouse: 'shop & co', token: 'fixed-token', 'proxy-path': '/store', 'catalog-proxy-path': '/catalog' }
+    await readsTable(page, 'sales.orders', options, closed.facts.orders)
   })
 })

@@ -13,6 +13,12 @@ use crate::urls::{origin_of, web_url};
 pub enum AddressScheme {
     /// An S3 API serves it. The scheme is `s3`, `s3a`, `s3n` or `ecs`.
     S3,
+    /// Azure Blob Storage serves it. The scheme is `abfss`, `abfs`, `wasbs` or `wasb`.
+    Azure,
+    /// Google Cloud Storage serves it. The scheme is `gs` or `gcs`.
+    Google,
+    /// It is a `file:///` path, which only the launcher can read.
+    File,
     /// A web server serves it. The scheme is `http` or `https`.
     Web,
     /// It is in the catalog that ships with the site.
@@ -24,12 +30,15 @@ pub enum AddressScheme {
 }
 
 impl AddressScheme {
-    /// Gives the scheme of a location, and all that follows `://`. A location with no scheme, or
-    /// with `file`, gives `None`.
+    /// Gives the scheme of a location, and all that follows `://`. A location with no scheme
+    /// gives `None`.
     pub fn split(location: &str) -> Option<(Self, &str)> {
         let (name, rest) = location.split_once("://")?;
         let scheme = match name.to_ascii_lowercase().as_str() {
             "s3" | "s3a" | "s3n" | "ecs" => Self::S3,
+            "abfss" | "abfs" | "wasbs" | "wasb" => Self::Azure,
+            "gs" | "gcs" => Self::Google,
+            "file" if rest.starts_with('/') => Self::File,
             "http" | "https" => Self::Web,
             "demo" => Self::Demo,
             "local" => Self::Local,
@@ -40,6 +49,12 @@ impl AddressScheme {
             _ => return None,
         };
         Some((scheme, rest))
+    }
+
+    /// Whether a location of this scheme is reached under a connection's settings, with or without
+    /// a prefix map.
+    pub fn is_object_store(self) -> bool {
+        !matches!(self, Self::Web | Self::Demo | Self::Local)
     }
 }
 
@@ -76,10 +91,14 @@ impl Address {
         if scheme == AddressScheme::Web {
             return Self::from_url(typed);
         }
-        if rest.is_empty() || (rest.starts_with('/') && scheme != AddressScheme::Other) {
+        let may_start_with_slash = matches!(scheme, AddressScheme::Other | AddressScheme::File);
+        if rest.trim_matches('/').is_empty() || (rest.starts_with('/') && !may_start_with_slash) {
+            return Err(missing_bucket(scheme));
+        }
+        if scheme == AddressScheme::Azure && rest.contains('?') && rest.contains("sig=") {
             return Err(bad_input(
-                "the location has no bucket",
-                "Write it as s3://bucket/path/to/table.",
+                "the location holds a SAS token",
+                "Leave it out, and enter it in its own field.",
             ));
         }
         check_no_keys(typed)?;
@@ -154,6 +173,31 @@ fn bad_input(detail: impl Into<String>, remedy: &str) -> Problem {
     Problem::new(Cause::BadInput, detail).with_remedy(remedy)
 }
 
+fn missing_bucket(scheme: AddressScheme) -> Problem {
+    let (lacking, example) = match scheme {
+        AddressScheme::Azure => (
+            "container",
+            "abfss://container@account.dfs.core.windows.net/path",
+        ),
+        AddressScheme::Google => ("bucket", "gs://bucket/path/to/table"),
+        AddressScheme::File => ("folder", "file:///path/to/table"),
+        AddressScheme::Demo => ("table", "demo://sales/orders"),
+        _ => ("bucket", "s3://bucket/path/to/table"),
+    };
+    bad_input(
+        format!("the location has no {lacking}"),
+        &format!("Write it as {example}."),
+    )
+}
+
+/// Reports a path of the file system, which a page has no access to.
+pub(crate) fn path_on_this_computer() -> Problem {
+    bad_input(
+        "a page cannot open a path on this computer",
+        "Drop the folder here, choose it, or give its path to the launcher.",
+    )
+}
+
 /// Says what is wrong without repeating what was typed, which might be a secret in the wrong box.
 fn unknown_scheme(typed: &str) -> Problem {
     if typed.is_empty() {
@@ -165,10 +209,7 @@ fn unknown_scheme(typed: &str) -> Problem {
         || typed.starts_with("file:")
         || typed.contains(":\\")
     {
-        bad_input(
-            "a page cannot open a path on this computer",
-            "Drop the folder here, or choose it.",
-        )
+        path_on_this_computer()
     } else {
         bad_input(
             "the location has no scheme",
@@ -181,6 +222,10 @@ fn unknown_scheme(typed: &str) -> Problem {
 pub(crate) fn unmapped_location(location: &str) -> Problem {
     let scheme = match location.split_once(":/") {
         Some(("thrift", _)) => return hive_metastore_unsupported(),
+        Some(("file", _)) => {
+            return path_on_this_computer()
+                .with_remedy("Open the table with the launcher, or drop its folder here.");
+        }
         Some((scheme, _)) => format!("{scheme}://"),
         None => "a path with no scheme".to_owned(),
     };
@@ -203,4 +248,16 @@ pub(crate) fn is_web_url(text: &str) -> bool {
 /// Whether a location has a path after its `scheme://bucket`.
 pub(crate) fn is_below_bucket(location: &str) -> bool {
     location.matches('/').count() > 2
+}
+
+/// Refuses by name to write to a kind of store that is only read, if `location` is on one.
+pub fn read_only_store_refusal(location: &str) -> Option<Problem> {
+    let store = match AddressScheme::split(location)? {
+        (AddressScheme::Azure, _) => "Azure Storage",
+        (AddressScheme::Google, _) => "Google Cloud Storage",
+        (AddressScheme::File, _) => "a local folder",
+        _ => return None,
+    };
+    let detail = format!("Icesonde reads {store}, but writes and deletes no file there");
+    Some(Problem::refused(detail, "Make this change with an engine."))
 }

@@ -8,17 +8,18 @@ use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 use crate::catalog::{CatalogClient, CatalogEntry, EntryKind};
 use crate::connection::Connection;
 use crate::http::WantedBytes;
-use crate::http_client::CLOCK_TOLERANCE_MS;
 use crate::location_content::LocationContent;
 use crate::locator::Located;
 use crate::open::{Opened, open_location};
 use crate::open_request::OpenRequest;
 use crate::platform::Platform;
 use crate::response::{ResponseHead, server_time};
-use crate::s3::{ListDepth, ListRequest};
 use crate::settings::URI;
+use crate::store_request::{ListDepth, ListRequest};
 
 const MAX_NAMESPACES_TRIED: usize = 20;
+/// A smaller difference between two clocks does no harm.
+const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
 const CATALOG: &str = "Catalog";
 const STORE: &str = "Store";
 
@@ -155,11 +156,11 @@ impl CheckLog {
         );
         self.add_good(STORE, text);
 
-        if connection.is_s3() {
+        if connection.is_object_store() {
             self.check_listing(connection, parent(&file)).await;
         }
         self.check_headers(&file, &reply.head);
-        if connection.is_s3() {
+        if connection.is_object_store() {
             self.check_clock(connection, &reply.head);
         }
         Ok(())

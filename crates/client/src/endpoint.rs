@@ -33,10 +33,20 @@ pub(crate) fn address_space(url: &Url) -> AddressSpace {
     }
 }
 
-/// Whether the URL's host is one of Amazon's.
+/// Whether the URL's host is one of Amazon's, in China too.
 pub(crate) fn is_amazon(url: &Url) -> bool {
-    url.domain()
-        .is_some_and(|host| host.ends_with(".amazonaws.com"))
+    is_in_domain(url, ".amazonaws.com") || is_in_domain(url, ".amazonaws.com.cn")
+}
+
+/// Whether the URL's host ends in `suffix`, which starts with a dot.
+pub(crate) fn is_in_domain(url: &Url, suffix: &str) -> bool {
+    url.domain().is_some_and(|host| host.ends_with(suffix))
+}
+
+/// Gives the host of one of Amazon's services in a region.
+pub(crate) fn amazon_host(service: &str, region: &str) -> String {
+    let country = if region.starts_with("cn-") { ".cn" } else { "" };
+    format!("{service}.{region}.amazonaws.com{country}")
 }
 
 /// Reads a server's address, which an error calls by `label`. With no scheme, this computer is

@@ -44,7 +44,7 @@ pub(crate) fn hive_metastore_unsupported() -> Problem {
         "a browser cannot speak Hive Metastore's Thrift",
     )
     .with_remedy(
-        "Open the table's metadata_location, which SHOW TBLPROPERTIES in Hive gives, or use a \
-         REST front such as Amoro or Gravitino.",
+        "Open the catalog with the launcher, as icesonde --catalog NAME. Or open the table's \
+         metadata_location, which SHOW TBLPROPERTIES in Hive gives.",
     )
 }

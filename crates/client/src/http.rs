@@ -105,6 +105,21 @@ impl HttpRequest {
         self.headers.push((name.to_owned(), value.to_owned()));
         self
     }
+
+    /// Adds a bearer token, and has no redirect followed. It refuses a token that no header can
+    /// hold.
+    pub(crate) fn with_bearer_token(self, token: &str) -> Result<Self, Problem> {
+        if !is_valid_header("Authorization", token) {
+            return Err(Problem::bad_input(
+                "the token holds a character that HTTP does not allow",
+            ));
+        }
+        let request = Self {
+            mode: FetchMode::Private,
+            ..self
+        };
+        Ok(request.with_header("Authorization", &format!("Bearer {token}")))
+    }
 }
 
 /// Bytes that may lie outside WebAssembly's memory, on their way to a worker.

@@ -1,7 +1,7 @@
 //! Sends a request until it gets an answer worth having.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result};
@@ -9,6 +9,7 @@ use icesonde_core::{Cause, Problem, Result};
 use crate::http::{FetchError, HttpRequest, HttpResponse};
 use crate::network_diagnosis::{Service, UnansweredRequest, diagnose};
 use crate::platform::Platform;
+use crate::s3::SignaturePlacement;
 use crate::urls::origin_of;
 
 /// The wait before each further try. Where one request in five fails, one in 400,000 fails them
@@ -16,15 +17,19 @@ use crate::urls::origin_of;
 const BACK_OFF_MS: [u32; 7] = [50, 100, 200, 400, 800, 1600, 3200];
 /// A host that has never answered gets fewer retries, as the cause is more likely a setting.
 const FIRST_CONTACT_RETRIES: usize = 4;
-const MAX_RETRY_AFTER_SECONDS: u32 = 10;
-/// A smaller difference between two clocks is put down to the request's own delay.
-pub(crate) const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
+/// One request waits no longer than this in all, whatever `Retry-After` asks for.
+const MAX_TOTAL_WAIT_MS: u32 = 70_000;
+/// A smaller difference between two clocks is put down to the request's own delay. It is less than
+/// the time by which a signature is dated back.
+const SYNC_TOLERANCE_MS: i64 = 20 * 1000;
 
-/// Retries requests, and remembers the server's clock and which origins have answered.
+/// Retries requests, and remembers what it has learnt of their servers.
 pub(crate) struct HttpClient {
     pub platform: Rc<dyn Platform>,
     clock_offset_ms: Cell<i64>,
     answered_origins: RefCell<HashSet<String>>,
+    /// Where each bucket has been seen to take a signature.
+    pub accepted_placements: RefCell<HashMap<String, SignaturePlacement>>,
 }
 
 impl HttpClient {
@@ -34,6 +39,7 @@ impl HttpClient {
             platform,
             clock_offset_ms: Cell::new(0),
             answered_origins: RefCell::default(),
+            accepted_placements: RefCell::default(),
         })
     }
 
@@ -50,7 +56,7 @@ impl HttpClient {
     /// Adopts the server's time if it differs by more than the tolerance, and says whether it did.
     pub(crate) fn sync_clock(&self, server_ms: Option<i64>) -> bool {
         match server_ms {
-            Some(server_ms) if (server_ms - self.now_ms()).abs() > CLOCK_TOLERANCE_MS => {
+            Some(server_ms) if (server_ms - self.now_ms()).abs() > SYNC_TOLERANCE_MS => {
                 self.clock_offset_ms.set(server_ms - self.platform.now_ms());
                 true
             }
@@ -82,15 +88,20 @@ impl HttpClient {
     ) -> Result<HttpResponse> {
         let origin = origin_of(&request.url);
         let mut retries = 0;
+        let mut waited_ms: u32 = 0;
         let outcome = loop {
             let outcome = self.platform.send(request).await;
             if outcome.is_ok() {
                 self.answered_origins.borrow_mut().insert(origin.clone());
             }
-            match self.retry_wait_ms(&outcome, retries, &origin) {
-                Some(wait_ms) => self.platform.pause(wait_ms).await,
-                None => break outcome,
+            let Some(wait_ms) = self.retry_wait_ms(&outcome, retries, &origin) else {
+                break outcome;
+            };
+            waited_ms = waited_ms.saturating_add(wait_ms);
+            if waited_ms > MAX_TOTAL_WAIT_MS {
+                break outcome;
             }
+            self.platform.pause(wait_ms).await;
             retries += 1;
         };
 
@@ -123,7 +134,7 @@ impl HttpClient {
         match outcome {
             Ok(reply) if reply.head.is_transient() => {
                 let asked_seconds = reply.head.retry_after_seconds.unwrap_or(0);
-                Some(back_off_ms.max(asked_seconds.min(MAX_RETRY_AFTER_SECONDS) * 1000))
+                Some(back_off_ms.max(asked_seconds.saturating_mul(1000)))
             }
             Err(FetchError::NoAnswer)
                 if self.has_answered(origin) || retries < FIRST_CONTACT_RETRIES =>
@@ -137,7 +148,8 @@ impl HttpClient {
         }
     }
 
-    fn has_answered(&self, origin: &str) -> bool {
+    /// Whether a reply from this origin has been read.
+    pub(crate) fn has_answered(&self, origin: &str) -> bool {
         self.answered_origins.borrow().contains(origin)
     }
 }

@@ -1,5 +1,7 @@
 //! Helpers for JSON of which any part may be missing or of the wrong type.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 
 /// Parses JSON that may start with a byte order mark. The error is a clause that quotes nothing of
@@ -33,3 +35,6 @@ pub(crate) fn members(json: &Json) -> impl Iterator<Item = (String, String)> {
             _ => None,
         })
 }
+
+/// Properties as a catalog sends them, with each value as text.
+pub(crate) type PropertyMap = BTreeMap<String, String>;

@@ -9,6 +9,7 @@
 //! page send it through [`catalog_io::CatalogIo`].
 
 mod address;
+mod azure;
 pub mod bundle;
 mod catalog;
 pub mod catalog_io;
@@ -16,11 +17,13 @@ mod connection;
 pub mod connection_check;
 pub mod ecs;
 mod endpoint;
+mod google;
 mod hive;
 mod http;
 mod http_client;
 pub mod java_properties;
 mod json;
+mod launcher;
 pub mod listing;
 mod local;
 mod locate;
@@ -36,6 +39,8 @@ mod s3;
 pub mod settings;
 pub mod settings_snippets;
 mod signer;
+mod sigv4;
+mod store_request;
 mod time;
 mod urls;
 mod versions;
@@ -43,9 +48,10 @@ pub mod write_request;
 
 pub use icesonde_core::name::{dotted_name, parse_table_name};
 
-pub use crate::address::{Address, AddressScheme};
+pub use crate::address::{Address, AddressScheme, read_only_store_refusal};
 pub use crate::catalog::{CatalogClient, CatalogEntry, CatalogSearch, EntryKind, ViewSql};
 pub use crate::connection::Connection;
+pub use crate::launcher::Launcher;
 pub use crate::local::{LocalSource, local_sources, openable_local_locations};
 pub use crate::locate::{locate, locate_for_query, may_be_bundle};
 pub use crate::location_content::{LocationContent, MetadataChoice};
@@ -54,6 +60,6 @@ pub use crate::open::{Opened, open_location};
 pub use crate::open_request::OpenRequest;
 pub use crate::platform::Platform;
 pub use crate::response::is_absence;
-pub use crate::s3::{ListDepth, ListPage};
 pub use crate::settings::ConnectionSettings;
+pub use crate::store_request::{ListDepth, ListPage};
 pub use crate::urls::redacted_url;

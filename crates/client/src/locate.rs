@@ -37,8 +37,7 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Location
         )
     });
 
-    let is_in_bucket = matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other)
-        && is_below_bucket(location);
+    let is_in_bucket = address.scheme.is_object_store() && is_below_bucket(location);
     if (is_guess || is_missing) && is_in_bucket {
         let pointer = format!("{location}{}", ecs::TABLE_SUFFIX);
         // After a rename, the pointer of this name may belong to a table in another folder.

@@ -5,14 +5,18 @@ use url::Url;
 
 use crate::endpoint::{AddressSpace, address_space, is_amazon};
 use crate::http::{FetchMode, HttpRequest, WantedBytes};
+use crate::launcher;
 use crate::platform::Platform;
 
 /// The kind of server that a request is for, which decides the remedy if it is blocked.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Service {
     S3,
+    /// It is Azure Storage or Google Cloud Storage.
+    OtherStore,
     Web,
     Catalog,
+    TokenServer,
     Signer,
 }
 
@@ -31,6 +35,9 @@ pub(crate) async fn diagnose(platform: &dyn Platform, request: &UnansweredReques
     };
     let origin = url.origin().ascii_serialization();
 
+    if platform.launcher().is_some() && url.origin() == site.origin() {
+        return launcher::has_stopped();
+    }
     if answers(platform, format!("{origin}/"), FetchMode::Opaque).await {
         // To an S3 API, favicon.ico is a bucket's name. On Amazon's hosts it may be an object.
         let may_be_console =
@@ -131,8 +138,9 @@ fn cors_problem(request: &UnansweredRequest, url: &Url, site: &Url) -> Problem {
     if request.origin_has_answered {
         let detail = format!("{origin} answers other requests, but the browser blocked this one");
         return Problem::new(Cause::Cors, detail).with_remedy(
-            "Its error replies may lack CORS headers, which hides a missing file or a refusal; or \
-             it does not allow a header or method that this request needs.",
+            "Its error replies may lack CORS headers, which hides a missing file, a refusal, \
+             expired keys or a wrong clock; or it does not allow a header or method that this \
+             request needs.",
         );
     }
 
@@ -144,6 +152,13 @@ fn cors_problem(request: &UnansweredRequest, url: &Url, site: &Url) -> Problem {
         Service::S3 => {
             "Give the bucket a CORS rule for it. MinIO takes origins from \
              MINIO_API_CORS_ALLOW_ORIGIN instead."
+        }
+        Service::OtherStore => {
+            "Give the bucket, or on Azure the storage account, a CORS rule for it."
+        }
+        Service::TokenServer => {
+            "Many token servers, such as Okta's and Entra ID's, take no client credential from a \
+             web page. Paste a bearer token instead."
         }
         Service::Web => {
             "Have the server send Access-Control-Allow-Origin for it; for a bucket, add a CORS \
@@ -160,5 +175,9 @@ fn cors_problem(request: &UnansweredRequest, url: &Url, site: &Url) -> Problem {
     };
     let page = site.origin().ascii_serialization();
     let detail = format!("{origin} answers, but does not let {page} read the answer");
-    Problem::new(Cause::Cors, detail).with_remedy(remedy)
+    let alternative = match request.service {
+        Service::Web | Service::Signer => "",
+        _ => " The launcher needs no CORS.",
+    };
+    Problem::new(Cause::Cors, detail).with_remedy(format!("{remedy}{alternative}"))
 }

@@ -110,7 +110,7 @@ async fn open_current(
         _ => None,
     };
 
-    let folder = if connection.is_s3()
+    let folder = if connection.is_object_store()
         && let Some(namespace) = address.location.strip_suffix(ecs::NAMESPACE_SUFFIX)
     {
         namespace.trim_end_matches('/')

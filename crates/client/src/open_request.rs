@@ -47,16 +47,19 @@ impl OpenRequest {
         let address = Address::parse(&self.location)?;
         let is_for_rest_catalog =
             |name: &str| name == URI || (name == WAREHOUSE && self.settings.has(URI));
-        let settings = match address.scheme {
-            AddressScheme::S3 | AddressScheme::Other => self
-                .settings
+        let store = self
+            .settings
+            .store_of(&address.location)
+            .unwrap_or(address.scheme);
+        let settings = if address.scheme.is_object_store() {
+            self.settings
                 .only(|name| !is_for_rest_catalog(name))
-                .cleaned()?,
-            _ => ConnectionSettings::default(),
+                .without_other_stores(store)
+                .cleaned()?
+        } else {
+            ConnectionSettings::default()
         };
-        if address.scheme == AddressScheme::Other
-            && settings.prefix_map()?.mapped(&address.location).is_none()
-        {
+        if store == AddressScheme::Other {
             return Err(unmapped_location(&address.location));
         }
 

@@ -9,14 +9,20 @@ pub use crate::endpoint::AddressSpace;
 pub use crate::http::{
     FetchError, FetchMode, HttpMethod, HttpRequest, HttpResponse, ResponseBody, WantedBytes,
 };
-use crate::s3::ListDepth;
+use crate::launcher::Launcher;
 use crate::settings::ConnectionSettings;
+use crate::store_request::ListDepth;
 
 /// The browser and its user, as this crate sees them. Native tests bring their own.
 #[async_trait(?Send)]
 pub trait Platform {
     /// Gives the URL of the page's own folder, which ends in `/`.
     fn site_url(&self) -> String;
+
+    /// Gives what the launcher says of itself, or `None` if no launcher serves the page.
+    fn launcher(&self) -> Option<Launcher> {
+        None
+    }
 
     /// Gives the time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;

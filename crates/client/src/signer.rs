@@ -15,8 +15,8 @@ use crate::http_client::HttpClient;
 use crate::json::parse_json;
 use crate::network_diagnosis::Service;
 use crate::response::ResponseHead;
-use crate::s3::{ListDepth, S3Request};
 use crate::settings::ConnectionSettings;
+use crate::store_request::{ListDepth, StoreRequest};
 
 const VERSION: u64 = 1;
 const MAX_BATCH_SIZE: usize = 100;
@@ -64,8 +64,8 @@ impl SignerClient {
     }
 
     /// Gives a presigned URL for a read or a listing, from the cache or from the next batch.
-    pub(crate) async fn url(&self, s3_request: S3Request<'_>) -> Result<String> {
-        let request = request_json(s3_request);
+    pub(crate) async fn url(&self, store_request: StoreRequest<'_>) -> Result<String> {
+        let request = request_json(store_request);
         if let Some(url) = self.cached_url(&request) {
             return url;
         }
@@ -85,8 +85,8 @@ impl SignerClient {
     }
 
     /// Drops the cached URL for a request, after the store has refused it.
-    pub(crate) fn forget(&self, s3_request: S3Request) {
-        let key = request_json(s3_request).to_string();
+    pub(crate) fn forget(&self, store_request: StoreRequest) {
+        let key = request_json(store_request).to_string();
         self.answers.borrow_mut().remove(&key);
     }
 
@@ -184,9 +184,9 @@ fn batch_failure(head: &ResponseHead) -> Problem {
     }
 }
 
-fn request_json(s3_request: S3Request) -> Json {
-    let location = format!("s3://{}", s3_request.path);
-    let Some(listing) = s3_request.listing else {
+fn request_json(store_request: StoreRequest) -> Json {
+    let location = format!("s3://{}", store_request.path);
+    let Some(listing) = store_request.listing else {
         return json!({ "get": location });
     };
     let delimiter = (listing.depth == ListDepth::Direct).then_some("/");

@@ -13,8 +13,9 @@ const ESCAPED_IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
 const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_SEGMENT.remove(b'/');
 
 /// The only parameters whose values are known to be no secret.
-const SHOWN_PARAMETERS: [&str; 7] = [
+const SHOWN_PARAMETERS: [&str; 8] = [
     "list-type",
+    "comp",
     "prefix",
     "delimiter",
     "max-keys",
@@ -69,4 +70,22 @@ pub fn redacted_url(url: &str) -> String {
 /// Whether a name is empty or only dots, which in a path could lead to another folder.
 pub(crate) fn is_only_dots(name: &str) -> bool {
     name.trim_matches('.').is_empty()
+}
+
+/// Whether the text has only ASCII letters, digits and `-._`, and is not only dots. Such a name is
+/// safe in a host or a path.
+pub(crate) fn is_plain_name(text: &str) -> bool {
+    !is_only_dots(text)
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+/// Writes a query's parameters in their order, without the `?`.
+pub(crate) fn encode_query(parameters: &[(&str, String)]) -> String {
+    let pairs: Vec<_> = parameters
+        .iter()
+        .map(|(name, value)| format!("{name}={}", encode_segment(value)))
+        .collect();
+    pairs.join("&")
 }

@@ -70,6 +70,8 @@ pub enum CatalogKind {
     Rest {
         /// Whether the store can be reached without the access that the catalog grants to a table.
         has_keys: bool,
+        /// The changes that the catalog leaves out of the endpoints that it announces.
+        missing_endpoints: Vec<RestEndpoint>,
     },
     /// A metadata file that takes no commit, for which only statements are given.
     Outside {
@@ -78,6 +80,63 @@ pub enum CatalogKind {
         /// Why the table takes no commit.
         reason: Problem,
     },
+}
+
+/// A request of the REST protocol that changes a catalog.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum RestEndpoint {
+    /// It creates a namespace.
+    CreateNamespace,
+    /// It drops a namespace.
+    DropNamespace,
+    /// It creates or stages a table.
+    CreateTable,
+    /// It gives a metadata file a name.
+    RegisterTable,
+    /// It commits to a table.
+    UpdateTable,
+    /// It renames a table.
+    RenameTable,
+    /// It drops a table.
+    DropTable,
+}
+
+impl RestEndpoint {
+    /// Every request that changes a catalog.
+    pub const ALL: [Self; 7] = [
+        Self::CreateNamespace,
+        Self::DropNamespace,
+        Self::CreateTable,
+        Self::RegisterTable,
+        Self::UpdateTable,
+        Self::RenameTable,
+        Self::DropTable,
+    ];
+
+    /// Says what the request does, as the end of "the catalog cannot".
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Self::CreateNamespace => "create a namespace",
+            Self::DropNamespace => "drop a namespace",
+            Self::CreateTable => "create a table",
+            Self::RegisterTable => "register a table",
+            Self::UpdateTable => "commit to a table",
+            Self::RenameTable => "rename a table",
+            Self::DropTable => "drop a table",
+        }
+    }
+}
+
+impl CatalogKind {
+    /// Whether the catalog says that it does not serve this request.
+    pub fn lacks(&self, endpoint: RestEndpoint) -> bool {
+        match self {
+            Self::Rest {
+                missing_endpoints, ..
+            } => missing_endpoints.contains(&endpoint),
+            _ => false,
+        }
+    }
 }
 
 impl ChangeTarget {

@@ -1,4 +1,4 @@
-//! Reads the table metadata file, in format versions 1 to 3.
+//! Reads the table metadata file, in format versions 1 to 3 and in the draft of version 4.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -16,7 +16,8 @@ use crate::snapshot::{
 use crate::statistics::StatisticsFile;
 use crate::{Error, Result, json};
 
-const NEWEST_FORMAT_VERSION: u32 = 3;
+/// The version that is still a draft, of which only the metadata file is read.
+pub const DRAFT_FORMAT_VERSION: u32 = 4;
 const MAX_SNAPSHOTS: usize = 200_000;
 /// The name of the branch whose head is the table's current snapshot.
 pub const MAIN_BRANCH: &str = "main";
@@ -24,11 +25,12 @@ pub const MAIN_BRANCH: &str = "main";
 /// The content of a metadata file. Version 1's single schema and spec become lists of one.
 #[derive(Debug, Clone)]
 pub struct TableMetadata {
-    /// The version of the spec that the table follows, from 1 to 3.
+    /// The version of the spec that the table follows, from 1 to 4.
     pub format_version: u32,
     /// The table's identity, which outlasts a rename. Version 1 may leave it out.
     pub table_uuid: Option<String>,
-    /// The table's base folder as it is recorded, even if the table has since moved.
+    /// The table's base folder as it is recorded, even if the table has since moved. Version 4 may
+    /// leave it empty.
     pub location: String,
     /// When the table was last changed, in milliseconds since 1970.
     pub last_updated_ms: Option<i64>,
@@ -125,6 +127,36 @@ impl TableMetadata {
     pub fn partition_spec(&self, id: i32) -> Option<&PartitionSpec> {
         self.partition_specs.iter().find(|spec| spec.spec_id == id)
     }
+
+    /// Makes whole the paths that version 4 records relative to the table's location. `folder`
+    /// stands in for a location that is not recorded.
+    pub fn resolve_relative_paths(&mut self, folder: &str) {
+        if self.format_version < DRAFT_FORMAT_VERSION {
+            return;
+        }
+        if self.location.is_empty() {
+            folder.clone_into(&mut self.location);
+        }
+
+        let lists = self
+            .snapshots
+            .iter_mut()
+            .filter_map(|snapshot| snapshot.manifest_list.as_mut());
+        let earlier_files = self
+            .metadata_log
+            .iter_mut()
+            .map(|entry| &mut entry.metadata_file);
+        let statistics = self
+            .statistics
+            .iter_mut()
+            .chain(&mut self.partition_statistics);
+        let statistics = statistics.map(|file| &mut file.statistics_path);
+        for path in lists.chain(earlier_files).chain(statistics) {
+            if !path.contains(":/") && !path.starts_with('/') {
+                *path = format!("{}/{path}", self.location.trim_end_matches('/'));
+            }
+        }
+    }
 }
 
 /// Returns the JSON in a metadata file: unpacked, and without the byte-order mark that an editor
@@ -139,11 +171,11 @@ pub fn json_text(file: &[u8]) -> Result<Cow<'_, [u8]>> {
 }
 
 fn check_version(version: u32) -> Result<()> {
-    if (1..=NEWEST_FORMAT_VERSION).contains(&version) {
+    if (1..=DRAFT_FORMAT_VERSION).contains(&version) {
         return Ok(());
     }
     Err(Error::Unsupported(format!(
-        "it has format version {version}; versions 1 to {NEWEST_FORMAT_VERSION} are read"
+        "it has format version {version}; versions 1 to {DRAFT_FORMAT_VERSION} are read"
     )))
 }
 
@@ -185,7 +217,7 @@ struct WireMetadata {
     format_version: u32,
     table_uuid: Option<String>,
     view_uuid: Option<String>,
-    location: String,
+    location: Option<String>,
     last_updated_ms: Option<i64>,
     schema: Option<Schema>,
     schemas: Option<Vec<Schema>>,
@@ -217,6 +249,9 @@ impl TryFrom<WireMetadata> for TableMetadata {
             ));
         }
         check_version(wire.format_version)?;
+        if wire.location.is_none() && wire.format_version < DRAFT_FORMAT_VERSION {
+            return Err(Error::corrupt("the table metadata has no location"));
+        }
 
         let mut snapshots = wire.snapshots.unwrap_or_default();
         if snapshots.len() > MAX_SNAPSHOTS {
@@ -261,7 +296,7 @@ impl TryFrom<WireMetadata> for TableMetadata {
         Ok(Self {
             format_version: wire.format_version,
             table_uuid: wire.table_uuid,
-            location: wire.location,
+            location: wire.location.unwrap_or_default(),
             last_updated_ms: wire.last_updated_ms,
             schemas,
             current_schema_id: wire.current_schema_id.or(sole_schema_id).unwrap_or(0),

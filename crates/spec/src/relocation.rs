@@ -5,9 +5,9 @@ use crate::metadata::TableMetadata;
 /// Whether the metadata file at `opened` lies outside every folder that the table records for it.
 /// Both are compared as `map` leaves them.
 pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> String) -> bool {
-    let opened = normalize_s3_scheme(&map(opened));
+    let opened = normalize_scheme(&map(opened));
     let contains_opened = |folder: &str| {
-        let folder = normalize_s3_scheme(&map(folder));
+        let folder = normalize_scheme(&map(folder));
         opened.starts_with(&format!("{}/", folder.trim_end_matches('/')))
     };
 
@@ -62,7 +62,7 @@ pub struct RelativePath {
 impl FolderPrefix {
     /// Normalises the location of a folder.
     pub fn new(location: &str) -> Self {
-        let location = normalize_s3_scheme(location);
+        let location = normalize_scheme(location);
         let store = location
             .split_once("://")
             .and_then(|(_, rest)| rest.split('/').next())
@@ -100,7 +100,12 @@ impl std::fmt::Display for FolderPrefix {
     }
 }
 
-fn normalize_s3_scheme(location: &str) -> String {
+/// Gives one spelling to the schemes of S3, and one to the paths of the file system.
+fn normalize_scheme(location: &str) -> String {
+    let path = location.strip_prefix("file:").unwrap_or(location);
+    if path.starts_with("///") || (path.starts_with('/') && !path.starts_with("//")) {
+        return format!("file:///{}", path.trim_start_matches('/'));
+    }
     match location.split_once("://") {
         Some((scheme, rest)) if ["s3", "s3a", "s3n", "ecs"].contains(&&*scheme.to_lowercase()) => {
             format!("s3://{rest}")

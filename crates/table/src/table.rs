@@ -11,7 +11,7 @@ use icesonde_core::{
 use icesonde_reader::{FieldIds, format_problem};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
-use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::metadata::{DRAFT_FORMAT_VERSION, TableMetadata};
 use icesonde_spec::name_mapping;
 use icesonde_spec::relocation::{is_moved, relocate};
 use icesonde_spec::schema::Schema;
@@ -114,8 +114,9 @@ impl Table {
         paths: PathResolution,
         file: Bytes,
     ) -> Result<Self> {
-        let metadata =
+        let mut metadata =
             TableMetadata::read(&file).map_err(|error| metadata_problem(location, error))?;
+        metadata.resolve_relative_paths(parent(parent(location)));
         let columns = KnownColumns::new(&metadata);
         let is_moved = match &paths {
             PathResolution::MayHaveMoved(map) => {
@@ -279,6 +280,22 @@ impl Table {
 
     /// Reads a list from storage. It is not cached, so a walk through history displaces nothing.
     pub(crate) async fn read_list(&self, snapshot: &Snapshot) -> Result<StoredList> {
+        if self.metadata.format_version >= DRAFT_FORMAT_VERSION {
+            let detail =
+                "the table has format version 4, which is a draft, so its manifests are not read";
+            return Err(Problem::new(Cause::Unsupported, detail)
+                .in_file(
+                    snapshot
+                        .manifest_list
+                        .as_ref()
+                        .unwrap_or(&self.metadata_location),
+                )
+                .with_remedy(
+                    "History, schemas and each commit's summary still show. For files, partitions \
+                     and rows, use an engine that reads this version.",
+                ));
+        }
+
         let id = snapshot.snapshot_id;
         let Some(recorded) = &snapshot.manifest_list else {
             let Some(paths) = &snapshot.manifests else {

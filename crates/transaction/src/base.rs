@@ -6,7 +6,7 @@ use std::rc::Rc;
 use icesonde_client::ecs::objects;
 use icesonde_core::{Cause, PathResolution, Problem, Result};
 use icesonde_reader::format_problem;
-use icesonde_spec::metadata::{TableMetadata, json_text};
+use icesonde_spec::metadata::{DRAFT_FORMAT_VERSION, TableMetadata, json_text};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
 
@@ -83,6 +83,9 @@ impl BaseVersion {
             file,
             earlier.map(|earlier| &*earlier.version),
         )?;
+        if version.metadata().format_version >= DRAFT_FORMAT_VERSION {
+            return Err(draft_version_refusal().in_file(&location));
+        }
         if let Some(earlier) = earlier
             && earlier.metadata().table_uuid.is_some()
             && earlier.metadata().table_uuid != version.metadata().table_uuid
@@ -122,6 +125,9 @@ impl BaseVersion {
             file.to_vec().into(),
             earlier,
         )?;
+        if version.metadata().format_version >= DRAFT_FORMAT_VERSION {
+            return Err(draft_version_refusal());
+        }
         Ok(Self {
             pointer: TablePointer::default(),
             version: Rc::new(version),
@@ -258,4 +264,11 @@ pub(crate) fn metadata_folder(metadata: &TableMetadata) -> String {
 pub(crate) fn field_ids(schema: &Schema) -> HashSet<i32> {
     let columns = schema.flatten();
     columns.iter().map(|column| column.field.id).collect()
+}
+
+fn draft_version_refusal() -> Problem {
+    Problem::refused(
+        "the table has format version 4, which is a draft, and is not changed here",
+        "Use an engine that writes this version.",
+    )
 }

@@ -44,7 +44,10 @@ impl<'a> ActionContext<'a> {
     pub(crate) fn has_only_vended_credentials(self) -> bool {
         matches!(
             self.target.catalog_kind,
-            CatalogKind::Rest { has_keys: false }
+            CatalogKind::Rest {
+                has_keys: false,
+                ..
+            }
         )
     }
 

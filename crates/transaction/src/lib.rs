@@ -35,3 +35,5 @@ pub mod tasks;
 pub mod transaction;
 pub mod uncommitted_files;
 pub mod write_env;
+
+mod unsupported;

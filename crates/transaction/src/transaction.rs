@@ -25,6 +25,7 @@ use crate::planned::{CommitWork, FilesToDelete};
 use crate::snapshot_update::SnapshotUpdate;
 use crate::task_report::TaskReport;
 use crate::uncommitted_files::UncommittedFiles;
+use crate::unsupported;
 use crate::write_env::WriteEnv;
 
 /// Whether the store's conditional writes must be tried before a commit.
@@ -204,7 +205,9 @@ impl Transaction {
             return Some(reason.clone());
         }
         let moved = self.base.as_ref().and_then(BaseVersion::refusal_if_moved);
-        moved.or(self.plan.refusal.clone())
+        moved.or(self.plan.refusal.clone()).or_else(|| {
+            unsupported::refusal(&self.target, &self.action, &self.plan, self.base.as_ref())
+        })
     }
 
     /// The files that the change frees, if there are any and it has not gone wrong.

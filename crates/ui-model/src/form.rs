@@ -1,8 +1,11 @@
 //! The opening form, as typed.
 
 use icesonde_client::settings::paste::PastedCatalog;
-use icesonde_client::settings::{ENDPOINT, HEADER_PREFIX, SIGNER, URI, WAREHOUSE};
+use icesonde_client::settings::{
+    AZURE_ENDPOINT, ENDPOINT, GOOGLE_ENDPOINT, HEADER_PREFIX, SIGNER, URI, WAREHOUSE,
+};
 use icesonde_client::{Address, AddressScheme, ConnectionSettings, OpenRequest};
+use icesonde_core::name::trim_pasted;
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::secret_store::with_secrets;
@@ -39,7 +42,10 @@ impl OpenForm {
                 && pasted.settings.has(name)
                 && pasted.settings.get(name) != self.settings.get(name)
         };
-        if changes(ENDPOINT) || changes(URI) {
+        if [ENDPOINT, AZURE_ENDPOINT, GOOGLE_ENDPOINT, URI]
+            .into_iter()
+            .any(changes)
+        {
             *self = Self::default();
         }
         self.settings.set(SIGNER, "");
@@ -83,12 +89,20 @@ impl OpenForm {
         self.settings = with_secrets(&self.settings, &given);
     }
 
-    /// Whether the settings for an S3 store apply.
+    /// Whether the settings for an object store apply.
     pub fn needs_store(&self) -> bool {
         self.is_rest
             || Address::parse(&self.location).ok().is_none_or(|address| {
-                matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other)
+                address.scheme.is_object_store() && address.scheme != AddressScheme::File
             })
+    }
+
+    /// Gives the kind of store whose fields the location needs, which is S3 until it tells.
+    pub fn store(&self) -> AddressScheme {
+        match self.settings.store_of(trim_pasted(&self.location)) {
+            Some(store @ (AddressScheme::Azure | AddressScheme::Google)) => store,
+            _ => AddressScheme::S3,
+        }
     }
 
     /// Makes the request that the form stands for. An error says which field to correct.

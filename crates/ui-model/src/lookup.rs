@@ -4,8 +4,8 @@
 use std::rc::Rc;
 
 use icesonde_client::{
-    Address, AddressScheme, CatalogClient, Connection, ConnectionSettings, ListDepth, Located,
-    LocationContent, Locator, is_absence,
+    Address, CatalogClient, Connection, ConnectionSettings, ListDepth, Located, LocationContent,
+    Locator, is_absence,
 };
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
@@ -442,7 +442,7 @@ async fn connection_for(
     open: &QuerySource,
     others: &[QuerySource],
 ) -> Result<Rc<Connection>> {
-    if !matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) {
+    if !address.scheme.is_object_store() {
         return Connection::new(
             open.connection.platform(),
             address,
@@ -452,19 +452,19 @@ async fn connection_for(
     }
 
     let bucket = |location: &str| location.split('/').nth(2).map(str::to_owned);
-    let mut on_s3 = std::iter::once(open)
+    let mut on_stores = std::iter::once(open)
         .chain(others)
-        .filter(|source| source.connection.is_s3());
-    let on_bucket = on_s3
+        .filter(|source| source.connection.is_object_store());
+    let on_bucket = on_stores
         .clone()
         .find(|source| bucket(&source.known.location) == bucket(&address.location));
     on_bucket
-        .or(on_s3.next())
+        .or(on_stores.next())
         .map(|source| source.connection.clone())
         .ok_or_else(|| {
             Problem::new(
                 Cause::BadInput,
-                "no connection to an S3 store is open in this tab",
+                "no connection to an object store is open in this tab",
             )
             .in_file(&address.location)
             .with_remedy("Open it, or any table on its store, with Open… first.")

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use icesonde_client::settings::saved::{AuthKind, SavedConnection};
-use icesonde_client::settings::{S3_KEYS, SESSION_TOKEN, URI, WAREHOUSE};
+use icesonde_client::settings::{AZURE_SAS_TOKEN, S3_KEYS, SESSION_TOKEN, URI, WAREHOUSE};
 use icesonde_client::{Address, AddressScheme, ConnectionSettings, OpenRequest, may_be_bundle};
 use icesonde_core::Result;
 
@@ -309,7 +309,7 @@ impl SecretStore {
 }
 
 /// Merges `new` into `old`. A key, its secret and its token belong together, so new ones replace
-/// all three.
+/// all three. A new SAS token replaces those that were named for an account.
 pub(crate) fn with_secrets(
     old: &ConnectionSettings,
     new: &ConnectionSettings,
@@ -318,5 +318,6 @@ pub(crate) fn with_secrets(
         .iter()
         .any(|name| *name != SESSION_TOKEN && new.has(name));
     old.only(|name| !has_new_keys || !S3_KEYS.contains(&name))
+        .only(|name| !new.has(AZURE_SAS_TOKEN) || !name.starts_with(AZURE_SAS_TOKEN))
         .merged(new)
 }

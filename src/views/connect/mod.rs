@@ -2,6 +2,7 @@
 
 mod card;
 mod check;
+mod fields;
 mod outcome;
 mod paste;
 mod save;

@@ -1,7 +1,7 @@
 //! Tells the user how the opening of a table or a catalog goes.
 
 use icesonde_client::settings::saved::AuthKind;
-use icesonde_client::settings::{ENDPOINT, URI, WAREHOUSE};
+use icesonde_client::settings::{AZURE_ENDPOINT, ENDPOINT, GOOGLE_ENDPOINT, URI, WAREHOUSE};
 use icesonde_client::{Address, AddressScheme};
 use icesonde_core::{Cause, FileType, Problem};
 use icesonde_ui_model::route::Route;
@@ -86,8 +86,11 @@ fn store_warning(route: &Route) -> String {
     let store = route
         .target
         .as_ref()
-        .map(|target| target.settings.get(ENDPOINT))
-        .filter(|endpoint| !endpoint.is_empty())
+        .into_iter()
+        .flat_map(|target| {
+            [ENDPOINT, AZURE_ENDPOINT, GOOGLE_ENDPOINT].map(|name| target.settings.get(name))
+        })
+        .find(|endpoint| !endpoint.is_empty())
         .unwrap_or("a path on this site");
     format!("The link would use any keys that the catalog gives you on {store}.")
 }

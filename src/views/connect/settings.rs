@@ -1,136 +1,21 @@
 //! The fields of the form that opens a table or a catalog.
 
+use icesonde_client::AddressScheme;
 use icesonde_client::settings::{
-    ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, PREFIX_MAP, PROXY_PATH,
-    REGION, S3_KEYS, SCOPE, SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNER, SIGNING_NAME, SIGNING_REGION,
+    ACCESS_KEY_ID, AZURE_ENDPOINT, AZURE_SAS_TOKEN, CATALOG_PROXY_PATH, CREDENTIAL, ENDPOINT,
+    GOOGLE_ENDPOINT, GOOGLE_TOKEN, GOOGLE_USER_PROJECT, OAUTH_URI, PATH_STYLE, PREFIX, PREFIX_MAP,
+    PROXY_PATH, REGION, REQUESTER_PAYS, S3_KEYS, SCOPE, SIGNER, SIGNING_NAME, SIGNING_REGION,
     SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE,
 };
 use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
 
-use crate::widgets::{Binding, ChoiceField, FieldKind, Folded, TextField, owned_options};
+use super::fields::field_for;
+use crate::net::site;
+use crate::widgets::{Binding, ChoiceField, FieldKind, Folded, Switch, TextField, owned_options};
 
-/// How the form asks for one setting.
-struct SettingField {
-    name: &'static str,
-    label: &'static str,
-    placeholder: &'static str,
-    kind: FieldKind,
-}
-
-static FIELDS: [SettingField; 18] = [
-    SettingField {
-        name: ENDPOINT,
-        label: "Endpoint",
-        placeholder: "empty for Amazon S3",
-        kind: FieldKind::Wide,
-    },
-    SettingField {
-        name: REGION,
-        label: "Region",
-        placeholder: "us-east-1",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: ACCESS_KEY_ID,
-        label: "Access key id",
-        placeholder: "empty for a public bucket",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: SECRET_ACCESS_KEY,
-        label: "Secret access key",
-        placeholder: "",
-        kind: FieldKind::HalfSecret,
-    },
-    SettingField {
-        name: SESSION_TOKEN,
-        label: "Session token",
-        placeholder: "only for temporary keys",
-        kind: FieldKind::WideSecret,
-    },
-    SettingField {
-        name: PREFIX_MAP,
-        label: "Prefix map",
-        placeholder: "hdfs://namenode/warehouse = s3://bucket/warehouse",
-        kind: FieldKind::Lines,
-    },
-    SettingField {
-        name: PROXY_PATH,
-        label: "Proxy path",
-        placeholder: "/store, if this site forwards that path to the endpoint",
-        kind: FieldKind::Wide,
-    },
-    SettingField {
-        name: SSE_TYPE,
-        label: "Encryption of new files",
-        placeholder: "s3, kms or dsse-kms",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: SSE_KEY,
-        label: "KMS key id",
-        placeholder: "empty for the account's default",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: URI,
-        label: "Catalog URI",
-        placeholder: "https://catalog.example.com/api/catalog",
-        kind: FieldKind::Wide,
-    },
-    SettingField {
-        name: WAREHOUSE,
-        label: "Warehouse",
-        placeholder: "if the catalog has several",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: TOKEN,
-        label: "Bearer token",
-        placeholder: "",
-        kind: FieldKind::HalfSecret,
-    },
-    SettingField {
-        name: CREDENTIAL,
-        label: "Client credential",
-        placeholder: "id:secret, for OAuth2",
-        kind: FieldKind::HalfSecret,
-    },
-    SettingField {
-        name: OAUTH_URI,
-        label: "Token server",
-        placeholder: "empty for the catalog's own",
-        kind: FieldKind::Wide,
-    },
-    SettingField {
-        name: SCOPE,
-        label: "Scope",
-        placeholder: "catalog",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: PREFIX,
-        label: "Prefix",
-        placeholder: "empty for the catalog's choice",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: SIGNING_NAME,
-        label: "SigV4 service",
-        placeholder: "s3tables or glue",
-        kind: FieldKind::Half,
-    },
-    SettingField {
-        name: SIGNING_REGION,
-        label: "SigV4 region",
-        placeholder: "empty for the store's",
-        kind: FieldKind::Half,
-    },
-];
-
-/// The settings that are folded away for object storage.
-const MORE_FOR_STORAGE: &[&str] = &[PREFIX_MAP, PROXY_PATH, SSE_TYPE, SSE_KEY];
+/// The settings that are folded away for S3, besides the prefix map and who pays.
+const MORE_FOR_S3: &[&str] = &[PROXY_PATH, SSE_TYPE, SSE_KEY];
 /// The settings that are folded away for a REST catalog.
 const MORE_FOR_REST: &[&str] = &[
     OAUTH_URI,
@@ -138,11 +23,20 @@ const MORE_FOR_REST: &[&str] = &[
     PREFIX,
     SIGNING_NAME,
     SIGNING_REGION,
+    CATALOG_PROXY_PATH,
     PREFIX_MAP,
     PROXY_PATH,
     SSE_TYPE,
     SSE_KEY,
 ];
+
+/// The settings for Azure Storage.
+const FOR_AZURE: &[&str] = &[AZURE_SAS_TOKEN, AZURE_ENDPOINT];
+/// The settings for Google Cloud Storage.
+const FOR_GOOGLE: &[&str] = &[GOOGLE_TOKEN, GOOGLE_ENDPOINT, GOOGLE_USER_PROJECT];
+
+/// Each value of the requester-pays setting, with its text.
+const PAYERS: [(&str, &str); 2] = [("", "The bucket's owner pays"), ("true", "Requester pays")];
 
 /// Each value of the path-style setting, with its text.
 const ADDRESSING_STYLES: [(&str, &str); 3] = [
@@ -150,10 +44,6 @@ const ADDRESSING_STYLES: [(&str, &str); 3] = [
     ("true", "Path style"),
     ("false", "Virtual-host style"),
 ];
-
-fn field_for(name: &str) -> Option<&'static SettingField> {
-    FIELDS.iter().find(|field| field.name == name)
-}
 
 fn bind_setting(form: RwSignal<OpenForm>, name: &'static str) -> Binding {
     Binding::new(
@@ -183,6 +73,16 @@ fn SettingInputs(form: RwSignal<OpenForm>, names: &'static [&'static str]) -> im
     inputs.collect_view()
 }
 
+/// The fields for these settings, laid out as a group of their own.
+#[component]
+fn FieldGroup(form: RwSignal<OpenForm>, names: &'static [&'static str]) -> impl IntoView {
+    view! {
+        <div class="fields">
+            <SettingInputs form names />
+        </div>
+    }
+}
+
 /// A wide, hidden field with no placeholder, for replacing a secret that has run out.
 #[component]
 pub fn SecretInput(form: RwSignal<OpenForm>, name: &'static str) -> impl IntoView {
@@ -190,7 +90,32 @@ pub fn SecretInput(form: RwSignal<OpenForm>, name: &'static str) -> impl IntoVie
     Some(view! { <TextField label kind=FieldKind::WideSecret binding=bind_setting(form, name) /> })
 }
 
-/// The fields for an object store's address and keys.
+/// The choice of who pays for requests to S3.
+#[component]
+fn PayerField(form: RwSignal<OpenForm>) -> impl IntoView {
+    view! {
+        <ChoiceField
+            label="Requests to S3"
+            options=owned_options(&PAYERS)
+            binding=bind_setting(form, REQUESTER_PAYS)
+        />
+    }
+}
+
+/// Says that no secret need be entered, while the launcher would sign for the form.
+#[component]
+fn LauncherHint(form: RwSignal<OpenForm>) -> impl IntoView {
+    let launcher = site::launcher()?;
+    let is_hidden = move || !launcher.has_upstreams || form.read().settings.has_own_store_access();
+    Some(view! {
+        <p class="hint" hidden=is_hidden>
+            "Leave the fields below empty, and the launcher signs for the buckets that it was \
+             started on."
+        </p>
+    })
+}
+
+/// The fields for an S3 store's address and keys.
 #[component]
 fn StoreFields(form: RwSignal<OpenForm>) -> impl IntoView {
     view! {
@@ -214,7 +139,14 @@ pub fn StorageSettings(form: RwSignal<OpenForm>) -> impl IntoView {
         move |text| form.write().location = text,
     );
     let has_signer = move || form.read().settings.has(SIGNER);
-    let has_more = Signal::derive(move || has_any(form, MORE_FOR_STORAGE));
+    let has_more = Signal::derive(move || {
+        has_any(form, MORE_FOR_S3) || has_any(form, &[PREFIX_MAP, REQUESTER_PAYS])
+    });
+    let store_fields = move |store| match store {
+        AddressScheme::Azure => view! { <FieldGroup form names=FOR_AZURE /> }.into_any(),
+        AddressScheme::Google => view! { <FieldGroup form names=FOR_GOOGLE /> }.into_any(),
+        _ => view! { <StoreFields form /> }.into_any(),
+    };
     view! {
         <TextField
             label="Location"
@@ -223,8 +155,8 @@ pub fn StorageSettings(form: RwSignal<OpenForm>) -> impl IntoView {
             binding=location
         />
         <p class="hint">
-            "A warehouse, a table, a metadata file, a share bundle or a data file: s3://, or a \
-             public or presigned https:// URL."
+            "A warehouse, a table, a metadata file, a share bundle or a data file: s3://, \
+             abfss://, gs://, or a public or presigned https:// URL."
         </p>
         <div hidden=move || !form.read().needs_store()>
             <div class="notice with-button" hidden=move || !has_signer()>
@@ -237,11 +169,16 @@ pub fn StorageSettings(form: RwSignal<OpenForm>) -> impl IntoView {
                 </button>
             </div>
             <div hidden=has_signer>
-                <StoreFields form />
+                <LauncherHint form />
+                <Switch on=Memo::new(move |_| form.read().store()) children=store_fields />
             </div>
             <Folded title="More settings" is_used=has_more>
                 <div class="fields">
-                    <SettingInputs form names=MORE_FOR_STORAGE />
+                    <SettingInputs form names=&[PREFIX_MAP] />
+                </div>
+                <div class="fields" hidden=move || form.read().store() != AddressScheme::S3>
+                    <SettingInputs form names=MORE_FOR_S3 />
+                    <PayerField form />
                 </div>
             </Folded>
         </div>
@@ -259,12 +196,18 @@ pub fn RestSettings(form: RwSignal<OpenForm>) -> impl IntoView {
         move || form.read().headers.clone(),
         move |text| form.write().headers = text,
     );
+    let has_other_store =
+        Signal::derive(move || has_any(form, FOR_AZURE) || has_any(form, FOR_GOOGLE));
     let needs_store = Signal::derive(move || {
-        has_any(form, &[ENDPOINT, REGION, ACCESS_KEY_ID, SIGNING_NAME])
+        has_other_store.get()
+            || has_any(form, &[ENDPOINT, REGION, ACCESS_KEY_ID, SIGNING_NAME])
             || form.read().settings.get(URI).contains(".amazonaws.com")
     });
-    let has_more =
-        Signal::derive(move || has_any(form, MORE_FOR_REST) || !form.read().headers.is_empty());
+    let has_more = Signal::derive(move || {
+        has_any(form, MORE_FOR_REST)
+            || has_any(form, &[REQUESTER_PAYS])
+            || !form.read().headers.is_empty()
+    });
     view! {
         <div class="fields">
             <SettingInputs form names=&[URI, WAREHOUSE] />
@@ -282,10 +225,15 @@ pub fn RestSettings(form: RwSignal<OpenForm>) -> impl IntoView {
                  the keys also sign for the catalog."
             </p>
             <StoreFields form />
+            <Folded title="Azure or Google" is_used=has_other_store>
+                <FieldGroup form names=FOR_AZURE />
+                <FieldGroup form names=FOR_GOOGLE />
+            </Folded>
         </Folded>
         <Folded title="More settings" is_used=has_more>
             <div class="fields">
                 <SettingInputs form names=MORE_FOR_REST />
+                <PayerField form />
                 <TextField
                     label="Headers"
                     placeholder="Polaris-Realm: main"

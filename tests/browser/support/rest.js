@@ -6,7 +6,10 @@ import { corsFor, listen } from './proxy.js'
 const BASE = '/api/v1/shop/main/namespaces'
 const NAMESPACES = [['sales'], ['web'], ['web', 'e.u é'], ['empty'], ['<b>x</b>']]
 export const VIEW_SQL = "SELECT * FROM sales.orders WHERE hour < '<1>'"
-const ENDPOINTS = ['views', 'tables/{table}/credentials'].map(end => `GET /v1/{prefix}/namespaces/{namespace}/${end}`)
+export const ENDPOINTS = ['', '/{namespace}/tables', '/{namespace}/tables/{table}', '/{namespace}/tables/{table}/credentials', '/{namespace}/views']
+  .map(end => `GET /v1/{prefix}/namespaces${end}`)
+
+export const failure = (code, message) => [code, { error: { message, type: 'Exception', code } }]
 
 /** Signature Version 4 headers for a request to S3 or STS. */
 export function signedHeaders(address, { method = 'GET', service = 's3', body = '' } = {}) {
@@ -27,11 +30,15 @@ export function signedHeaders(address, { method = 'GET', service = 's3', body = 
 
 /**
  * `catalog.tokens` are the bearer tokens that hold. `catalog.vended` are the keys to give, of which the first is
- * used up each time; with none, it signs remotely. `catalog.config` is added to each table's.
+ * used up each time; with none, it signs remotely. `catalog.config` is added to each table's, and `catalog.overrides` to its own.
+ * `catalog.quirk(request, url, body)` may give a status and a reply of its own, and `catalog.cors(request)` gives the CORS headers.
  */
 export async function restCatalog(facts, endpoint) {
   const tables = { 'sales/orders': 'orders', 'web|e.u é/clicks': 'clicks' }
-  const fresh = () => ({ requests: [], tokens: new Set(['fixed-token']), issued: 0, lifetime: 3600, vended: [facts.temporaryKeys[0]], config: {}, endpoint })
+  const fresh = () => ({
+    requests: [], tokens: new Set(['fixed-token']), issued: 0, lifetime: 3600, vended: [facts.temporaryKeys[0]], config: {}, endpoint,
+    overrides: {}, endpoints: ENDPOINTS, quirk: undefined, cors: corsFor,
+  })
   const state = fresh()
 
   function credentials() {
@@ -43,7 +50,6 @@ export async function restCatalog(facts, endpoint) {
   }
 
   function answer(request, url, body) {
-    const failure = (code, message) => [code, { error: { message, type: 'Exception', code } }]
     const page = (member, all) => {
       const start = Number(url.searchParams.get('pageToken')?.replace('at ', '') || 0)
       return [200, { [member]: all.slice(start, start + 2), 'next-page-token': start + 2 < all.length ? `at ${start + 2}` : null }]
@@ -58,7 +64,7 @@ export async function restCatalog(facts, endpoint) {
     const token = request.headers.authorization?.replace('Bearer ', '')
     if (!state.tokens.has(token)) return failure(401, `the token ${token} is not valid`)
     if (url.pathname === '/api/v1/config') {
-      const config = { defaults: { prefix: 'loses' }, overrides: { prefix: 'shop/main', 'namespace-separator': '%7C' }, endpoints: ENDPOINTS }
+      const config = { defaults: { prefix: 'loses' }, overrides: { prefix: 'shop/main', 'namespace-separator': '%7C', ...state.overrides }, endpoints: state.endpoints }
       return url.searchParams.get('warehouse') === 'shop & co' ? [200, config] : failure(404, 'no such warehouse')
     }
     if (url.pathname === BASE) {
@@ -93,11 +99,11 @@ export async function restCatalog(facts, endpoint) {
   }
 
   const server = await listen(async (request, response) => {
-    if (request.method === 'OPTIONS') return response.writeHead(204, corsFor(request)).end()
+    if (request.method === 'OPTIONS') return response.writeHead(204, state.cors(request)).end()
     const [url, body] = [new URL(request.url, 'http://127.0.0.1'), Buffer.concat(await request.toArray()).toString()]
-    state.requests.push({ path: url.pathname, headers: request.headers })
-    const [status, json] = answer(request, url, body)
-    response.writeHead(status, { ...corsFor(request), 'content-type': 'application/json' }).end(typeof json === 'string' ? json : JSON.stringify(json))
+    state.requests.push({ method: request.method, path: url.pathname, headers: request.headers })
+    const [status, json] = await state.quirk?.(request, url, body) || answer(request, url, body)
+    response.writeHead(status, { ...state.cors(request), 'content-type': 'application/json' }).end(typeof json === 'string' ? json : JSON.stringify(json))
   })
   return Object.assign(state, server, { uri: `${server.url}/api`, reset: () => Object.assign(state, fresh()) })
 }

@@ -10,8 +10,9 @@ use crate::s3::Validity;
 
 /// The longest that S3 lets a presigned URL last.
 const MAX_SECONDS: u64 = 7 * 24 * 3600;
-/// Signatures are dated back, so that a clock that runs fast does no harm.
-const BACKDATE_SECONDS: u64 = 300;
+/// Signatures are dated back, so that a clock that runs a little fast does no harm. A bucket's
+/// policy may limit their age.
+const BACKDATE_SECONDS: u64 = 60;
 /// Signing stops for the page to draw after this many.
 const SIGNED_AT_ONCE: usize = 200;
 /// This allows for the quotes, the commas and the indent around each path and URL in the file.

@@ -1,12 +1,13 @@
 //! Lists a catalog one level at a time, and says where its tables are.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use futures::FutureExt;
 use futures::future::try_join3;
-use icesonde_core::Result;
 use icesonde_core::name::{dotted_name, parse_table_name};
+use icesonde_core::{Cause, Result};
 
 use super::entry::{CatalogEntry, EntryKind, ViewSql};
 use super::warehouse::Warehouse;
@@ -78,6 +79,7 @@ impl CatalogClient {
     /// Names the kind of catalog for the user. A warehouse's kind is known once it has been listed.
     pub fn title(&self) -> &'static str {
         match &self.backend {
+            CatalogBackend::Rest(_) if self.settings.names_launcher_catalog() => "Catalog",
             CatalogBackend::Rest(_) => "REST catalog",
             CatalogBackend::Warehouse(warehouse) if warehouse.is_ecs() => "ECS catalog",
             CatalogBackend::Warehouse(_) => "Warehouse",
@@ -177,10 +179,21 @@ impl CatalogClient {
 }
 
 async fn rest_children(rest: &RestClient, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
+    // A role that may read tables may lack the right to list views, or what lies further down.
+    let none_if_refused = |listing: Result<BTreeSet<String>>| match listing {
+        Err(problem)
+            if !namespace.is_empty()
+                && matches!(problem.cause, Cause::Denied | Cause::Unsupported) =>
+        {
+            Ok(BTreeSet::new())
+        }
+        listing => listing,
+    };
     let (namespaces, tables, views) = try_join3(
-        rest.namespaces(namespace),
+        rest.namespaces(namespace).map(none_if_refused),
         rest.names(RestCollection::Tables, namespace),
-        rest.names(RestCollection::Views, namespace),
+        rest.names(RestCollection::Views, namespace)
+            .map(none_if_refused),
     )
     .await?;
 

@@ -12,7 +12,7 @@ use crate::connection::Connection;
 use crate::ecs::{NAMESPACE_SUFFIX, TABLE_SUFFIX, without_table_suffix};
 use crate::listing::child_name;
 use crate::locator::Locator;
-use crate::s3::{ListDepth, ListPage, ListRequest};
+use crate::store_request::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
 
 /// Each folder that is classified costs a request.

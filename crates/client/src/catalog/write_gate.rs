@@ -3,12 +3,15 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use icesonde_core::catalog::{CatalogKind, RestEndpoint};
 use icesonde_core::name::dotted_name;
 use icesonde_core::{Problem, Result};
 
 use super::client::{CatalogBackend, CatalogClient};
+use crate::address::read_only_store_refusal;
 use crate::connection::Connection;
 use crate::ecs::TABLE_SUFFIX;
+use crate::settings::ACCESS_KEY_ID;
 use crate::write_request::{WriteRequest, WriteResponse};
 
 const MAX_FOLDERS_SEARCHED: usize = 50;
@@ -17,13 +20,37 @@ impl CatalogClient {
     /// Says why writing cannot be turned on, or gives `None` if it can.
     pub fn writing_refusal(&self) -> Option<Problem> {
         match &self.backend {
-            CatalogBackend::Warehouse(warehouse) if !warehouse.connection.has_keys() => {
+            CatalogBackend::Warehouse(warehouse) if !warehouse.connection.can_sign_writes() => {
                 Some(Problem::refused(
                     "only keys to an S3 store can write, and this connection has none",
                     "Open the catalog as s3:// with keys.",
                 ))
             }
-            _ => None,
+            CatalogBackend::Warehouse(warehouse) => read_only_store_refusal(&warehouse.root)
+                .or_else(|| warehouse.connection.launcher_write_refusal()),
+            CatalogBackend::Rest(rest) => rest.launcher_write_refusal().or_else(|| {
+                let is_read_only = rest.endpoints.missing_changes() == RestEndpoint::ALL;
+                is_read_only.then(|| {
+                    Problem::refused(
+                        "the catalog's endpoints say that it takes no change",
+                        "Make the change with an engine that can write to it.",
+                    )
+                })
+            }),
+        }
+    }
+
+    /// Gives the kind of catalog that takes a commit, with what the writer must know of it.
+    pub fn kind(&self) -> CatalogKind {
+        match &self.backend {
+            CatalogBackend::Warehouse(warehouse) => CatalogKind::Ecs {
+                root: warehouse.root.clone(),
+            },
+            CatalogBackend::Rest(rest) => CatalogKind::Rest {
+                has_keys: self.settings.has(ACCESS_KEY_ID)
+                    || self.settings.names_launcher_catalog(),
+                missing_endpoints: rest.endpoints.missing_changes(),
+            },
         }
     }
 
@@ -68,11 +95,6 @@ impl CatalogClient {
             .set(is_on && self.writing_refusal().is_none());
     }
 
-    /// Whether the catalog was opened with a value for the setting of this name.
-    pub fn has_setting(&self, name: &str) -> bool {
-        self.settings.has(name)
-    }
-
     /// Gives the root folder of a warehouse, which holds its pointers. A REST catalog has none.
     pub fn root(&self) -> Option<&str> {
         if let CatalogBackend::Warehouse(warehouse) = &self.backend {
@@ -97,7 +119,7 @@ impl CatalogClient {
             (CatalogBackend::Rest(rest), Some(name)) => {
                 Ok(rest.table_connection(name).await?.connection)
             }
-            (CatalogBackend::Rest(rest), None) => rest.store_connection().await,
+            (CatalogBackend::Rest(rest), None) => rest.store_connection(),
         }
     }
 

@@ -4,7 +4,7 @@ use icesonde_core::{Cause, Problem};
 
 use super::access_method::AccessMethod;
 use super::state::Connection;
-use crate::address::Address;
+use crate::address::{Address, AddressScheme};
 use crate::bundle::ShareBundle;
 use crate::rest::AccessDelegation;
 use crate::s3::S3Client;
@@ -16,12 +16,28 @@ impl Connection {
         let problem = problem.or_in_file(location);
         match &self.access {
             AccessMethod::Keys(keys, delegation) => {
-                explain_for_keys(&keys.borrow().s3, delegation.as_ref(), problem)
+                let keys = keys.borrow();
+                let has_own_secrets = !keys.settings.for_store().secrets().is_empty();
+                let refusal = delegation.as_ref().and_then(AccessDelegation::refusal);
+                match (refusal, keys.settings.store_of(location)) {
+                    (Some(refusal), _) if !has_own_secrets => {
+                        explain_refused_delegation(&refusal, problem)
+                    }
+                    (_, Some(AddressScheme::Azure)) => explain_for_azure(has_own_secrets, problem),
+                    (_, Some(AddressScheme::Google)) => {
+                        explain_for_google(has_own_secrets, problem)
+                    }
+                    _ => explain_for_keys(&keys.s3, delegation.as_ref(), problem),
+                }
             }
+            AccessMethod::Launcher(_) if problem.cause == Cause::Denied => problem.with_remedy(
+                "The launcher's login may not read it. Start the launcher with another login, or \
+                 for a requester-pays bucket with --requester-pays.",
+            ),
             AccessMethod::Signer(_) => explain_for_signer(problem),
             AccessMethod::Bundle(bundle) => explain_for_bundle(bundle, self.now_ms(), problem),
             AccessMethod::Web(opened) => explain_for_web(opened, location, problem),
-            AccessMethod::Demo | AccessMethod::Local(_) => problem,
+            AccessMethod::Launcher(_) | AccessMethod::Demo | AccessMethod::Local(_) => problem,
         }
     }
 
@@ -29,12 +45,59 @@ impl Connection {
     /// list.
     pub(super) fn explain_listing(&self, folder: &str, problem: Problem) -> Problem {
         match (&self.access, problem.cause) {
-            (AccessMethod::Keys(keys, _), Cause::Denied) if !keys.borrow().s3.is_anonymous() => {
+            (AccessMethod::Keys(keys, _), Cause::Denied)
+                if !keys.borrow().s3.is_anonymous()
+                    && keys.borrow().settings.store_of(folder) == Some(AddressScheme::S3) =>
+            {
                 let detail = "the store knows these keys, but they may not list this folder";
                 Problem::new(Cause::NoListPermission, detail).in_file(folder)
             }
             _ => self.explain(folder, problem),
         }
+    }
+}
+
+/// With no keys from the catalog, a request may go to the wrong store, and fail in any of these
+/// ways.
+fn explain_refused_delegation(refusal: &Problem, problem: Problem) -> Problem {
+    match problem.cause {
+        Cause::Denied | Cause::Cors | Cause::Unreachable | Cause::NoBucket | Cause::NotFound => {
+            let detail = format!(
+                "the catalog gave the table's metadata, but no access to its files: {}",
+                refusal.detail
+            );
+            about_same_file(problem, Cause::Denied, &detail)
+                .with_remedy("Enter keys of your own under Storage.")
+        }
+        _ => problem,
+    }
+}
+
+fn explain_for_azure(has_own_secrets: bool, problem: Problem) -> Problem {
+    match problem.cause {
+        Cause::Denied if has_own_secrets => problem.with_remedy(
+            "Check that the SAS token is whole, is for this account and container, and may read \
+             and list.",
+        ),
+        Cause::Denied => {
+            problem.with_remedy("Enter a SAS token that may read and list the container.")
+        }
+        // Azure hides a private container from a request that has no secret.
+        Cause::NotFound if problem.detail.contains("ResourceNotFound") => problem
+            .with_remedy("Check the path. If the container is not public, enter a SAS token."),
+        _ => problem,
+    }
+}
+
+fn explain_for_google(has_own_secrets: bool, problem: Problem) -> Problem {
+    match problem.cause {
+        Cause::Denied if has_own_secrets => problem
+            .with_remedy("Check that the token's account has the role Storage Object Viewer here."),
+        Cause::Denied => problem.with_remedy(
+            "Enter an OAuth token that may read the bucket, such as gcloud auth print-access-token \
+             gives.",
+        ),
+        _ => problem,
     }
 }
 
@@ -54,6 +117,13 @@ fn explain_for_keys(
         Cause::Denied if s3.is_anonymous() => problem.with_remedy(
             "The catalog gave no keys that may read it. Enter keys of your own under Storage.",
         ),
+        Cause::Denied if s3.may_want_payment() => {
+            let remedy = format!(
+                "{} For a requester-pays bucket, choose Requester pays under More settings.",
+                problem.remedy
+            );
+            problem.with_remedy(remedy)
+        }
         Cause::KeysExpired if delegation.is_none() && !s3.is_temporary() => {
             let detail = "these are temporary keys, and their session token is missing";
             about_same_file(problem, Cause::WrongKey, detail)

@@ -5,10 +5,12 @@
 
 mod access_method;
 mod explain;
+mod key_signing;
 mod key_spelling;
 mod presigning;
 mod reads;
 mod renewal;
+mod signed_request;
 mod signing;
 mod state;
 mod storage;

@@ -3,10 +3,11 @@
 use icesonde_core::{Cause, Problem, Result};
 
 use super::access_method::AccessMethod;
-use super::signing::{check_segments, s3_request_for};
+use super::signing::check_segments;
 use super::state::Connection;
-use crate::rest::DelegatedAccess;
-use crate::s3::Validity;
+use crate::address::AddressScheme;
+use crate::s3::{SignaturePlacement, Validity};
+use crate::store_request::StoreRequest;
 
 /// A URL with which anyone can read one file.
 pub(crate) struct PresignedUrl {
@@ -21,11 +22,19 @@ impl Connection {
     /// Says why this connection cannot make a bundle, if that is plain without trying.
     pub fn bundle_refusal(&self) -> Option<Problem> {
         let (detail, remedy) = match &self.access {
-            AccessMethod::Keys(keys, None) if keys.borrow().s3.is_anonymous() => (
+            AccessMethod::Keys(keys, None) if keys.borrow().settings.secrets().is_empty() => (
                 "this table is read without keys",
                 "Share this page's link instead: it works for anyone who can reach the store.",
             ),
-            AccessMethod::Keys(..) => return None,
+            AccessMethod::Keys(keys, delegation)
+                if delegation.is_some() || !keys.borrow().s3.is_anonymous() =>
+            {
+                return None;
+            }
+            AccessMethod::Launcher(_) => (
+                "the launcher gives this page no keys to sign with",
+                "Open the table with keys of your own to make a bundle.",
+            ),
             AccessMethod::Signer(_) => (
                 "a signer's URLs are short-lived",
                 "Share this page's link, or have a bundle made with the signer's script.",
@@ -33,7 +42,10 @@ impl Connection {
             AccessMethod::Bundle(_) => {
                 ("this table was opened from a bundle", "Pass on that file.")
             }
-            AccessMethod::Web(_) | AccessMethod::Demo | AccessMethod::Local(_) => (
+            AccessMethod::Keys(..)
+            | AccessMethod::Web(_)
+            | AccessMethod::Demo
+            | AccessMethod::Local(_) => (
                 "only keys to an S3 store can sign a bundle",
                 "Open the table as s3:// with keys.",
             ),
@@ -48,37 +60,41 @@ impl Connection {
         location: &str,
         validity: Validity,
     ) -> Result<Option<PresignedUrl>> {
-        let AccessMethod::Keys(keys, delegation) = &self.access else {
+        let AccessMethod::Keys(keys, _) = &self.access else {
             return match self.bundle_refusal() {
                 Some(refusal) => Err(refusal),
                 None => Ok(None),
             };
         };
         let location = self.key_candidates(location).first;
-        let Some(s3_request) = s3_request_for(&location, None) else {
+        let Some(store_request) = StoreRequest::for_location(&location, None) else {
             return Ok(None);
         };
-        if check_segments(&location).is_err() {
+        if store_request.scheme != AddressScheme::S3 || check_segments(&location).is_err() {
             return Ok(None);
         }
+        if let Some(delegation) = self.delegation() {
+            delegation.check_files_may_be_read()?;
+        }
 
-        let access = match delegation {
-            Some(delegation) => delegation.access(s3_request).await?,
-            None => DelegatedAccess::OwnKeys,
-        };
-        let (s3, keys_expire_ms) = match access {
-            DelegatedAccess::OwnKeys => (keys.borrow().s3.clone(), None),
-            DelegatedAccess::Vended { s3, expires_ms } => (s3, expires_ms),
-            DelegatedAccess::RemoteSigning(_) => {
-                let detail = "this catalog signs each request itself, and gives no keys";
-                return Err(Problem::new(Cause::Unsupported, detail)
-                    .with_remedy("Open the table with keys of your own to make a bundle."));
-            }
-        };
+        let access = self.s3_access(keys, store_request).await?;
+        if access.is_signed_remotely {
+            let detail = "this catalog signs each request itself, and gives no keys";
+            return Err(Problem::new(Cause::Unsupported, detail)
+                .with_remedy("Open the table with keys of your own to make a bundle."));
+        }
+        let accepted = self.accepted_placement(store_request.bucket());
+        if access.s3.refuses_presigned(store_request)
+            || accepted == Some(SignaturePlacement::Headers)
+        {
+            let detail = "this bucket refuses presigned URLs, of which a bundle is made";
+            return Err(Problem::new(Cause::Unsupported, detail)
+                .with_remedy("Share this page's link with someone who has keys to the bucket."));
+        }
         Ok(Some(PresignedUrl {
-            url: s3.url(s3_request, validity)?,
-            is_temporary: s3.is_temporary(),
-            keys_expire_ms,
+            url: access.s3.presigned_url(store_request, validity)?,
+            is_temporary: access.s3.is_temporary(),
+            keys_expire_ms: access.expires_ms,
         }))
     }
 }

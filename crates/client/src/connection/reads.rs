@@ -6,11 +6,12 @@ use icesonde_core::{Cause, ListedFile, Problem, Result};
 
 use super::access_method::AccessMethod;
 use super::key_spelling::KeyCandidates;
+use super::renewal::SigningAttempts;
 use super::state::Connection;
 use crate::address::AddressScheme;
 use crate::http::{HttpRequest, HttpResponse, WantedBytes};
 use crate::response::{is_absence, is_web_page};
-use crate::s3::{ListDepth, ListPage, ListRequest};
+use crate::store_request::{ListDepth, ListPage, ListRequest, StoreRequest};
 
 const MAX_LISTING_PAGES: usize = 1000;
 
@@ -131,10 +132,13 @@ impl Connection {
         listing: ListRequest<'_>,
     ) -> Result<ListPage> {
         let prefix = format!("{}/{start}", self.key_candidates(folder).first);
-        let path = AddressScheme::split(&prefix).map_or("", |(_, path)| path);
+        let parse = |body: &[u8]| match AddressScheme::split(&prefix) {
+            Some((AddressScheme::Azure, path)) => ListPage::parse_blobs(body, path),
+            other => ListPage::parse(body, other.map_or("", |(_, path)| path)),
+        };
         self.fetch(&prefix, Some(listing), &WantedBytes::Whole)
             .await
-            .and_then(|reply| ListPage::parse(&reply.body.to_vec(), path))
+            .and_then(|reply| parse(&reply.body.to_vec()))
             .map_err(|problem| self.explain_listing(folder, problem))
     }
 
@@ -145,16 +149,38 @@ impl Connection {
         listing: Option<ListRequest<'_>>,
         want: &WantedBytes,
     ) -> Result<HttpResponse> {
-        let mut renewals = 0;
+        let store_request = StoreRequest::for_location(location, listing);
+        let mut attempts = SigningAttempts::default();
         loop {
-            let signed = self.sign(location, listing).await?;
+            let signed = self.sign(location, listing, attempts.placement()).await?;
             let request = HttpRequest {
                 want: want.clone(),
                 ..signed.request.clone()
             };
-            let reply = self.client.send(&request, self.access.service()).await?;
+            let outcome = match &attempts.presigned_refusal {
+                // The bucket's CORS rule may not allow the headers, which no further try would
+                // change.
+                Some(refusal) => self
+                    .client
+                    .send_once(&request)
+                    .await
+                    .map_err(|_| refusal.clone()),
+                None => {
+                    self.client
+                        .send(&request, self.access.service(location))
+                        .await
+                }
+            };
+            let reply = match outcome {
+                Ok(reply) => reply,
+                Err(problem) => {
+                    self.recover_from_hidden_reply(store_request, &signed, problem, &mut attempts)
+                        .await?;
+                    continue;
+                }
+            };
 
-            if self.is_s3()
+            if self.is_object_store()
                 && is_web_page(&reply)
                 && !reply.head.is_transient()
                 && reply.head.status != 403
@@ -165,11 +191,11 @@ impl Connection {
                 ));
             }
             if !reply.head.is_failure() {
-                self.access.note_success();
+                self.note_success(store_request, &signed);
                 return Ok(reply);
             }
 
-            self.recover(location, listing, &signed, &reply, &mut renewals)
+            self.recover(store_request, &signed, &reply, &mut attempts)
                 .await?;
         }
     }

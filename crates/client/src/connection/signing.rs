@@ -1,45 +1,17 @@
 //! How each kind of connection turns a location into a request.
 
-use std::cell::RefCell;
-
 use icesonde_core::{Cause, Problem, Result};
 
-use super::access_method::{AccessMethod, KeySigning};
+use super::access_method::AccessMethod;
+use super::signed_request::{SignedBy, SignedRequest};
 use super::state::Connection;
-use crate::address::{AddressScheme, unmapped_location};
+use crate::address::{AddressScheme, read_only_store_refusal, unmapped_location};
 use crate::http::HttpRequest;
-use crate::rest::AccessDelegation;
-use crate::s3::{ListRequest, S3Request, S3Write, Validity};
+use crate::launcher;
+use crate::launcher::GRANT_PROPERTY;
+use crate::s3::SignaturePlacement;
+use crate::store_request::{ListRequest, S3Write, StoreRequest};
 use crate::urls::{encode_path, origin_of, web_url};
-
-/// A request that is ready to send, with what is needed to sign it again if it is refused.
-pub(super) struct SignedRequest {
-    pub request: HttpRequest,
-    pub signed_by: SignedBy,
-}
-
-/// Who signed a request. A generation tells whether the keys have been replaced since.
-pub(super) enum SignedBy {
-    Nobody,
-    OwnKeys { generation: u32 },
-    Catalog { generation: u32 },
-    Signer,
-}
-
-/// Makes the request for a read or a listing, or gives `None` if the location is not on S3.
-pub(super) fn s3_request_for<'a>(
-    location: &'a str,
-    listing: Option<ListRequest<'a>>,
-) -> Option<S3Request<'a>> {
-    match AddressScheme::split(location)? {
-        (AddressScheme::S3, path) => Some(S3Request {
-            path,
-            listing,
-            write: None,
-        }),
-        _ => None,
-    }
-}
 
 /// Refuses a path that a browser would shorten, and so read another file.
 pub(super) fn check_segments(location: &str) -> Result<()> {
@@ -55,45 +27,102 @@ pub(super) fn check_segments(location: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether `bucket/key` has a key.
-fn has_key(path: &str) -> bool {
-    path.trim_end_matches('/').contains('/')
-}
-
 impl Connection {
-    /// Makes the GET that reads `location`, or with a `listing` lists it as a prefix.
+    /// Makes the GET that reads `location`, or with a `listing` lists it as a prefix. `placement`
+    /// is where a signature is to go, for a bucket that is not yet known to take either kind.
     pub(super) async fn sign(
         &self,
         location: &str,
         listing: Option<ListRequest<'_>>,
+        placement: SignaturePlacement,
     ) -> Result<SignedRequest> {
         if self.bundle().is_none() {
             check_segments(location)?;
         }
 
-        match (&self.access, s3_request_for(location, listing)) {
-            (_, Some(s3_request))
-                if self.is_s3() && listing.is_none() && !has_key(s3_request.path) =>
-            {
-                Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"))
+        if self.is_object_store()
+            && let Some(store_request) = StoreRequest::for_location(location, listing)
+        {
+            if listing.is_none() && store_request.key().trim_end_matches('/').is_empty() {
+                return Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"));
             }
-            (AccessMethod::Keys(keys, delegation), Some(s3_request)) => {
-                self.sign_with(keys, delegation.as_ref(), s3_request).await
-            }
-            (AccessMethod::Signer(signer), Some(s3_request)) => Ok(SignedRequest {
-                request: HttpRequest::get(signer.url(s3_request).await?),
-                signed_by: SignedBy::Signer,
-            }),
-            _ => {
-                if listing.is_some() {
-                    self.check_listable(location)?;
-                }
-                Ok(SignedRequest {
-                    request: HttpRequest::get(self.url_without_signing(location).await?),
-                    signed_by: SignedBy::Nobody,
-                })
+            if let Some(signed) = self.sign_for_store(store_request, placement).await? {
+                return Ok(signed);
             }
         }
+
+        if listing.is_some() {
+            self.check_listable(location)?;
+        }
+        let url = self.url_without_signing(location).await?;
+        Ok(SignedRequest::new(HttpRequest::get(url), SignedBy::Nobody))
+    }
+
+    /// Signs a write of an object. The request may still lack its method, its headers and its body.
+    pub(super) async fn sign_write(
+        &self,
+        location: &str,
+        write: S3Write<'_>,
+        placement: SignaturePlacement,
+    ) -> Result<SignedRequest> {
+        check_segments(location)?;
+        if let Some(refusal) = read_only_store_refusal(location) {
+            return Err(refusal);
+        }
+
+        let refused = || {
+            Problem::new(
+                Cause::Refused,
+                "only an object in an S3 bucket is written, with keys",
+            )
+        };
+        let read = StoreRequest::for_location(location, None)
+            .filter(|read| self.can_sign_writes() && !read.key().trim_end_matches('/').is_empty())
+            .ok_or_else(refused)?;
+        let store_request = StoreRequest {
+            write: Some(write),
+            ..read
+        };
+        self.sign_for_store(store_request, placement)
+            .await?
+            .ok_or_else(refused)
+    }
+
+    /// Signs a request, or gives `None` if this connection cannot reach that kind of store.
+    async fn sign_for_store(
+        &self,
+        store_request: StoreRequest<'_>,
+        placement: SignaturePlacement,
+    ) -> Result<Option<SignedRequest>> {
+        if let Some(delegation) = self.delegation() {
+            delegation.check_files_may_be_read()?;
+        }
+
+        let signed = match (&self.access, store_request.scheme) {
+            (AccessMethod::Launcher(delegation), _) => {
+                let grant = delegation
+                    .as_ref()
+                    .and_then(|delegation| delegation.property(GRANT_PROPERTY));
+                let site = self.platform().site_url();
+                let request = launcher::store_request(&site, store_request, grant.as_deref())?;
+                SignedRequest::new(request, SignedBy::Nobody)
+            }
+            (AccessMethod::Keys(keys, _), AddressScheme::S3) => {
+                self.sign_for_s3(keys, store_request, placement).await?
+            }
+            (AccessMethod::Keys(keys, _), AddressScheme::Azure) => {
+                self.sign_for_azure(keys, store_request).await?
+            }
+            (AccessMethod::Keys(keys, _), AddressScheme::Google) => {
+                self.sign_for_google(keys, store_request).await?
+            }
+            (AccessMethod::Signer(signer), AddressScheme::S3) => {
+                let url = signer.url(store_request).await?;
+                SignedRequest::new(HttpRequest::get(url), SignedBy::Signer)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(signed))
     }
 
     /// Refuses to list a folder of a bundle or of a web server.
@@ -142,7 +171,9 @@ impl Connection {
                 self.check_host(&url, opened_origin).await?;
                 Ok(url)
             }
-            (AccessMethod::Keys(..) | AccessMethod::Signer(_), _) => {
+            (_, Some((AddressScheme::Other | AddressScheme::File, _)) | None)
+                if self.is_object_store() =>
+            {
                 Err(unmapped_location(location))
             }
             _ => {
@@ -166,55 +197,5 @@ impl Connection {
             ));
         }
         Ok(())
-    }
-
-    /// Signs a write of an object. The request still lacks its method, its headers and its body.
-    pub(super) async fn sign_write(
-        &self,
-        location: &str,
-        write: S3Write<'_>,
-    ) -> Result<SignedRequest> {
-        check_segments(location)?;
-        match (&self.access, s3_request_for(location, None)) {
-            (AccessMethod::Keys(keys, delegation), Some(read)) if has_key(read.path) => {
-                let s3_request = S3Request {
-                    write: Some(write),
-                    ..read
-                };
-                self.sign_with(keys, delegation.as_ref(), s3_request).await
-            }
-            _ => Err(Problem::new(
-                Cause::Refused,
-                "only an object in an S3 bucket is written, with keys",
-            )),
-        }
-    }
-
-    /// Signs under the catalog's grant where that applies, and otherwise with the user's keys.
-    async fn sign_with(
-        &self,
-        keys: &RefCell<KeySigning>,
-        delegation: Option<&AccessDelegation>,
-        s3_request: S3Request<'_>,
-    ) -> Result<SignedRequest> {
-        if let Some(delegation) = delegation
-            && let Some(delegated) = delegation.sign(s3_request).await?
-        {
-            return Ok(SignedRequest {
-                request: delegated.request,
-                signed_by: SignedBy::Catalog {
-                    generation: delegated.generation,
-                },
-            });
-        }
-
-        let keys = keys.borrow();
-        let url = keys.s3.url(s3_request, Validity::around(self.now_ms()))?;
-        Ok(SignedRequest {
-            request: HttpRequest::get(url),
-            signed_by: SignedBy::OwnKeys {
-                generation: keys.generation,
-            },
-        })
     }
 }

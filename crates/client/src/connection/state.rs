@@ -5,22 +5,24 @@ use std::rc::Rc;
 
 use icesonde_core::{PathResolution, PrefixMap, Problem, Result};
 
-use super::access_method::{AccessMethod, KeySigning};
+use super::access_method::AccessMethod;
 use super::key_spelling::{KeyCandidates, KeySpelling};
 use crate::address::{Address, AddressScheme};
 use crate::bundle::ShareBundle;
-use crate::ecs;
 use crate::http_client::HttpClient;
 use crate::platform::{LocalFiles, Platform};
 use crate::rest::AccessDelegation;
-use crate::settings::{ConnectionSettings, SIGNER};
+use crate::settings::{ConnectionSettings, SIGNER, WRITE_SETTINGS};
 use crate::signer::SignerClient;
+use crate::{ecs, launcher};
 
 /// Reads and writes the files of one store, with one way to sign its requests.
 pub struct Connection {
     pub(super) client: Rc<HttpClient>,
     pub(super) access: AccessMethod,
     pub(super) prefix_map: PrefixMap,
+    /// What the user has entered about encrypting and deleting files.
+    pub(super) entered_write_settings: ConnectionSettings,
     pub(super) spelling: Cell<KeySpelling>,
     pub(super) catalog_metadata: RefCell<Option<CatalogMetadata>>,
 }
@@ -33,7 +35,7 @@ pub(crate) struct CatalogMetadata {
 
 impl Connection {
     /// Connects to the store that `address` is on, and sends no request to it yet. `settings`
-    /// matter only for a location on S3, or one that they map there.
+    /// matter only for a location on an object store, or one that they map to S3.
     pub async fn new(
         platform: Rc<dyn Platform>,
         address: &Address,
@@ -41,7 +43,10 @@ impl Connection {
     ) -> Result<Rc<Self>> {
         let client = HttpClient::new(platform.clone());
         let access = match address.scheme {
-            AddressScheme::S3 | AddressScheme::Other if settings.has(SIGNER) => {
+            AddressScheme::Web => AccessMethod::Web(address.clone()),
+            AddressScheme::Demo => AccessMethod::Demo,
+            AddressScheme::Local => AccessMethod::Local(platform.local_files(&address.location)?),
+            _ if settings.has(SIGNER) => {
                 if !platform.is_site_signer(settings.get(SIGNER)).await {
                     return Err(Problem::bad_input(
                         "the signer is not one that this site's icesonde.json names",
@@ -52,22 +57,17 @@ impl Connection {
                 }
                 AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
-            AddressScheme::S3 | AddressScheme::Other => {
-                let keys = KeySigning::new(settings, &platform.site_url())?;
-                AccessMethod::Keys(Box::new(RefCell::new(keys)), None)
-            }
-            AddressScheme::Web => AccessMethod::Web(address.clone()),
-            AddressScheme::Demo => AccessMethod::Demo,
-            AddressScheme::Local => AccessMethod::Local(platform.local_files(&address.location)?),
+            _ => AccessMethod::for_store(&*platform, &address.location, settings, None)?,
         };
 
-        let prefix_map = if access.is_s3() {
+        let prefix_map = if access.is_object_store() {
             settings.prefix_map()?
         } else {
             PrefixMap::default()
         };
         Ok(Rc::new(Self {
             prefix_map,
+            entered_write_settings: settings.only(|name| WRITE_SETTINGS.contains(&name)),
             ..Self::with_access(client, access)
         }))
     }
@@ -88,20 +88,28 @@ impl Connection {
         ))
     }
 
-    /// Connects to the files of a REST catalog's table, under the access that the catalog grants.
+    /// Connects to the store behind a REST catalog, under the access that the catalog grants.
+    /// `metadata` is that of the table whose files are wanted, if there is one.
     pub(crate) fn delegated(
         delegation: AccessDelegation,
         settings: &ConnectionSettings,
-        metadata: CatalogMetadata,
+        metadata: Option<CatalogMetadata>,
     ) -> Result<Rc<Self>> {
         let client = delegation.client();
-        let keys = KeySigning::new(settings, &client.platform.site_url())?;
-        let access = AccessMethod::Keys(Box::new(RefCell::new(keys)), Some(delegation));
+        let location = metadata.as_ref().map_or("", |metadata| &metadata.location);
+        let access =
+            AccessMethod::for_store(&*client.platform, location, settings, Some(delegation))?;
         Ok(Rc::new(Self {
             prefix_map: settings.prefix_map()?,
-            catalog_metadata: RefCell::new(Some(metadata)),
+            catalog_metadata: RefCell::new(metadata),
+            entered_write_settings: settings.only(|name| WRITE_SETTINGS.contains(&name)),
             ..Self::with_access(client, access)
         }))
+    }
+
+    /// Gives the access that a REST catalog grants, if the connection is to the store behind one.
+    pub(crate) fn delegation(&self) -> Option<&AccessDelegation> {
+        self.access.delegation()
     }
 
     fn with_access(client: Rc<HttpClient>, access: AccessMethod) -> Self {
@@ -109,6 +117,7 @@ impl Connection {
             client,
             access,
             prefix_map: PrefixMap::default(),
+            entered_write_settings: ConnectionSettings::default(),
             spelling: Cell::new(KeySpelling::Literal),
             catalog_metadata: RefCell::new(None),
         }
@@ -138,9 +147,9 @@ impl Connection {
         }
     }
 
-    /// Whether the connection speaks the S3 API, with keys, without them, or through a signer.
-    pub fn is_s3(&self) -> bool {
-        self.access.is_s3()
+    /// Whether the connection speaks an object store's API, and so can list folders.
+    pub fn is_object_store(&self) -> bool {
+        self.access.is_object_store()
     }
 
     /// Whether the files are on this computer.
@@ -174,10 +183,11 @@ impl Connection {
 
     /// Gives where to look for a recorded location, under the prefix map and the spelling of keys.
     pub(super) fn key_candidates(&self, location: &str) -> KeyCandidates {
-        if !self.is_s3() {
+        if !self.is_object_store() {
             return KeyCandidates::only(location.to_owned());
         }
-        let literal = ecs::with_scheme(&self.prefix_map.apply(location));
+        let mapped = self.prefix_map.apply(location);
+        let literal = launcher::with_file_scheme(&ecs::with_scheme(&mapped));
         self.spelling.get().candidates(location, literal)
     }
 }

@@ -9,7 +9,7 @@ use send_wrapper::SendWrapper;
 
 use super::state::Connection;
 use crate::http::WantedBytes;
-use crate::s3::ListDepth;
+use crate::store_request::ListDepth;
 
 /// Wraps a connection because the trait asks for `Send`, although the page has one thread.
 struct ConnectionStorage<'a>(SendWrapper<&'a Connection>);

@@ -4,14 +4,14 @@ use icesonde_core::{Cause, Problem, Result};
 use rusty_s3::actions::CreateMultipartUpload;
 
 use super::access_method::AccessMethod;
+use super::renewal::SigningAttempts;
 use super::state::Connection;
-use crate::address::AddressScheme;
 use crate::ecs::MAX_OBJECT_BYTES;
 use crate::http::{FetchMode, HttpMethod, HttpRequest, HttpResponse, WantedBytes};
 use crate::network_diagnosis::Service;
 use crate::response::{failure, is_web_page, server_time};
-use crate::s3::{ListDepth, S3Write};
 use crate::settings::{ConnectionSettings, DELETE_ENABLED};
+use crate::store_request::{ListDepth, S3Write, StoreRequest};
 use crate::write_request::{
     Children, MultipartStep, WriteCondition, WriteRequest, WriteResponse, WriteStatus,
 };
@@ -24,10 +24,20 @@ enum RetryPolicy {
 }
 
 impl Connection {
-    /// Whether the page itself signs for an S3 store, which is the only kind of connection that can
-    /// write.
-    pub(crate) fn has_keys(&self) -> bool {
-        matches!(self.access, AccessMethod::Keys(..))
+    /// Whether the page or the launcher signs, as a signer, a bundle or a web server only reads.
+    pub(crate) fn can_sign_writes(&self) -> bool {
+        matches!(
+            self.access,
+            AccessMethod::Keys(..) | AccessMethod::Launcher(_)
+        )
+    }
+
+    /// Says why the launcher would forward no write, if this connection goes through it.
+    pub(crate) fn launcher_write_refusal(&self) -> Option<Problem> {
+        match self.access {
+            AccessMethod::Launcher(_) => self.platform().launcher()?.write_refusal,
+            _ => None,
+        }
     }
 
     /// Carries out a request to the store. It must come through [`crate::CatalogClient::perform`],
@@ -194,15 +204,16 @@ impl Connection {
 
     /// Gives the user's settings, overridden by those that a catalog gives for this location.
     fn write_settings(&self, location: &str) -> ConnectionSettings {
-        let AccessMethod::Keys(keys, delegation) = &self.access else {
-            return ConnectionSettings::default();
-        };
-        let settings = keys.borrow().settings.clone();
-        let Some(delegation) = delegation else {
-            return settings;
-        };
-        let path = AddressScheme::split(location).map_or(location, |(_, path)| path);
-        settings.merged(&delegation.write_settings(path))
+        let entered = self.entered_write_settings.clone();
+        match self
+            .delegation()
+            .zip(StoreRequest::for_location(location, None))
+        {
+            Some((delegation, store_request)) => {
+                entered.merged(&delegation.write_settings(store_request))
+            }
+            None => entered,
+        }
     }
 
     /// Gives where a recorded location is written, and refuses one that the prefix map changes.
@@ -223,9 +234,13 @@ impl Connection {
         retry_policy: RetryPolicy,
     ) -> Result<WriteResponse> {
         let explain = |problem| self.explain_write(location, write.method, problem);
-        let mut renewals = 0;
+        let store_request = StoreRequest::for_location(location, None);
+        let mut attempts = SigningAttempts::default();
         loop {
-            let signed = self.sign_write(location, write).await.map_err(explain)?;
+            let signed = self
+                .sign_write(location, write, attempts.placement())
+                .await
+                .map_err(explain)?;
             let request = http_request(&signed.request, write, body.clone());
             let reply = match retry_policy {
                 RetryPolicy::Retry => self
@@ -242,9 +257,12 @@ impl Connection {
             };
 
             if let Some(response) = final_response(&reply, location) {
+                if response.status == WriteStatus::Done {
+                    self.note_success(store_request, &signed);
+                }
                 return Ok(response);
             }
-            self.recover(location, None, &signed, &reply, &mut renewals)
+            self.recover(store_request, &signed, &reply, &mut attempts)
                 .await
                 .map_err(explain)?;
         }
@@ -286,12 +304,12 @@ fn http_request(signed: &HttpRequest, write: S3Write, body: Option<Vec<u8>>) -> 
         ..signed.clone()
     };
     for (name, value) in write.headers {
-        // A remote signer sends back the headers that it has signed.
-        let is_from_signer = signed
+        // A signature in headers comes with the headers that it covers.
+        let is_set = signed
             .headers
             .iter()
             .any(|(signed_name, _)| signed_name.eq_ignore_ascii_case(name));
-        if !is_from_signer {
+        if !is_set {
             request = request.with_header(name, value);
         }
     }

@@ -5,8 +5,8 @@ use instant_xml::FromXml;
 
 use super::head::ResponseHead;
 use crate::http::HttpResponse;
-use crate::s3::is_plain_name;
 use crate::time::{parse_http_date, parse_iso_time};
+use crate::urls::is_plain_name;
 
 #[derive(FromXml, Default)]
 #[xml(rename = "Error", rename_all = "PascalCase")]
@@ -61,6 +61,13 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
 
     match (status, code) {
         _ if head.is_transient() => problem(Cause::Unavailable, "the store is busy or failing"),
+        (_, "ContainerNotFound") => problem(Cause::NoBucket, "the account has no such container")
+            .with_remedy("Check the container's name."),
+        (_, "UserProjectMissing") => {
+            problem(Cause::BadInput, "the bucket makes its requesters pay")
+                .with_remedy("Enter the project that is to pay, under More settings.")
+        }
+        (_, "PublicAccessNotPermitted") => problem(Cause::Denied, "the store refused to serve it"),
         (_, "NoSuchBucket" | "InvalidBucketName") => {
             problem(Cause::NoBucket, "the store has no such bucket")
         }
@@ -91,7 +98,9 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
                 )
             }
         }
-        (_, "InvalidObjectState") => problem(Cause::Archived, "the object is in archive storage"),
+        (_, "InvalidObjectState" | "BlobArchived") => {
+            problem(Cause::Archived, "the object is in archive storage")
+        }
         (400 | 403, _) if is_about_kms => problem(
             Cause::KmsDenied,
             "the object is encrypted with a KMS key that may not be used",

@@ -9,25 +9,40 @@ use serde_json::Value as Json;
 use url::form_urlencoded;
 
 use super::refusal::{not_a_catalog, refusal, token_refusal};
-use super::sigv4;
+use super::route::CatalogRoute;
+use super::signing;
+use crate::address::is_web_url;
 use crate::http::{FetchMode, HttpRequest, is_valid_header};
 use crate::http_client::HttpClient;
-use crate::json::parse_json;
+use crate::json::{PropertyMap, parse_json};
+use crate::launcher;
 use crate::network_diagnosis::Service;
 use crate::response::{is_web_page, server_time};
 use crate::settings::{
-    CREDENTIAL, ConnectionSettings, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI,
+    CREDENTIAL, ConnectionSettings, HEADER_PREFIX, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME,
+    TOKEN, URI,
 };
+use crate::urls::origin_of;
 use crate::write_request::{WriteResponse, WriteStatus};
 
 /// The login to one catalog, which is renewed when it runs out.
 pub(super) struct AuthSession {
     client: Rc<HttpClient>,
     settings: RefCell<ConnectionSettings>,
+    /// The headers and the OAuth2 settings in the catalog's configuration, which the user's give
+    /// way to if they are overrides.
+    config: RefCell<AuthConfig>,
+    route: Option<CatalogRoute>,
     /// This is locked while a new token is on its way.
     token: Mutex<Option<BearerToken>>,
     /// Whether a call has succeeded. Until one has, the user is not asked for new secrets.
     has_worked: Cell<bool>,
+}
+
+#[derive(Default)]
+struct AuthConfig {
+    defaults: ConnectionSettings,
+    overrides: ConnectionSettings,
 }
 
 struct BearerToken {
@@ -47,13 +62,64 @@ pub(super) enum RestCall {
 
 impl AuthSession {
     /// Starts with the token in `settings`, if there is one. Nothing is sent yet.
-    pub(super) fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Self {
-        Self {
+    pub(super) fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Result<Self> {
+        Ok(Self {
+            route: CatalogRoute::new(&*client.platform, settings)?,
             client,
             token: Mutex::new(given_token(settings)),
             settings: RefCell::new(settings.clone()),
+            config: RefCell::default(),
             has_worked: Cell::new(false),
+        })
+    }
+
+    /// Uses from now on the headers, the token and the token server in the catalog's configuration.
+    pub(super) fn adopt_config(&self, defaults: &PropertyMap, overrides: &PropertyMap) {
+        // A credential that was entered for a token server of the user's choice goes nowhere else.
+        let takes_token_server = !self.settings.borrow().has(OAUTH_URI);
+        let about_login = |properties: &PropertyMap| {
+            let mut settings = ConnectionSettings::default();
+            for (name, value) in properties {
+                let is_usable = match name.strip_prefix(HEADER_PREFIX) {
+                    Some(header) => is_valid_header(header, value),
+                    None if name == OAUTH_URI => takes_token_server && is_web_url(value),
+                    None => [TOKEN, SCOPE].contains(&name.as_str()) && is_valid_header(name, value),
+                };
+                if is_usable {
+                    settings.set(name, value);
+                }
+            }
+            settings
+        };
+        self.config.replace(AuthConfig {
+            defaults: about_login(defaults),
+            overrides: about_login(overrides),
+        });
+
+        let settings = self.effective_settings();
+        if settings.get(TOKEN) != self.settings.borrow().get(TOKEN)
+            && let Some(mut token) = self.token.try_lock()
+        {
+            *token = given_token(&settings);
         }
+    }
+
+    fn effective_settings(&self) -> ConnectionSettings {
+        let config = self.config.borrow();
+        config
+            .defaults
+            .clone()
+            .merged(&self.settings.borrow())
+            .merged(&config.overrides)
+    }
+
+    /// Sends a request that has been signed for the catalog's own address through the site, if
+    /// that is the way to the catalog.
+    fn routed(&self, mut request: HttpRequest) -> HttpRequest {
+        if let Some(route) = &self.route {
+            request.url = route.apply(request.url);
+        }
+        request
     }
 
     /// Gives the user's settings, with the secrets that were entered last.
@@ -73,11 +139,7 @@ impl AuthSession {
     }
 
     /// Sends a request that is safe to repeat, and gives the body of a successful reply.
-    pub(super) async fn fetch_body(
-        &self,
-        request: HttpRequest,
-        table_token: Option<&str>,
-    ) -> Result<Vec<u8>> {
+    async fn fetch_body(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Vec<u8>> {
         let response = self.send(request, table_token, RestCall::Read).await?;
         match response.status {
             WriteStatus::Done => Ok(response.body),
@@ -99,12 +161,14 @@ impl AuthSession {
         let is_change = call == RestCall::Change;
         let mut has_retried = false;
         loop {
-            let settings = self.settings();
+            let entered = self.settings();
+            let settings = self.effective_settings();
             let token = match table_token {
                 Some(token) => Some(token.to_owned()),
                 None => self.current_token(&settings).await?,
             };
-            let authorized = self.authorize(request.clone(), &settings, token.as_deref())?;
+            let authorized =
+                self.routed(self.authorize(request.clone(), &settings, token.as_deref())?);
             let reply = match call {
                 RestCall::Read => self
                     .client
@@ -132,7 +196,9 @@ impl AuthSession {
             let secrets = settings
                 .clone()
                 .with("sent", token.as_deref().unwrap_or_default());
-            let problem = with_url(refusal(&reply, &secrets));
+            let from_launcher =
+                launcher::own_failure(&reply).filter(|_| settings.names_launcher_catalog());
+            let problem = with_url(from_launcher.unwrap_or_else(|| refusal(&reply, &secrets)));
             let may_have_taken_effect =
                 is_change && (reply.head.leaves_outcome_unknown() || (200..300).contains(&status));
             match status {
@@ -157,7 +223,7 @@ impl AuthSession {
                     *current = None;
                 }
                 has_retried = true;
-            } else if !is_login_stale || !self.replace_secrets(&settings, &problem).await {
+            } else if !is_login_stale || !self.replace_secrets(&entered, &problem).await {
                 return Err(problem);
             }
         }
@@ -201,7 +267,7 @@ impl AuthSession {
         }
 
         if is_sigv4 {
-            sigv4::sign(request, settings, self.client.now_ms())
+            signing::sign(request, settings, self.client.now_ms())
         } else {
             Ok(request)
         }
@@ -227,9 +293,14 @@ impl AuthSession {
 
     /// Exchanges the client credential for a token, at the token server's `url`.
     async fn fetch_token(&self, url: &str, settings: &ConnectionSettings) -> Result<BearerToken> {
-        let request = token_request(url, settings);
+        let request = self.routed(token_request(url, settings));
         let asked_ms = self.client.platform.now_ms();
-        let reply = self.client.send(&request, Service::Catalog).await?;
+        let service = if origin_of(url) == origin_of(settings.get(URI)) {
+            Service::Catalog
+        } else {
+            Service::TokenServer
+        };
+        let reply = self.client.send(&request, service).await?;
 
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
         let value = json["access_token"]

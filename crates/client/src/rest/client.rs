@@ -1,34 +1,29 @@
 //! Reads a REST catalog: its configuration, its listings, its views and its tables.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use icesonde_core::name::dotted_name;
 use icesonde_core::{Cause, Problem, Result};
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
-use serde_json::value::RawValue;
 use url::Url;
 
 use super::auth::AuthSession;
+use super::delegation_asked::DelegationAsked;
+use super::endpoints::AnnouncedEndpoints;
 use crate::catalog::ViewSql;
 use crate::http::HttpRequest;
 use crate::http_client::HttpClient;
-use crate::json::{items, members, parse_json, string_items};
+use crate::json::{PropertyMap, items, members, string_items};
 use crate::platform::Platform;
-use crate::settings::{
-    ACCESS_KEY_ID, ConnectionSettings, PREFIX, SIGNING_NAME, URI, VIEWS_SUPPORTED, WAREHOUSE,
-};
+use crate::settings::{ConnectionSettings, PREFIX, URI, VIEWS_SUPPORTED, WAREHOUSE};
 use crate::urls::{encode_segment, is_only_dots, origin_of};
 
 const MAX_PAGES: usize = 1000;
-const LIST_VIEWS: &str = "GET /v1/{prefix}/namespaces/{namespace}/views";
-const DELEGATION_HEADER: &str = "X-Iceberg-Access-Delegation";
 /// The spec's unit separator, percent-encoded.
 const DEFAULT_SEPARATOR: &str = "%1F";
-
-/// Properties as a catalog sends them, with each value as text.
-pub(super) type PropertyMap = BTreeMap<String, String>;
 
 /// A REST catalog whose configuration has been read.
 pub(crate) struct RestClient {
@@ -40,8 +35,11 @@ pub(crate) struct RestClient {
     pub(super) base: String,
     /// What goes between a namespace's levels in a URL. It is already percent-encoded.
     separator: String,
-    /// The requests that the catalog says it serves, each as its method and its path.
-    pub(super) endpoints: Vec<String>,
+    /// The URI that the catalog gives for itself, which may be another than it is reached at.
+    announced_uri: String,
+    pub(crate) endpoints: AnnouncedEndpoints,
+    /// The most that the catalog has not yet refused to give with a table.
+    pub(super) delegation_asked: RefCell<DelegationAsked>,
     /// The catalog's own defaults, under its overrides.
     pub(super) config: PropertyMap,
 }
@@ -51,14 +49,6 @@ pub(crate) struct RestClient {
 pub(crate) enum RestCollection {
     Tables,
     Views,
-}
-
-/// A catalog's reply for a table.
-pub(super) struct LoadTableResponse {
-    /// The metadata is left as text, as a snapshot id does not survive every JSON reader.
-    pub metadata: Vec<u8>,
-    /// Every member of the reply but `metadata`.
-    pub other_members: Json,
 }
 
 impl RestCollection {
@@ -77,7 +67,7 @@ impl RestClient {
         settings: &ConnectionSettings,
     ) -> Result<Rc<Self>> {
         let client = HttpClient::new(platform);
-        let auth = AuthSession::new(client.clone(), settings);
+        let auth = AuthSession::new(client.clone(), settings)?;
         let reply = fetch_config(&auth, settings).await?;
 
         let defaults: PropertyMap = members(&reply["defaults"]).collect();
@@ -93,7 +83,8 @@ impl RestClient {
 
         // The token goes to no other origin, and behind a proxy a catalog often names an address
         // that a browser cannot reach.
-        let uri = if origin_of(effective(URI)) == origin_of(settings.get(URI)) {
+        let is_behind_site = is_on_site(&client, settings.get(URI));
+        let uri = if origin_of(effective(URI)) == origin_of(settings.get(URI)) && !is_behind_site {
             effective(URI)
         } else {
             settings.get(URI)
@@ -103,10 +94,9 @@ impl RestClient {
             "" => DEFAULT_SEPARATOR,
             separator => separator,
         };
-        let mut endpoints = string_items(&reply["endpoints"]);
-        if effective(VIEWS_SUPPORTED) == "true" {
-            endpoints.push(LIST_VIEWS.to_owned());
-        }
+        let endpoints =
+            AnnouncedEndpoints::new(&reply["endpoints"], effective(VIEWS_SUPPORTED) == "true");
+        auth.adopt_config(&defaults, &overrides);
 
         Ok(Rc::new(Self {
             client,
@@ -114,7 +104,9 @@ impl RestClient {
             base: base_url(uri, effective(PREFIX))?,
             uri: uri.to_owned(),
             separator: separator.to_owned(),
+            announced_uri: effective(URI).trim_end_matches('/').to_owned(),
             endpoints,
+            delegation_asked: RefCell::default(),
             config: defaults.into_iter().chain(overrides).collect(),
         }))
     }
@@ -161,15 +153,25 @@ impl RestClient {
         }
     }
 
-    /// Joins the parts of a signer's URL. It must be on the catalog's origin, as the token goes to
-    /// it.
-    pub(super) fn same_origin_url(&self, base: &str, path: &str) -> Result<String> {
+    /// Joins the parts of a signer's URL. It must lead to the catalog's origin, as the token goes
+    /// to it.
+    pub(super) fn signer_url(&self, base: &str, path: &str) -> Result<String> {
         let joined = Url::parse(&format!("{}/", base.trim_end_matches('/')))
-            .and_then(|base| base.join(path.trim_start_matches('/')));
-        if let Ok(url) = joined
-            && origin_of(url.as_str()) == origin_of(&self.uri)
-        {
-            return Ok(url.into());
+            .and_then(|base| base.join(path.trim_start_matches('/')))
+            .map(String::from)
+            .unwrap_or_default();
+
+        // Behind a proxy, a catalog names its signer by the host and the path that it sees.
+        let below_uri = if is_on_site(&self.client, &self.uri) {
+            joined.find("/v1/").map(|start| &joined[start..])
+        } else {
+            joined.strip_prefix(&self.announced_uri)
+        };
+        if let Some(path) = below_uri.filter(|path| path.starts_with('/')) {
+            return Ok(format!("{}{path}", self.uri));
+        }
+        if !joined.is_empty() && origin_of(&joined) == origin_of(&self.uri) {
+            return Ok(joined);
         }
 
         let detail = format!(
@@ -180,6 +182,14 @@ impl RestClient {
             .with_remedy("Enter the catalog's URI under that host name, or keys of your own."))
     }
 
+    /// Says why the launcher would forward no write, if this is its catalog.
+    pub(crate) fn launcher_write_refusal(&self) -> Option<Problem> {
+        let launcher = self.client.platform.launcher()?;
+        launcher
+            .write_refusal
+            .filter(|_| self.auth.settings().names_launcher_catalog())
+    }
+
     /// Gathers the items of `member` from every page. `url_start` ends in `?` or `&`.
     async fn list_all_pages(&self, url_start: &str, member: &str) -> Result<Vec<Json>> {
         let mut listed = Vec::new();
@@ -188,7 +198,11 @@ impl RestClient {
             let url = format!("{url_start}pageToken={}", encode_segment(&token));
             let page = self.auth.fetch_json(HttpRequest::get(url), None).await?;
             listed.extend(items(&page[member]).cloned());
-            match page["next-page-token"].as_str().unwrap_or_default() {
+            // S3 Tables has been seen to use the second name.
+            let next_token = page["next-page-token"]
+                .as_str()
+                .or(page["nextPageToken"].as_str());
+            match next_token.unwrap_or_default() {
                 "" => return Ok(listed),
                 next if next == token => break,
                 next => token = next.to_owned(),
@@ -236,7 +250,9 @@ impl RestClient {
         collection: RestCollection,
         namespace: &[String],
     ) -> Result<BTreeSet<String>> {
-        if namespace.is_empty() || (collection == RestCollection::Views && !self.has_views()) {
+        if namespace.is_empty()
+            || (collection == RestCollection::Views && !self.endpoints.has_views())
+        {
             return Ok(BTreeSet::new());
         }
 
@@ -257,10 +273,6 @@ impl RestClient {
         Ok(names.map(str::to_owned).collect())
     }
 
-    fn has_views(&self) -> bool {
-        self.endpoints.iter().any(|endpoint| endpoint == LIST_VIEWS)
-    }
-
     /// Gives the SQL of a view's current version, in each dialect that it has.
     pub(crate) async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
         let url = self.entry_url(RestCollection::Views, name)?;
@@ -279,48 +291,6 @@ impl RestClient {
         Ok(texts.collect())
     }
 
-    /// Whether to ask the catalog for access to a table's files. Keys that were entered for the
-    /// store are used as they are, but those that sign for the catalog may not reach the store.
-    pub(super) fn wants_delegation(&self) -> bool {
-        let settings = self.auth.settings();
-        !settings.has(ACCESS_KEY_ID) || settings.has(SIGNING_NAME)
-    }
-
-    /// Makes a GET that asks for vended credentials or remote signing, if they are wanted.
-    pub(super) fn get_with_delegation(&self, url: String) -> HttpRequest {
-        let request = HttpRequest::get(url);
-        if self.wants_delegation() {
-            request.with_header(DELEGATION_HEADER, "vended-credentials,remote-signing")
-        } else {
-            request
-        }
-    }
-
-    /// Loads the table at `url`, with any access that the catalog grants to its files.
-    pub(super) async fn load_table(&self, url: String) -> Result<LoadTableResponse> {
-        let not_a_table = || {
-            Problem::new(
-                Cause::Corrupt,
-                "the catalog's reply holds no table metadata",
-            )
-            .in_file(&url)
-            .with_remedy("Check the catalog's URI.")
-        };
-        let request = self.get_with_delegation(url.clone());
-        let body = self.auth.fetch_body(request, None).await?;
-
-        let mut raw_members: BTreeMap<String, &RawValue> =
-            serde_json::from_slice(&body).map_err(|error| not_a_table().caused_by(error))?;
-        let metadata = raw_members.remove("metadata").ok_or_else(not_a_table)?;
-        let other_members = raw_members
-            .into_iter()
-            .map(|(name, raw)| (name, parse_json(raw.get().as_bytes()).unwrap_or_default()));
-        Ok(LoadTableResponse {
-            metadata: metadata.get().into(),
-            other_members: Json::Object(other_members.collect()),
-        })
-    }
-
     /// Gives a table's metadata location, if it has one, from a reply with no grant and with only
     /// the snapshots that refs name.
     pub(crate) async fn metadata_location(&self, name: &[String]) -> Result<Option<String>> {
@@ -331,6 +301,11 @@ impl RestClient {
         let reply = self.auth.fetch_json(HttpRequest::get(url), None).await?;
         Ok(reply["metadata-location"].as_str().map(str::to_owned))
     }
+}
+
+/// Whether a URI is on the page's own origin, and so leads through the site's proxy.
+fn is_on_site(client: &HttpClient, uri: &str) -> bool {
+    origin_of(uri) == origin_of(&client.platform.site_url())
 }
 
 async fn fetch_config(auth: &AuthSession, settings: &ConnectionSettings) -> Result<Json> {

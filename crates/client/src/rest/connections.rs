@@ -7,9 +7,7 @@ use icesonde_core::{Cause, Result};
 
 use super::client::{RestClient, RestCollection};
 use super::delegation::AccessDelegation;
-use crate::address::Address;
 use crate::connection::{CatalogMetadata, Connection};
-use crate::settings::{ConnectionSettings, WRITE_SETTINGS};
 
 /// A connection to the files of one of a REST catalog's tables.
 pub(crate) struct TableConnection {
@@ -39,25 +37,25 @@ impl RestClient {
             Some(location) => location.to_owned(),
             None => format!("{} (staged)", dotted_name(name)),
         };
+        let delegation = AccessDelegation::new(self.clone());
+        delegation.adopt(url, &table);
         let metadata = CatalogMetadata {
             location: metadata_location.clone(),
             text: table.metadata,
         };
-        let delegation = AccessDelegation::new(self.clone(), url, &table.other_members);
         Ok(TableConnection {
-            connection: Connection::delegated(delegation, &self.auth.settings(), metadata)?,
+            connection: Connection::delegated(delegation, &self.auth.settings(), Some(metadata))?,
             metadata_location,
         })
     }
 
-    /// Connects to the store with only the keys that the user has entered, under the catalog's
-    /// settings for writes.
-    pub(crate) async fn store_connection(&self) -> Result<Rc<Connection>> {
-        let from_catalog = ConnectionSettings::from_properties(self.config.clone())
-            .only(|name| WRITE_SETTINGS.contains(&name));
-        let settings = self.auth.settings().for_store().merged(&from_catalog);
-        // Only the scheme of the address matters.
-        let address = Address::parse("s3://bucket")?;
-        Connection::new(self.client.platform.clone(), &address, &settings).await
+    /// Connects to the store with the keys that the user has entered, until the catalog grants
+    /// access to a table that it has staged.
+    pub(crate) fn store_connection(self: &Rc<Self>) -> Result<Rc<Connection>> {
+        Connection::delegated(
+            AccessDelegation::new(self.clone()),
+            &self.auth.settings(),
+            None,
+        )
     }
 }

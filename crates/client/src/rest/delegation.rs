@@ -1,158 +1,83 @@
 //! The access that a catalog grants to one table's files: vended credentials, or remote signing.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures::lock::Mutex;
 use icesonde_core::{Cause, Problem, Result};
-use serde_json::{Value as Json, json};
-use url::Url;
+use serde_json::Value as Json;
 
-use super::client::{PropertyMap, RestClient};
-use crate::address::{AddressScheme, is_web_url};
+use super::client::RestClient;
+use super::grant::AccessGrant;
+use super::load_table::LoadTableResponse;
+use super::remote_signing::{RemoteSignatures, RemoteSigner};
 use crate::endpoint::{is_amazon, parse_endpoint};
-use crate::http::{FetchMode, HttpMethod, HttpRequest, is_valid_header};
+use crate::http::HttpRequest;
 use crate::http_client::HttpClient;
-use crate::json::{items, members, string_items};
-use crate::s3::{S3Client, S3Request, Validity};
+use crate::s3::S3Client;
 use crate::settings::{
-    ACCESS_KEY_ID, ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS,
+    ACCESS_KEY_ID, ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, REQUESTER_PAYS,
     WRITE_SETTINGS,
 };
+use crate::store_request::StoreRequest;
 
-const LOAD_CREDENTIALS: &str = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
-const EXPIRES_AT: &str = "s3.session-token-expires-at-ms";
 /// Keys are replaced this long before they expire, but no sooner than this after they came.
 const REFRESH_MARGIN_MS: i64 = 30_000;
-/// This is well within the 15 minutes for which a signature in headers holds.
-const SIGNATURE_CACHE_MS: i64 = 5 * 60 * 1000;
-const MAX_CACHED_SIGNATURES: usize = 1000;
 
-/// Signs requests for one table's files as its catalog allows, and refreshes the grant when it runs
-/// out.
+/// Holds a catalog's grant for one table's files, and refreshes it when it runs out.
 pub(crate) struct AccessDelegation {
     rest: Rc<RestClient>,
-    table_url: String,
+    /// The table's URL in the catalog, or `None` while the grant is for no table.
+    table_url: RefCell<Option<String>>,
     grant: RefCell<Rc<AccessGrant>>,
     /// This is locked while a new grant is on its way.
     refreshing: Mutex<()>,
-    /// What the remote signer has signed, by the method and the unsigned URL.
-    signatures: RefCell<HashMap<String, RemoteSignature>>,
+    signatures: RemoteSignatures,
 }
 
-/// How one path is reached under a catalog's grant.
+/// How one path on S3 is reached under a catalog's grant.
 pub(crate) enum DelegatedAccess {
     /// The user's own keys sign.
-    OwnKeys,
-    /// The catalog's keys sign, or nothing does if it gave none.
-    Vended {
-        s3: S3Client,
+    OwnKeys {
+        /// The bucket's region, if the catalog names it.
+        region: Option<String>,
+    },
+    /// The catalog's keys sign, or the catalog itself, or nothing does if it gave neither.
+    Granted {
+        s3: Box<S3Client>,
+        /// The generation of the grant, for [`AccessDelegation::refresh`].
+        generation: u32,
+        /// Whether the client has no keys, and the catalog signs each of its URLs.
+        is_signed_remotely: bool,
         /// When the keys expire, in milliseconds since 1970, if the catalog says so.
         expires_ms: Option<i64>,
     },
-    /// The catalog signs each URL that this client makes without keys.
-    RemoteSigning(S3Client),
-}
-
-/// A request that was signed under a catalog's grant.
-pub(crate) struct DelegatedRequest {
-    pub request: HttpRequest,
-    /// The generation of that grant, for [`AccessDelegation::refresh`].
-    pub generation: u32,
-}
-
-/// All that one reply of the catalog says about access to the table's files.
-struct AccessGrant {
-    /// The catalog's configuration, under the table's.
-    config: PropertyMap,
-    credentials: Vec<StorageCredential>,
-    remote_signing_config: Json,
-    received_ms: i64,
-    /// How many times the grant has been refreshed.
-    generation: u32,
-}
-
-/// Keys that the catalog vends for the paths below one prefix.
-struct StorageCredential {
-    /// The start of a `bucket/key`. It is empty if the keys are for every path.
-    prefix: String,
-    config: PropertyMap,
-}
-
-struct RemoteSignature {
-    request: HttpRequest,
-    signed_ms: i64,
-}
-
-impl StorageCredential {
-    fn parse(json: &Json) -> Option<Self> {
-        let location = json["prefix"].as_str()?;
-        let is_only_scheme = location.starts_with("s3") && !location.contains('/');
-        let prefix = if is_only_scheme {
-            ""
-        } else {
-            AddressScheme::split(location)?.1
-        };
-        Some(Self {
-            prefix: prefix.to_owned(),
-            config: members(&json["config"]).collect(),
-        })
-    }
-}
-
-impl AccessGrant {
-    fn new(rest: &RestClient, reply: &Json, generation: u32) -> Self {
-        let mut config = rest.config.clone();
-        config.extend(members(&reply["config"]));
-        Self {
-            config,
-            credentials: items(&reply["storage-credentials"])
-                .filter_map(StorageCredential::parse)
-                .collect(),
-            remote_signing_config: reply["remote-signing-config"].clone(),
-            received_ms: rest.client.platform.now_ms(),
-            generation,
-        }
-    }
-
-    fn get(&self, name: &str) -> Option<&str> {
-        self.config.get(name).map(String::as_str)
-    }
-
-    fn signs_remotely(&self) -> bool {
-        self.get("s3.remote-signing-enabled") == Some("true")
-            || self.remote_signing_config.is_object()
-    }
-
-    /// Gives the table's properties, under those of the longest prefix that matches `path`.
-    fn properties(&self, path: &str) -> PropertyMap {
-        let longest_match = self
-            .credentials
-            .iter()
-            .filter(|credential| path.starts_with(&credential.prefix))
-            .max_by_key(|credential| credential.prefix.len());
-
-        let mut properties = self.config.clone();
-        if let Some(credential) = longest_match {
-            properties.retain(|name, _| name != EXPIRES_AT && !S3_KEYS.contains(&name.as_str()));
-            properties.extend(credential.config.clone());
-        }
-        properties
-    }
 }
 
 impl AccessDelegation {
-    /// Takes the first grant from the catalog's `reply` for the table at `table_url`.
-    pub(super) fn new(rest: Rc<RestClient>, table_url: String, reply: &Json) -> Self {
-        let grant = RefCell::new(Rc::new(AccessGrant::new(&rest, reply, 0)));
+    /// Starts with only what the catalog's own configuration says of its store.
+    pub(super) fn new(rest: Rc<RestClient>) -> Self {
+        let grant = RefCell::new(Rc::new(AccessGrant::new(&rest, &Json::Null, 0)));
         Self {
             rest,
-            table_url,
+            table_url: RefCell::new(None),
             grant,
             refreshing: Mutex::new(()),
-            signatures: RefCell::default(),
+            signatures: RemoteSignatures::default(),
         }
+    }
+
+    /// Takes the grant in the catalog's reply for the table at `table_url`, which may be staged.
+    pub(super) fn adopt(&self, table_url: String, table: &LoadTableResponse) {
+        self.table_url.replace(Some(table_url));
+        let mut grant = AccessGrant::new(&self.rest, &table.other_members, self.generation() + 1);
+        grant.refusal.clone_from(&table.delegation_refusal);
+        self.replace_grant(grant);
+    }
+
+    fn replace_grant(&self, grant: AccessGrant) {
+        self.grant.replace(Rc::new(grant));
+        self.signatures.clear();
     }
 
     /// Gives the catalog's HTTP client, which the table's connection shares.
@@ -164,14 +89,30 @@ impl AccessDelegation {
         self.grant.borrow().clone()
     }
 
-    /// Gives what the catalog demands of a write or a delete at `path`, which is `bucket/key`.
-    pub(crate) fn write_settings(&self, path: &str) -> ConnectionSettings {
-        ConnectionSettings::from_properties(self.grant().properties(path))
+    /// Gives a number that grows with each new grant.
+    pub(crate) fn generation(&self) -> u32 {
+        self.grant().generation
+    }
+
+    /// Gives one of the properties that the catalog has sent for the table.
+    pub(crate) fn property(&self, name: &str) -> Option<String> {
+        self.grant().get(name).map(str::to_owned)
+    }
+
+    /// Says why the catalog gave no access to the table's files, if it refused to.
+    pub(crate) fn refusal(&self) -> Option<Problem> {
+        self.grant().refusal.clone()
+    }
+
+    /// Gives what the catalog demands of a write or a delete.
+    pub(crate) fn write_settings(&self, store_request: StoreRequest) -> ConnectionSettings {
+        self.grant()
+            .settings(store_request)
             .only(|name| WRITE_SETTINGS.contains(&name))
     }
 
-    /// Decides how a request is signed, after refreshing keys that are about to expire.
-    pub(crate) async fn access(&self, s3_request: S3Request<'_>) -> Result<DelegatedAccess> {
+    /// Fails if the catalog forbids clients to read the table's manifests themselves.
+    pub(crate) fn check_files_may_be_read(&self) -> Result<()> {
         if self.grant().get("scan-planning-mode") == Some("server") {
             let detail = "the catalog requires that scans are planned on its server, so the \
                           table's files are not read";
@@ -180,169 +121,129 @@ impl AccessDelegation {
                  show.",
             ));
         }
-        self.refresh_if_due(s3_request.path).await?;
+        Ok(())
+    }
 
+    /// Gives the settings that the catalog offers for a request, after refreshing a secret that is
+    /// about to expire.
+    pub(crate) async fn offered_settings(
+        &self,
+        store_request: StoreRequest<'_>,
+    ) -> Result<ConnectionSettings> {
         let grant = self.grant();
-        let properties = grant.properties(s3_request.path);
-        let offered = ConnectionSettings::from_properties(properties.clone())
-            .only(|name| name.starts_with("s3."));
+        let client = &self.rest.client;
+        let expires_soon = grant.expires_ms(store_request).is_some_and(|expires_ms| {
+            expires_ms.saturating_sub(REFRESH_MARGIN_MS) < client.now_ms()
+        });
+        if expires_soon && client.platform.now_ms() > grant.received_ms + REFRESH_MARGIN_MS {
+            self.refresh(grant.generation, store_request).await?;
+        }
+        Ok(self.grant().settings(store_request))
+    }
+
+    /// Decides how a request to S3 is signed.
+    pub(crate) async fn s3_access(
+        &self,
+        store_request: StoreRequest<'_>,
+    ) -> Result<DelegatedAccess> {
+        let offered = self.offered_settings(store_request).await?;
+        let grant = self.grant();
         let entered = self.rest.auth.settings();
 
         let offers_access = offered.has(ACCESS_KEY_ID) || grant.signs_remotely();
         if entered.has(ACCESS_KEY_ID) && !(offers_access && self.rest.wants_delegation()) {
             check_keys_fit_store(&entered, &offered)?;
-            return Ok(DelegatedAccess::OwnKeys);
+            let region = offered.value(REGION).map(str::to_owned);
+            return Ok(DelegatedAccess::OwnKeys { region });
         }
 
         let settings = store_settings(offered, &entered);
         let s3 = S3Client::new(&settings, &self.rest.client.platform.site_url())?;
-        if s3.is_anonymous() && grant.signs_remotely() {
-            Ok(DelegatedAccess::RemoteSigning(s3))
-        } else {
-            let expires_ms = keys_expiry_ms(&properties);
-            Ok(DelegatedAccess::Vended { s3, expires_ms })
-        }
+        Ok(DelegatedAccess::Granted {
+            is_signed_remotely: s3.is_anonymous() && grant.signs_remotely(),
+            s3: Box::new(s3),
+            generation: grant.generation,
+            expires_ms: grant.expires_ms(store_request),
+        })
     }
 
-    /// Signs a request under the grant, or gives `None` where the user's own keys are to sign.
-    pub(crate) async fn sign(&self, s3_request: S3Request<'_>) -> Result<Option<DelegatedRequest>> {
-        let access = self.access(s3_request).await?;
-        let generation = self.grant().generation;
-        let validity = Validity::around(self.rest.client.now_ms());
-        let request = match access {
-            DelegatedAccess::OwnKeys => return Ok(None),
-            DelegatedAccess::Vended { s3, .. } => HttpRequest::get(s3.url(s3_request, validity)?),
-            DelegatedAccess::RemoteSigning(s3) => {
-                let url = s3.direct_url(s3_request, validity)?.into();
-                self.sign_remotely(&s3, s3_request, url).await?
-            }
+    /// Has the catalog sign a request. If it refuses, it is asked once more under a new grant, as
+    /// the address of Nessie's signer expires.
+    pub(crate) async fn sign_remotely(
+        &self,
+        s3: &S3Client,
+        store_request: StoreRequest<'_>,
+    ) -> Result<HttpRequest> {
+        let table_url = self.table_url.borrow().clone().unwrap_or_default();
+        let sign = async |grant: &AccessGrant| {
+            let signer = RemoteSigner {
+                rest: &self.rest,
+                grant,
+                table_url: &table_url,
+            };
+            self.signatures.sign(signer, s3, store_request).await
         };
-        Ok(Some(DelegatedRequest {
-            request,
-            generation,
-        }))
-    }
+        let is_refusal = |problem: &Problem| {
+            matches!(
+                problem.cause,
+                Cause::BadInput | Cause::Denied | Cause::WrongKey
+            )
+        };
 
-    async fn refresh_if_due(&self, path: &str) -> Result<()> {
         let grant = self.grant();
-        let client = &self.rest.client;
-        let expires_soon = keys_expiry_ms(&grant.properties(path)).is_some_and(|expires_ms| {
-            expires_ms.saturating_sub(REFRESH_MARGIN_MS) < client.now_ms()
-        });
-        if expires_soon && client.platform.now_ms() > grant.received_ms + REFRESH_MARGIN_MS {
-            self.refresh(grant.generation).await?;
+        let mut outcome = sign(&grant).await;
+        if outcome.as_ref().is_err_and(is_refusal)
+            && self.refresh(grant.generation, store_request).await?
+        {
+            outcome = sign(&self.grant()).await;
         }
-        Ok(())
+        match outcome {
+            Err(problem) if store_request.listing.is_some() && is_refusal(&problem) => {
+                let detail = "the catalog signs requests for single files, but not for a listing";
+                Err(Problem::new(Cause::NotListable, detail).with_remedy(
+                    "To list the table's folder, enter keys of your own under Storage.",
+                ))
+            }
+            outcome => outcome,
+        }
     }
 
-    /// Asks the catalog for a new grant, unless the one of this generation has been replaced
-    /// already.
-    pub(crate) async fn refresh(&self, generation: u32) -> Result<()> {
+    /// Asks the catalog for a new grant for a request, unless the one of this generation has been
+    /// replaced already. It gives false if there is no table to ask about.
+    pub(crate) async fn refresh(
+        &self,
+        generation: u32,
+        store_request: StoreRequest<'_>,
+    ) -> Result<bool> {
         let _refreshing = self.refreshing.lock().await;
         let old = self.grant();
         if old.generation != generation {
-            return Ok(());
+            return Ok(true);
         }
+        let Some(table_url) = self.table_url.borrow().clone() else {
+            return Ok(false);
+        };
 
+        // The catalog's path for credentials renews none of the keys in the table's `config`.
         let rest = &self.rest;
-        let serves_credentials = rest
-            .endpoints
-            .iter()
-            .any(|endpoint| endpoint == LOAD_CREDENTIALS);
-        let grant = if serves_credentials && !old.credentials.is_empty() {
-            let request = rest.get_with_delegation(format!("{}/credentials", self.table_url));
+        if rest.endpoints.has_credentials() && old.has_credential_for(store_request) {
+            let request =
+                rest.with_delegation(HttpRequest::get(format!("{table_url}/credentials")));
             let reply = rest.auth.fetch_json(request, old.get("token")).await?;
-            AccessGrant {
-                config: old.config.clone(),
-                ..AccessGrant::new(rest, &reply, generation + 1)
-            }
+            let mut grant = AccessGrant::new(rest, &reply, generation + 1);
+            grant.config.clone_from(&old.config);
+            grant
+                .remote_signing_config
+                .clone_from(&old.remote_signing_config);
+            self.replace_grant(grant);
         } else {
-            let url = format!("{}?snapshots=refs", self.table_url);
-            let table = rest.load_table(url).await?;
-            AccessGrant::new(rest, &table.other_members, generation + 1)
-        };
-
-        self.grant.replace(Rc::new(grant));
-        self.signatures.borrow_mut().clear();
-        Ok(())
+            let table = rest
+                .load_table(format!("{table_url}?snapshots=refs"))
+                .await?;
+            self.adopt(table_url, &table);
+        }
+        Ok(true)
     }
-
-    /// Has the catalog sign the unsigned `url` of a request, unless it did so a short while ago.
-    async fn sign_remotely(
-        &self,
-        s3: &S3Client,
-        s3_request: S3Request<'_>,
-        url: String,
-    ) -> Result<HttpRequest> {
-        let grant = self.grant();
-        let now_ms = self.rest.client.platform.now_ms();
-        let (method, headers) = match s3_request.write {
-            Some(write) => (write.method.name(), write.headers),
-            None => (HttpMethod::Get.name(), &[][..]),
-        };
-        let cache_key = format!("{method} {url}");
-        if let Some(cached) = self.signatures.borrow().get(&cache_key)
-            && now_ms < cached.signed_ms + SIGNATURE_CACHE_MS
-        {
-            return Ok(cached.request.clone());
-        }
-
-        let signer_url = self.signer_url(&grant)?;
-        let headers: HashMap<_, _> = headers
-            .iter()
-            .map(|(name, value)| (name, [value]))
-            .collect();
-        let mut body = json!({
-            "region": s3.region,
-            "uri": url,
-            "method": method,
-            "headers": headers,
-        });
-        let config = &grant.remote_signing_config;
-        if config["properties"].is_object() {
-            body["properties"] = config["properties"].clone();
-        }
-        let post = HttpRequest::post(&signer_url, "application/json", body.to_string());
-        let post = with_headers(post, &config["headers"]);
-        let reply = self.rest.auth.fetch_json(post, grant.get("token")).await?;
-        let request = signed_request(s3, &reply).map_err(|problem| problem.in_file(&signer_url))?;
-
-        let mut signatures = self.signatures.borrow_mut();
-        if signatures.len() >= MAX_CACHED_SIGNATURES {
-            signatures.clear();
-        }
-        let signature = RemoteSignature {
-            request: request.clone(),
-            signed_ms: now_ms,
-        };
-        signatures.insert(cache_key, signature);
-        Ok(request)
-    }
-
-    /// Gives the table's own path for signing, or else the signer that the grant's properties name.
-    fn signer_url(&self, grant: &AccessGrant) -> Result<String> {
-        let property = |name: &str| grant.get(name).or(grant.get(&format!("s3.{name}")));
-        let base = property("signer.uri");
-        let path = property("signer.endpoint");
-        let signs_by_table = grant.remote_signing_config.is_object()
-            || self
-                .rest
-                .endpoints
-                .iter()
-                .any(|endpoint| endpoint.ends_with("/sign"));
-
-        if base.is_none() && path.is_none() && signs_by_table {
-            return Ok(format!("{}/sign", self.table_url));
-        }
-        self.rest.same_origin_url(
-            base.unwrap_or(&self.rest.uri),
-            path.unwrap_or("v1/aws/s3/sign"),
-        )
-    }
-}
-
-fn keys_expiry_ms(properties: &PropertyMap) -> Option<i64> {
-    properties.get(EXPIRES_AT)?.parse().ok()
 }
 
 /// Refuses to use keys that were entered for Amazon S3 when the catalog names another store.
@@ -366,7 +267,8 @@ fn store_settings(offered: ConnectionSettings, entered: &ConnectionSettings) -> 
     // The user's endpoint wins, as a catalog often knows its store by a name that only its own
     // network has. The catalog's region wins.
     let offered_region = offered.get(REGION).to_owned();
-    let route = entered.only(|name| [ENDPOINT, REGION, PATH_STYLE, PROXY_PATH].contains(&name));
+    let route = entered
+        .only(|name| [ENDPOINT, REGION, PATH_STYLE, PROXY_PATH, REQUESTER_PAYS].contains(&name));
     let mut settings = offered.merged(&route);
     if !offered_region.is_empty() {
         settings.set(REGION, &offered_region);
@@ -382,36 +284,4 @@ fn store_settings(offered: ConnectionSettings, entered: &ConnectionSettings) -> 
         settings.set(PATH_STYLE, "");
     }
     settings
-}
-
-/// Makes the request that a remote signer's reply describes.
-fn signed_request(s3: &S3Client, reply: &Json) -> Result<HttpRequest> {
-    let url = reply["uri"]
-        .as_str()
-        .filter(|uri| is_web_url(uri))
-        .and_then(|uri| Url::parse(uri).ok())
-        .ok_or_else(|| {
-            Problem::new(Cause::WrongService, "the signer's reply holds no URL")
-                .with_remedy("Check the catalog's remote signing.")
-        })?;
-    let request = HttpRequest {
-        mode: FetchMode::Private,
-        ..HttpRequest::get(s3.through_proxy(url))
-    };
-    Ok(with_headers(request, &reply["headers"]))
-}
-
-/// Sets the valid headers of a JSON object that has one value, or a list of them, for each name.
-/// The browser sets `Host` itself.
-fn with_headers(mut request: HttpRequest, headers: &Json) -> HttpRequest {
-    for (name, values) in headers.as_object().into_iter().flatten() {
-        let value = match values.as_str() {
-            Some(value) => value.to_owned(),
-            None => string_items(values).join(","),
-        };
-        if is_valid_header(name, &value) && !name.eq_ignore_ascii_case("host") {
-            request = request.with_header(name, &value);
-        }
-    }
-    request
 }

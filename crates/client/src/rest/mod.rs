@@ -4,8 +4,14 @@ mod auth;
 mod client;
 mod connections;
 mod delegation;
+mod delegation_asked;
+mod endpoints;
+mod grant;
+mod load_table;
 mod refusal;
-mod sigv4;
+mod remote_signing;
+mod route;
+mod signing;
 mod write_requests;
 
 pub(crate) use self::client::{RestClient, RestCollection};

@@ -37,11 +37,13 @@ pub(super) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Pr
             "the server redirects, and secrets are not sent on",
         )
         .with_remedy("Enter the address that it redirects to."),
-        401 | 403 if settings.secrets().is_empty() => problem(
-            Cause::Denied,
-            "the catalog wants a login",
-            "Enter a token, a client credential, or keys for SigV4.",
-        ),
+        401 | 403 if settings.secrets().is_empty() && !settings.names_launcher_catalog() => {
+            problem(
+                Cause::Denied,
+                "the catalog wants a login",
+                "Enter a token, a client credential, or keys for SigV4.",
+            )
+        }
         403 if is_sigv4 && (is_about("signature expired") || is_about("not yet current")) => {
             problem(
                 Cause::ClockSkew,
@@ -105,10 +107,21 @@ pub(super) fn token_refusal(reply: &HttpResponse, settings: &ConnectionSettings)
             cause: Cause::WrongKey,
             ..problem
         };
-        wrong_key.with_remedy(
-            "Check the credential, written as id:secret, and the scope. Polaris wants \
-             PRINCIPAL_ROLE:ALL.",
-        )
+        // Okta and Entra ID refuse any such request that has an Origin header.
+        let is_about_browser = ["PKCE", "Proof Key", "AADSTS9002326"]
+            .iter()
+            .any(|words| wrong_key.detail.contains(words));
+        let check = "Check the credential, written as id:secret, and the scope.";
+        let way_round = "Paste a bearer token, or open the catalog with the launcher.";
+        wrong_key.with_remedy(if is_about_browser {
+            format!("This token server takes no client credential from a web page. {way_round}")
+        } else if settings.foreign_token_server().is_some() {
+            format!(
+                "{check} Okta and Entra ID take no client credential from a web page. {way_round}"
+            )
+        } else {
+            format!("{check} Polaris wants PRINCIPAL_ROLE:ALL.")
+        })
     } else if problem.cause == Cause::Unavailable {
         problem
     } else {

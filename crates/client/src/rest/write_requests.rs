@@ -7,11 +7,12 @@ use serde_json::value::RawValue;
 
 use super::auth::RestCall;
 use super::client::{RestClient, RestCollection};
+use super::load_table::LoadTableResponse;
 use crate::connection::Connection;
 use crate::http::{FetchMode, HttpMethod, HttpRequest};
 use crate::json::parse_json;
 use crate::urls::is_only_dots;
-use crate::write_request::{Children, RestResource, WriteRequest, WriteResponse};
+use crate::write_request::{Children, RestResource, WriteRequest, WriteResponse, WriteStatus};
 
 impl RestClient {
     /// Carries out a request to the catalog, and passes any other on to `store`.
@@ -41,7 +42,7 @@ impl RestClient {
                 self.get(self.resource_url(&RestResource::Namespace(namespace))?)
                     .await
             }
-            WriteRequest::Stage { namespace, body } => self.stage(namespace, body).await,
+            WriteRequest::Stage { table, body } => self.stage(store, &table, body).await,
             WriteRequest::Call { resource, body } => self.change(&resource, body).await,
             for_store => store.perform(for_store).await,
         }
@@ -85,11 +86,25 @@ impl RestClient {
         })
     }
 
-    async fn stage(&self, namespace: Vec<String>, body: String) -> Result<WriteResponse> {
-        let url = self.resource_url(&RestResource::Tables(namespace))?;
+    /// Stages a table, and has `store` write its first files under the access that comes with it.
+    async fn stage(
+        &self,
+        store: &Connection,
+        table: &[String],
+        body: String,
+    ) -> Result<WriteResponse> {
+        let table_url = self.entry_url(RestCollection::Tables, table)?;
+        let namespace = table.split_last().map_or(table, |(_, namespace)| namespace);
+        let url = self.resource_url(&RestResource::Tables(namespace.to_vec()))?;
         let request = HttpRequest::post(&url, "application/json", body);
-        let response = self.auth.send(request, None, RestCall::Change).await?;
-        Ok(without_grant(response))
+
+        let reply = self.send_with_delegation(request, RestCall::Change).await?;
+        if reply.response.status == WriteStatus::Done
+            && let Some(delegation) = store.delegation()
+        {
+            delegation.adopt(table_url, &LoadTableResponse::parse(&reply, &url)?);
+        }
+        Ok(without_grant(reply.response))
     }
 
     async fn change(&self, resource: &RestResource, body: Option<String>) -> Result<WriteResponse> {

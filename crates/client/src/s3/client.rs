@@ -1,39 +1,22 @@
-//! Makes the URLs of S3 requests, which are presigned if there are keys.
+//! Makes S3 requests, which are signed if there are keys.
 
-use std::time::Duration;
-
-use icesonde_core::{Problem, Result};
-use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
+use icesonde_core::{Cause, Problem, Result};
+use rusty_s3::{Bucket, Credentials, UrlStyle};
 use url::{Position, Url};
 
-use super::list_objects::{ListDepth, ListRequest};
-use crate::endpoint::{is_amazon, parse_endpoint};
-use crate::http::HttpMethod;
-use crate::settings::{ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS};
-use crate::urls::{is_only_dots, origin_of};
+use crate::endpoint::{amazon_host, is_amazon, is_in_domain, parse_endpoint};
+use crate::http::{FetchMode, HttpMethod, HttpRequest};
+use crate::settings::{
+    ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, REQUESTER_PAYS, S3_KEYS,
+};
+use crate::sigv4::{HeaderSigner, S3_SERVICE};
+use crate::store_request::{ListDepth, StoreRequest};
+use crate::urls::{encode_query, is_plain_name};
 
 /// The region that is signed for where the settings name none.
 pub(crate) const DEFAULT_REGION: &str = "us-east-1";
 
-/// What a URL is wanted for. With neither a listing nor a write, it is a GET of an object.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct S3Request<'a> {
-    /// The object as `bucket/key`.
-    pub path: &'a str,
-    /// If this is given, `path` is a prefix to list.
-    pub listing: Option<ListRequest<'a>>,
-    pub write: Option<S3Write<'a>>,
-}
-
-/// The parts of a write that its signature covers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct S3Write<'a> {
-    pub method: HttpMethod,
-    /// The parameters of the query, sorted by name.
-    pub query: &'a [(&'static str, String)],
-    /// The headers, with their names in lower case. MinIO refuses user metadata that is not signed.
-    pub headers: &'a [(String, String)],
-}
+const REQUEST_PAYER: &str = "x-amz-request-payer";
 
 /// When a signature starts to hold, and for how long.
 #[derive(Debug, Clone, Copy)]
@@ -43,19 +26,23 @@ pub(crate) struct Validity {
 }
 
 impl Validity {
-    /// Gives an hour that is dated back, so that a clock that runs fast does no harm.
+    /// Gives an hour from about now. It is dated back only a little, as a bucket's policy may limit
+    /// a signature's age.
     pub(crate) fn around(now_ms: i64) -> Self {
         Self {
-            from_ms: now_ms - 15 * 60 * 1000,
+            from_ms: now_ms - 30 * 1000,
             seconds: 3600,
         }
     }
 }
 
-/// An object's key, or a prefix of keys, with the bucket that it is in.
-struct BucketKey<'a> {
-    bucket: Bucket,
-    key: &'a str,
+/// Where in a request its signature goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SignaturePlacement {
+    /// The URL is presigned, so that a read needs no CORS preflight.
+    Query,
+    /// The signature is in the `Authorization` header, for a store that refuses presigned URLs.
+    Headers,
 }
 
 /// An S3 endpoint, and the keys for it if there are any. It sends nothing itself.
@@ -67,6 +54,8 @@ pub(crate) struct S3Client {
     /// the bucket decide.
     path_style: Option<bool>,
     credentials: Option<Credentials>,
+    /// Whether each request says that its sender pays for it.
+    is_requester_paying: bool,
     /// The URL that takes the place of the endpoint's origin, once a URL is signed.
     proxy: Option<String>,
 }
@@ -83,7 +72,7 @@ impl S3Client {
 
         let endpoint = match settings.value(ENDPOINT) {
             Some(typed) => parse_endpoint(typed, "endpoint")?,
-            None => parse_endpoint(&format!("s3.{region}.amazonaws.com"), "endpoint")?,
+            None => parse_endpoint(&amazon_host("s3", region), "endpoint")?,
         };
         let path_style = parse_path_style(settings)?;
         if path_style == Some(false) && endpoint.domain().is_none() {
@@ -98,8 +87,21 @@ impl S3Client {
             region: region.to_owned(),
             path_style,
             credentials: parse_credentials(settings)?,
-            proxy: proxy_url(settings, site)?,
+            is_requester_paying: settings.flag(REQUESTER_PAYS)? == Some(true),
+            proxy: settings.proxy_url(PROXY_PATH, site)?,
         })
+    }
+
+    /// Makes a client of another service that takes S3's URLs in path style, with no signature.
+    pub(crate) fn unsigned_at(endpoint: Url) -> Self {
+        Self {
+            endpoint,
+            region: DEFAULT_REGION.to_owned(),
+            path_style: Some(true),
+            credentials: None,
+            is_requester_paying: false,
+            proxy: None,
+        }
     }
 
     /// Whether the endpoint has a path, which is often a bucket's name put there by mistake.
@@ -119,12 +121,6 @@ impl S3Client {
             .is_some_and(|credentials| credentials.token().is_some())
     }
 
-    /// Gives the URL to fetch, through the proxy if there is one. It may be a bearer secret: never
-    /// show or log it.
-    pub(crate) fn url(&self, request: S3Request, validity: Validity) -> Result<String> {
-        Ok(self.through_proxy(self.direct_url(request, validity)?))
-    }
-
     /// Moves a signed URL of the endpoint to the proxy, if there is one.
     pub(crate) fn through_proxy(&self, url: Url) -> String {
         match &self.proxy {
@@ -133,82 +129,120 @@ impl S3Client {
         }
     }
 
-    /// Gives the URL on the endpoint itself, which is the one that a signature covers.
-    pub(crate) fn direct_url(&self, request: S3Request, validity: Validity) -> Result<Url> {
-        let BucketKey { bucket, key } = self.split_path(request.path)?;
-        let credentials = self.credentials.as_ref();
-        let lifetime = Duration::from_secs(validity.seconds);
-        let time = signing_time(validity);
-
-        if let Some(listing) = request.listing {
-            let mut action = bucket.list_objects_v2(credentials);
-            action.with_prefix(key);
-            if listing.depth == ListDepth::Direct {
-                action.with_delimiter("/");
-            }
-            if let Some(limit) = listing.limit {
-                action.with_max_keys(limit.into());
-            }
-            if let Some(token) = listing.token {
-                action.with_continuation_token(token);
-            }
-            Ok(action.sign_with_time(lifetime, &time))
-        } else if let Some(write) = request.write {
-            Ok(self.write_url(bucket.object_url(key), write, validity))
-        } else {
-            let action = bucket.get_object(credentials, key);
-            Ok(action.sign_with_time(lifetime, &time))
-        }
+    /// Whether the store is known to refuse this request as a presigned URL. S3 Tables refuses
+    /// any, and R2 documents no presigned POST.
+    pub(crate) fn refuses_presigned(&self, request: StoreRequest) -> bool {
+        request.bucket().ends_with("--table-s3")
+            || (request.method() == HttpMethod::Post
+                && is_in_domain(&self.endpoint, ".r2.cloudflarestorage.com"))
     }
 
-    fn write_url(&self, mut url: Url, write: S3Write, validity: Validity) -> Url {
-        let query = write
-            .query
-            .iter()
-            .map(|(name, value)| (*name, value.as_str()));
-        let Some(keys) = &self.credentials else {
-            for (name, value) in query {
-                url.query_pairs_mut().append_pair(name, value);
-            }
-            return url;
+    /// Makes the request to send, through the proxy if there is one. A write still lacks its body.
+    pub(crate) fn sign(
+        &self,
+        request: StoreRequest,
+        placement: SignaturePlacement,
+        now_ms: i64,
+    ) -> Result<HttpRequest> {
+        let (Some(keys), SignaturePlacement::Headers) = (&self.credentials, placement) else {
+            return Ok(HttpRequest::get(
+                self.presigned_url(request, Validity::around(now_ms))?,
+            ));
         };
-        let method = match write.method {
+
+        let url = self.unsigned_url(request)?;
+        let unsigned = HttpRequest {
+            method: request.method(),
+            headers: self.headers_to_sign(request),
+            mode: FetchMode::Private,
+            ..HttpRequest::get(url.as_str())
+        };
+        let signer = HeaderSigner {
+            key_id: keys.key(),
+            secret: keys.secret(),
+            token: keys.token(),
+            region: &self.region,
+            service: S3_SERVICE,
+        };
+        Ok(HttpRequest {
+            url: self.through_proxy(url),
+            ..signer.sign(unsigned, now_ms)?
+        })
+    }
+
+    /// Gives the headers that a signature in headers must cover, besides its own.
+    pub(crate) fn headers_to_sign(&self, request: StoreRequest) -> Vec<(String, String)> {
+        let mut headers = request.headers().to_vec();
+        if self.is_requester_paying {
+            headers.push((REQUEST_PAYER.to_owned(), "requester".to_owned()));
+        }
+        headers
+    }
+
+    /// Gives the URL on the endpoint itself, with no signature.
+    pub(crate) fn unsigned_url(&self, request: StoreRequest) -> Result<Url> {
+        let mut url = self.url_without_query(request)?;
+        let query = encode_query(&query_of(request));
+        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
+        Ok(url)
+    }
+
+    /// Gives the URL to fetch, through the proxy if there is one. With keys it is a bearer secret:
+    /// never show or log it.
+    pub(crate) fn presigned_url(
+        &self,
+        request: StoreRequest,
+        validity: Validity,
+    ) -> Result<String> {
+        let Some(keys) = &self.credentials else {
+            return Ok(self.through_proxy(self.unsigned_url(request)?));
+        };
+
+        let mut query = query_of(request);
+        if self.is_requester_paying {
+            query.push((REQUEST_PAYER, "requester".to_owned()));
+        }
+        let mut headers: Vec<_> = request
+            .headers()
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+            .collect();
+        headers.sort_unstable();
+        let method = match request.method() {
             HttpMethod::Get => rusty_s3::Method::Get,
             HttpMethod::Post => rusty_s3::Method::Post,
             HttpMethod::Put => rusty_s3::Method::Put,
             HttpMethod::Delete => rusty_s3::Method::Delete,
         };
-        let mut headers: Vec<_> = write
-            .headers
-            .iter()
-            .map(|(name, value)| (name.as_str(), value.as_str()))
-            .collect();
-        headers.sort_unstable();
-        rusty_s3::signing::sign(
+        let url = rusty_s3::signing::sign(
             &signing_time(validity),
             method,
-            url,
+            self.url_without_query(request)?,
             keys.key(),
             keys.secret(),
             keys.token(),
             &self.region,
             validity.seconds,
-            query,
+            query.iter().map(|(name, value)| (*name, value.as_str())),
             headers.into_iter(),
-        )
+        );
+        Ok(self.through_proxy(url))
     }
 
-    fn split_path<'a>(&self, path: &'a str) -> Result<BucketKey<'a>> {
-        let (name, key) = path.split_once('/').unwrap_or((path, ""));
+    /// Gives the object's URL, or for a listing the bucket's.
+    fn url_without_query(&self, request: StoreRequest) -> Result<Url> {
+        let name = request.bucket();
+        check_bucket_kind(name)?;
         let invalid = || Problem::bad_input("the bucket's name is not valid");
         if !is_plain_name(name) {
             return Err(invalid());
         }
-        // Amazon's wildcard certificate does not cover a dotted bucket name.
-        let path_style = self
-            .path_style
-            .unwrap_or(!is_amazon(&self.endpoint) || name.contains('.'));
-        let style = if path_style {
+
+        // Amazon's wildcard certificate does not cover a dotted bucket name, and Aliyun OSS takes
+        // no path style.
+        let prefers_virtual_host = (is_amazon(&self.endpoint) && !name.contains('.'))
+            || is_in_domain(&self.endpoint, ".aliyuncs.com");
+        let style = if self.path_style.unwrap_or(!prefers_virtual_host) {
             UrlStyle::Path
         } else {
             UrlStyle::VirtualHost
@@ -220,17 +254,58 @@ impl S3Client {
             self.region.clone(),
         )
         .map_err(|_| invalid())?;
-        Ok(BucketKey { bucket, key })
+        Ok(match request.listing {
+            Some(_) => bucket.base_url().clone(),
+            None => bucket.object_url(request.key()),
+        })
+    }
+
+    /// Whether a refusal may only mean that the bucket wants its requesters to pay.
+    pub(crate) fn may_want_payment(&self) -> bool {
+        is_amazon(&self.endpoint) && !self.is_requester_paying
     }
 }
 
-/// Whether the text has only ASCII letters, digits and `-._`, and is not only dots. Such a name is
-/// safe in a host or a path.
-pub(crate) fn is_plain_name(text: &str) -> bool {
-    !is_only_dots(text)
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+/// Gives the parameters of a request's query, sorted by name.
+fn query_of(request: StoreRequest) -> Vec<(&'static str, String)> {
+    let Some(listing) = request.listing else {
+        return request
+            .write
+            .map_or_else(Vec::new, |write| write.query.to_vec());
+    };
+    let delimiter = (listing.depth == ListDepth::Direct).then_some("/");
+    let parameters = [
+        ("continuation-token", listing.token.map(str::to_owned)),
+        ("delimiter", delimiter.map(str::to_owned)),
+        ("encoding-type", Some("url".to_owned())),
+        ("list-type", Some("2".to_owned())),
+        ("max-keys", listing.limit.map(|limit| limit.to_string())),
+        ("prefix", Some(request.key().to_owned())),
+    ];
+    parameters
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect()
+}
+
+/// Refuses the kinds of bucket that Amazon addresses or signs for in other ways.
+fn check_bucket_kind(name: &str) -> Result<()> {
+    let (kind, remedy) = if name.ends_with(".mrap") {
+        (
+            "a Multi-Region Access Point",
+            "Open one of the buckets behind it.",
+        )
+    } else if name.starts_with("arn:") {
+        (
+            "an access point's ARN",
+            "Write the access point's alias in the place of the bucket.",
+        )
+    } else if name.ends_with("--x-s3") {
+        ("an S3 Express directory bucket", "Read it with an engine.")
+    } else {
+        return Ok(());
+    };
+    Err(Problem::new(Cause::Unsupported, format!("{kind} cannot be read here")).with_remedy(remedy))
 }
 
 /// rusty-s3 takes the time of a signature only as a jiff timestamp. All our other times go through
@@ -244,14 +319,7 @@ fn parse_path_style(settings: &ConnectionSettings) -> Result<Option<bool>> {
     if settings.has(PROXY_PATH) {
         return Ok(Some(true));
     }
-    match settings.get(PATH_STYLE).to_ascii_lowercase().as_str() {
-        "" => Ok(None),
-        "true" => Ok(Some(true)),
-        "false" => Ok(Some(false)),
-        _ => Err(Problem::bad_input(
-            "s3.path-style-access is not true or false",
-        )),
-    }
+    settings.flag(PATH_STYLE)
 }
 
 fn parse_credentials(settings: &ConnectionSettings) -> Result<Option<Credentials>> {
@@ -264,18 +332,4 @@ fn parse_credentials(settings: &ConnectionSettings) -> Result<Option<Credentials
         [id, secret, ""] => Ok(Some(Credentials::new(id, secret))),
         [id, secret, token] => Ok(Some(Credentials::new_with_token(id, secret, token))),
     }
-}
-
-fn proxy_url(settings: &ConnectionSettings, site: &str) -> Result<Option<String>> {
-    let Some(path) = settings.value(PROXY_PATH) else {
-        return Ok(None);
-    };
-    let path = path.trim_matches('/');
-    if !path.split('/').all(is_plain_name) {
-        return Err(
-            Problem::bad_input("the proxy path is not a path on this site")
-                .with_remedy("Write it as /store."),
-        );
-    }
-    Ok(Some(format!("{}/{path}", origin_of(site))))
 }

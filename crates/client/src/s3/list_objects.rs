@@ -1,74 +1,53 @@
-//! The requests and replies of ListObjectsV2.
+//! Reads the replies of ListObjectsV2.
 
 use icesonde_core::{Cause, ListedFile, Problem, Result};
 use rusty_s3::actions::ListObjectsV2;
 
+use crate::store_request::ListPage;
 use crate::time::parse_iso_time;
-
-/// Which page of a listing is wanted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct ListRequest<'a> {
-    pub depth: ListDepth,
-    /// The most names that the page may have, or `None` for the store's own limit.
-    pub limit: Option<u16>,
-    /// The token that the page before gave, or `None` for the first page.
-    pub token: Option<&'a str>,
-}
-
-/// How far below a folder a listing goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ListDepth {
-    /// It has only what is directly in the folder.
-    Direct,
-    /// It has the files of every folder below, too.
-    All,
-}
-
-/// One page of a ListObjectsV2 reply, or several together. Names are below the listed folder.
-#[derive(Debug, Default)]
-pub struct ListPage {
-    /// The objects, without the markers that stand for folders.
-    pub files: Vec<ListedFile>,
-    /// The names of the folders, without a slash at their end. Only a direct listing has any.
-    pub folders: Vec<String>,
-    /// The token that asks for the next page, or `None` after the last.
-    pub next_token: Option<String>,
-}
 
 impl ListPage {
     /// Reads a ListObjectsV2 reply. `prefix` is the `bucket/key` that was listed, of which all up
     /// to the last `/` is the folder.
     pub fn parse(body: &[u8], prefix: &str) -> Result<Self> {
         let text = String::from_utf8_lossy(body);
-        let reply = ListObjectsV2::parse_response(&text)
+        let reply = ListObjectsV2::parse_response(&in_amazon_namespace(&text))
             .map_err(|error| unreadable_listing(&text).caused_by(error))?;
 
-        let depth = prefix.matches('/').count();
-        let below_folder = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();
         let files = reply
             .contents
             .iter()
             .filter(|object| !object.key.ends_with('/'))
             .map(|object| ListedFile {
-                name: below_folder(&object.key),
+                name: object.key.clone(),
                 size: object.size,
                 modified_ms: object.last_modified.as_deref().and_then(parse_iso_time),
             });
         let folders = reply
             .common_prefixes
             .iter()
-            .map(|folder| {
-                below_folder(&folder.prefix)
-                    .trim_end_matches('/')
-                    .to_owned()
-            })
-            .filter(|name| !name.is_empty());
+            .map(|folder| folder.prefix.clone());
 
-        Ok(Self {
+        let page = Self {
             files: files.collect(),
             folders: folders.collect(),
             next_token: reply.next_continuation_token,
-        })
+        };
+        Ok(page.below_folder_of(prefix))
+    }
+}
+
+/// rusty-s3 takes only Amazon's XML namespace. Google has another, and some stores give none.
+fn in_amazon_namespace(text: &str) -> String {
+    const ROOT: &str = "<ListBucketResult";
+    let content = text
+        .split_once(ROOT)
+        .and_then(|(_, rest)| rest.split_once('>'));
+    match content {
+        Some((_, content)) => {
+            format!(r#"{ROOT} xmlns="http://s3.amazonaws.com/doc/2006-03-01/">{content}"#)
+        }
+        None => text.to_owned(),
     }
 }
 

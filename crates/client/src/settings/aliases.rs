@@ -3,9 +3,9 @@
 use icesonde_core::name::trim_pasted;
 
 use super::names::{
-    ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION, SCOPE,
-    SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE,
-    is_known,
+    ACCESS_KEY_ID, AZURE_SAS_TOKEN, CREDENTIAL, ENDPOINT, GOOGLE_TOKEN, GOOGLE_USER_PROJECT,
+    OAUTH_URI, PATH_STYLE, PREFIX, REGION, REQUESTER_PAYS, SCOPE, SECRET_ACCESS_KEY, SESSION_TOKEN,
+    SIGNING_NAME, SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE, is_known,
 };
 use super::values::ConnectionSettings;
 
@@ -14,7 +14,23 @@ const BASE_KEY: &str = "s3.base.key";
 
 /// Each setting with its aliases, which have spaces between them and are [`normalized`]. An earlier
 /// alias wins over a later one.
-const ALIASES: [(&str, &str); 16] = [
+const ALIASES: [(&str, &str); 20] = [
+    (
+        REQUESTER_PAYS,
+        "s3.requester.pays hive.s3.requester.pays.enabled fs.s3a.requester.pays.enabled",
+    ),
+    (
+        AZURE_SAS_TOKEN,
+        "adls.sas.token azure.storage.sas.token fs.azure.sas.fixed.token",
+    ),
+    (
+        GOOGLE_TOKEN,
+        "google.oauth.access.token cloudsdk.auth.access.token",
+    ),
+    (
+        GOOGLE_USER_PROJECT,
+        "gcs.user.project fs.gs.requester.pays.project.id",
+    ),
     (
         ENDPOINT,
         "s3.endpoint ecs.s3.endpoint fs.s3a.endpoint hive.s3.endpoint aws.endpoint.url.s3 \
@@ -48,7 +64,8 @@ const ALIASES: [(&str, &str); 16] = [
     ),
     (
         SSE_TYPE,
-        "hive.s3.sse.type fs.s3a.encryption.algorithm fs.s3a.server.side.encryption.algorithm",
+        "s3.server.side.encryption hive.s3.sse.type fs.s3a.encryption.algorithm \
+         fs.s3a.server.side.encryption.algorithm",
     ),
     (
         SSE_KEY,

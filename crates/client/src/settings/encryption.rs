@@ -15,6 +15,8 @@ impl ConnectionSettings {
         let kind = match typed.trim_start_matches("sse-") {
             "none" => "",
             "aes256" => "s3",
+            "aws:kms" => "kms",
+            "aws:kms:dsse" => "dsse-kms",
             "c" | "customer" => "custom",
             other => other,
         };

@@ -1,5 +1,7 @@
 //! The names of the settings, and which of them are secret.
 
+use crate::address::AddressScheme;
+
 /// The setting for the address of the S3 API. Without it, the store is Amazon S3.
 pub const ENDPOINT: &str = "s3.endpoint";
 
@@ -28,6 +30,29 @@ pub const SSE_KEY: &str = "s3.sse.key";
 /// The setting that forbids deleting files if it is `false`.
 pub const DELETE_ENABLED: &str = "s3.delete-enabled";
 
+/// The setting that has the sender of each request pay for it, as some buckets demand, if it is
+/// `true`.
+pub const REQUESTER_PAYS: &str = "s3.requester-pays";
+
+/// The setting for a shared access signature of Azure Storage. With a dot and an account's name or
+/// host after it, it is for that account alone.
+pub const AZURE_SAS_TOKEN: &str = "adls.sas-token";
+
+/// The setting for a Microsoft Entra token for Azure Storage.
+pub const AZURE_TOKEN: &str = "adls.token";
+
+/// The setting for the address of an account's Blob service, in place of the one in a location.
+pub const AZURE_ENDPOINT: &str = "adls.endpoint";
+
+/// The setting for an OAuth2 access token of Google Cloud Storage.
+pub const GOOGLE_TOKEN: &str = "gcs.oauth2.token";
+
+/// The setting for the address of Google Cloud Storage, in place of the usual one.
+pub const GOOGLE_ENDPOINT: &str = "gcs.service.host";
+
+/// The setting for the project that pays for requests to a requester-pays bucket of Google's.
+pub const GOOGLE_USER_PROJECT: &str = "gcs.user-project";
+
 /// The setting for where recorded paths are read instead, with one `from = to` on each line.
 pub const PREFIX_MAP: &str = "prefix-map";
 
@@ -39,6 +64,9 @@ pub const SIGNER: &str = "signer";
 
 /// The setting for the address of a REST catalog, up to but without `/v1`.
 pub const URI: &str = "uri";
+
+/// The setting for a path on the site's own origin that forwards to the catalog's host.
+pub const CATALOG_PROXY_PATH: &str = "catalog-proxy-path";
 
 /// The setting for the warehouse that a REST catalog is asked for. With no `uri`, it is the folder
 /// whose listing is the catalog.
@@ -95,8 +123,17 @@ pub(crate) const OAUTH_EXTRAS: [&str; 2] = ["audience", "resource"];
 /// The settings that a writer must obey, which a catalog may give too.
 pub(crate) const WRITE_SETTINGS: [&str; 3] = [SSE_TYPE, SSE_KEY, DELETE_ENABLED];
 
-/// The settings that decide where a secret is sent, and who can read what is written with it.
-pub(super) const AUDIENCE: [&str; 8] = [
+/// The settings that say where requests to a store go.
+pub const STORE_ADDRESSES: [&str; 4] = [ENDPOINT, AZURE_ENDPOINT, GOOGLE_ENDPOINT, PROXY_PATH];
+
+/// The settings that decide where a secret is sent, who pays for its use, and who can read what is
+/// written with it.
+pub(super) const AUDIENCE: [&str; 13] = [
+    AZURE_ENDPOINT,
+    GOOGLE_ENDPOINT,
+    GOOGLE_USER_PROJECT,
+    REQUESTER_PAYS,
+    CATALOG_PROXY_PATH,
     ENDPOINT,
     REGION,
     PROXY_PATH,
@@ -144,5 +181,29 @@ pub(super) fn is_known(name: &str) -> bool {
         || name.starts_with(HEADER_PREFIX)
         || S3_KEYS.contains(&name)
         || REST_KEYS.contains(&name)
-        || [TOKEN, CREDENTIAL].contains(&name)
+        || name.starts_with(AZURE_SAS_TOKEN) && !name.contains("expires")
+        || [TOKEN, CREDENTIAL, AZURE_TOKEN, GOOGLE_TOKEN].contains(&name)
 }
+
+/// Gives what the names of the settings for this kind of store start with.
+pub(crate) fn store_prefix(scheme: AddressScheme) -> &'static str {
+    match scheme {
+        AddressScheme::Azure => "adls.",
+        AddressScheme::Google => "gcs.",
+        _ => "s3.",
+    }
+}
+
+/// Whether a setting is about a store of any kind, and not about a catalog.
+pub(crate) fn is_about_store(name: &str) -> bool {
+    [
+        AddressScheme::S3,
+        AddressScheme::Azure,
+        AddressScheme::Google,
+    ]
+    .into_iter()
+    .any(|scheme| name.starts_with(store_prefix(scheme)))
+}
+
+/// What the URI of the launcher's catalog starts with. The catalog's name follows.
+pub(crate) const LAUNCHER_CATALOG_SCHEME: &str = "launcher://";

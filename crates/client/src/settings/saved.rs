@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use url::Url;
 
 use super::aliases::is_understood;
-use super::names::{ENDPOINT, OAUTH_URI, SIGNER, URI};
+use super::names::{ENDPOINT, OAUTH_URI, SIGNER, URI, is_about_store};
 use super::values::ConnectionSettings;
 use crate::address::Address;
 use crate::json::{items, members, parse_json};
@@ -26,7 +26,7 @@ pub enum AuthKind {
     /// It needs no secret.
     #[default]
     None,
-    /// It needs an access key, for the store or for a catalog's SigV4.
+    /// It needs a store's keys, SAS or token, or keys for a catalog's SigV4.
     Keys,
     /// It needs a REST catalog's token, credential or header.
     Token,
@@ -45,7 +45,7 @@ impl AuthKind {
     /// Tells the kind of secret that these settings hold. It never gives [`Self::Presigned`].
     pub fn from_settings(settings: &ConnectionSettings) -> Self {
         let secrets = settings.secrets();
-        let is_key = |name: &str| name.starts_with("s3.") || name.starts_with("rest.");
+        let is_key = |name: &str| is_about_store(name) || name.starts_with("rest.");
         if secrets.is_empty() {
             Self::None
         } else if secrets.iter().all(|(name, _)| is_key(name)) {

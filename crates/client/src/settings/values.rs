@@ -7,11 +7,13 @@ use icesonde_core::name::trim_pasted;
 use icesonde_core::{PrefixMap, Problem, Result};
 
 use super::names::{
-    AUDIENCE, ENDPOINT, HEADER_PREFIX, OAUTH_URI, PATH_STYLE, PREFIX_MAP, PROXY_PATH, SIGNER, URI,
-    WAREHOUSE, is_public,
+    AUDIENCE, AZURE_SAS_TOKEN, ENDPOINT, HEADER_PREFIX, LAUNCHER_CATALOG_SCHEME, OAUTH_URI,
+    PATH_STYLE, PREFIX_MAP, PROXY_PATH, SIGNER, STORE_ADDRESSES, URI, WAREHOUSE, is_about_store,
+    is_public, store_prefix,
 };
 use crate::address::AddressScheme;
 use crate::endpoint::{is_amazon, parse_endpoint};
+use crate::urls::{is_plain_name, origin_of};
 
 /// The settings of a store and its catalog, by name. An empty value means that a setting is not
 /// given. `Debug` leaves out the secrets.
@@ -106,18 +108,63 @@ impl ConnectionSettings {
     /// Whether these settings would send what a catalog vends to a store of their own choice, which
     /// a link may not do unasked.
     pub fn redirects_vended_keys(&self) -> bool {
-        self.has(URI) && (self.has(ENDPOINT) || self.has(PROXY_PATH))
+        self.has(URI) && STORE_ADDRESSES.iter().any(|name| self.has(name))
     }
 
     /// Copies the settings, without those that only a REST catalog uses.
     #[must_use]
     pub fn for_store(&self) -> Self {
         self.only(|name| {
-            name.starts_with("s3.") || [PREFIX_MAP, PROXY_PATH, SIGNER, WAREHOUSE].contains(&name)
+            is_about_store(name) || [PREFIX_MAP, PROXY_PATH, SIGNER, WAREHOUSE].contains(&name)
         })
     }
 
-    /// Whether a bucket's name is part of the host, or the store is Amazon's. Any bucket's owner
+    /// Copies the settings, without those of the kinds of store that `scheme` is not.
+    #[must_use]
+    pub(crate) fn without_other_stores(&self, scheme: AddressScheme) -> Self {
+        self.only(|name| !is_about_store(name) || name.starts_with(store_prefix(scheme)))
+    }
+
+    /// Gives the kind of store that a location is read from, after the prefix map.
+    pub fn store_of(&self, location: &str) -> Option<AddressScheme> {
+        let mapped = self.prefix_map().unwrap_or_default().apply(location);
+        AddressScheme::split(&mapped).map(|(scheme, _)| scheme)
+    }
+
+    /// Whether the settings say how to reach a store, by a secret, an address or a signer.
+    pub fn has_own_store_access(&self) -> bool {
+        self.has(SIGNER)
+            || !self.for_store().secrets().is_empty()
+            || STORE_ADDRESSES.iter().any(|name| self.has(name))
+    }
+
+    /// Reads a setting that is `true` or `false`, in any letter case.
+    pub(crate) fn flag(&self, name: &str) -> Result<Option<bool>> {
+        match self.get(name).to_ascii_lowercase().as_str() {
+            "" => Ok(None),
+            "true" => Ok(Some(true)),
+            "false" => Ok(Some(false)),
+            _ => Err(Problem::bad_input(format!("{name} is not true or false"))),
+        }
+    }
+
+    /// Gives the URL of the proxy path in the setting `name`. `site` is the page's URL, on whose
+    /// origin the path lies.
+    pub(crate) fn proxy_url(&self, name: &str, site: &str) -> Result<Option<String>> {
+        let Some(path) = self.value(name) else {
+            return Ok(None);
+        };
+        let path = path.trim_matches('/');
+        if !path.split('/').all(is_plain_name) {
+            return Err(
+                Problem::bad_input("the proxy path is not a path on this site")
+                    .with_remedy("Write it as /store, or as /catalog."),
+            );
+        }
+        Ok(Some(format!("{}/{path}", origin_of(site))))
+    }
+
+    /// Whether a bucket's name is part of the host, or the store is a cloud's. Any bucket's owner
     /// may then log the requests for it.
     pub fn has_foreign_buckets(&self) -> bool {
         let endpoint = parse_endpoint(self.get(ENDPOINT), "").ok();
@@ -165,7 +212,7 @@ impl ConnectionSettings {
     pub(crate) fn scrub(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for (_, secret) in self.secrets().iter() {
-            for part in secret.split([':', ' ']).filter(|part| part.len() > 3) {
+            for part in secret.split([':', ' ', '&']).filter(|part| part.len() > 3) {
                 text = text.replace(part, "…");
             }
         }
@@ -179,6 +226,17 @@ impl ConnectionSettings {
             .collect();
         let text = words.join(" ");
         text.trim_end_matches('.').chars().take(300).collect()
+    }
+
+    /// Whether the catalog is the one that the launcher was started on.
+    pub(crate) fn names_launcher_catalog(&self) -> bool {
+        self.get(URI).starts_with(LAUNCHER_CATALOG_SCHEME)
+    }
+
+    /// Whether there is a SAS token, for any account.
+    pub fn has_sas_token(&self) -> bool {
+        self.iter()
+            .any(|(name, _)| name.starts_with(AZURE_SAS_TOKEN))
     }
 }
 

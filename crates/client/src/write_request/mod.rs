@@ -70,8 +70,8 @@ pub enum WriteRequest {
     },
     /// Has the catalog draft a table without creating it, and gives the metadata's text.
     Stage {
-        /// The levels of the namespace that the table is to be in.
-        namespace: Vec<String>,
+        /// The namespace's levels, and then the table's own name.
+        table: Vec<String>,
         /// The JSON of the request to create the table.
         body: String,
     },

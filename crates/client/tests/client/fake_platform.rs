@@ -9,11 +9,14 @@ use icesonde_client::platform::{
     AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes,
 };
 use icesonde_client::response::ResponseHead;
-use icesonde_client::{Address, Connection, ConnectionSettings, Platform};
+use icesonde_client::{
+    Address, CatalogClient, Connection, ConnectionSettings, OpenRequest, Opened, Platform,
+    open_location,
+};
 use icesonde_core::{Problem, Result};
 
 /// 2026-03-01 12:00 UTC.
-const NOW_MS: i64 = 1_772_366_400_000;
+pub const NOW_MS: i64 = 1_772_366_400_000;
 
 type Server = dyn Fn(&HttpRequest) -> Option<(u16, String)>;
 
@@ -22,7 +25,10 @@ type Server = dyn Fn(&HttpRequest) -> Option<(u16, String)>;
 pub struct FakePlatform {
     server: Box<Server>,
     pub urls: RefCell<Vec<String>>,
+    pub requests: RefCell<Vec<HttpRequest>>,
     pub paused_ms: Cell<u32>,
+    /// The headers of every reply.
+    pub head: RefCell<ResponseHead>,
 }
 
 impl FakePlatform {
@@ -30,7 +36,9 @@ impl FakePlatform {
         Rc::new(Self {
             server: Box::new(server),
             urls: RefCell::default(),
+            requests: RefCell::default(),
             paused_ms: Cell::new(0),
+            head: RefCell::default(),
         })
     }
 
@@ -41,11 +49,37 @@ impl FakePlatform {
         settings: &ConnectionSettings,
         location: &str,
     ) -> Result<()> {
+        read(&*self.connect(opened, settings)?, location)
+    }
+
+    pub fn connect(
+        self: &Rc<Self>,
+        opened: &str,
+        settings: &ConnectionSettings,
+    ) -> Result<Rc<Connection>> {
         let address = Address::parse(opened)?;
-        let settings = settings.cleaned()?;
-        let connection = block_on(Connection::new(self.clone(), &address, &settings))?;
-        block_on(connection.read(location, WantedBytes::Whole))?;
-        Ok(())
+        block_on(Connection::new(
+            self.clone(),
+            &address,
+            &settings.cleaned()?,
+        ))
+    }
+
+    /// Opens the REST catalog at `https://c.example`, unless the settings name another.
+    pub fn catalog(self: &Rc<Self>, pairs: &[(&str, &str)]) -> Result<Rc<CatalogClient>> {
+        let settings = settings(&[("uri", "https://c.example")]).merged(&settings(pairs));
+        match block_on(open_location(
+            self.clone(),
+            &OpenRequest::new("", settings),
+            None,
+        ))? {
+            Opened::Catalog { catalog, .. } => Ok(catalog),
+            Opened::Data { .. } => panic!("it is no catalog"),
+        }
+    }
+
+    pub fn last_request(&self) -> HttpRequest {
+        self.requests.borrow().last().unwrap().clone()
     }
 }
 
@@ -73,11 +107,12 @@ impl Platform for FakePlatform {
 
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
         self.urls.borrow_mut().push(request.url.clone());
+        self.requests.borrow_mut().push(request.clone());
         let (status, body) = (self.server)(request).ok_or(FetchError::NoAnswer)?;
         Ok(HttpResponse {
             head: ResponseHead {
                 status,
-                ..ResponseHead::default()
+                ..self.head.borrow().clone()
             },
             body: Box::new(body.into_bytes()),
             file_size: None,
@@ -107,4 +142,23 @@ impl Platform for FakePlatform {
     fn local_files(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
         Err(Problem::cancelled())
     }
+}
+
+pub fn read(connection: &Connection, location: &str) -> Result<()> {
+    block_on(connection.read(location, WantedBytes::Whole))?;
+    Ok(())
+}
+
+/// Gives a request's header, or nothing if it has none of that name.
+pub fn header<'a>(request: &'a HttpRequest, name: &str) -> &'a str {
+    let found = request
+        .headers
+        .iter()
+        .find(|(given, _)| given.eq_ignore_ascii_case(name));
+    found.map_or("", |(_, value)| value)
+}
+
+/// Connects to the files of the catalog's table `db.t`.
+pub fn table_connection(catalog: &CatalogClient) -> Result<Rc<Connection>> {
+    block_on(catalog.connection(Some(&["db".into(), "t".into()])))
 }

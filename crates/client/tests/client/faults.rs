@@ -18,7 +18,8 @@ fn endpoint_settings(endpoint: &str) -> icesonde_client::ConnectionSettings {
 
 #[test]
 fn only_what_may_pass_is_tried_again() {
-    for (status, tries, paused_ms) in [(503, 8, 6350), (429, 8, 6350), (403, 1, 0), (404, 1, 0)] {
+    // A refused presigned URL is tried once more, with its signature in headers.
+    for (status, tries, paused_ms) in [(503, 8, 6350), (429, 8, 6350), (403, 2, 0), (404, 1, 0)] {
         let platform = FakePlatform::new(move |_| Some((status, String::new())));
         assert!(
             platform
@@ -92,5 +93,5 @@ fn a_refused_time_is_signed_again_by_the_stores_clock() {
     platform
         .read("s3://b", &endpoint_settings("store.example"), "s3://b/k")
         .unwrap();
-    assert!(platform.urls.borrow()[1].contains("X-Amz-Date=20260301T144500Z"));
+    assert!(platform.urls.borrow()[1].contains("X-Amz-Date=20260301T145930Z"));
 }

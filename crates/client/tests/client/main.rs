@@ -2,11 +2,14 @@
 
 #![cfg(test)]
 
+mod catalog_quirks;
+mod clouds;
 mod fake_platform;
 mod faults;
 mod formats;
 mod locate;
 mod paste;
 mod replies;
+mod store_quirks;
 mod urls;
 mod writes;

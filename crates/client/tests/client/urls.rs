@@ -90,7 +90,7 @@ fn keys_sign_in_the_query_with_a_backdated_time() {
         .with(SESSION_TOKEN, "a/b+");
     let url = s3_url(&keys, "s3://b/k");
     for part in [
-        "X-Amz-Date=20260301T114500Z",
+        "X-Amz-Date=20260301T115930Z",
         "X-Amz-Security-Token=a%2Fb%2B",
         "X-Amz-SignedHeaders=host&",
         "id%2F20260301%2Fus-east-1",
@@ -187,7 +187,7 @@ fn bad_input_is_named_and_never_repeated() {
         ("", "no location"),
         ("SECRET", "no scheme"),
         ("/SECRET", "this computer"),
-        ("gs://SECRET", "gs://"),
+        ("hdfs://SECRET", "hdfs://"),
         ("s3:///SECRET", "no bucket"),
         ("https://u:SECRET@h/", "password"),
         ("s3a://KEY:SECRET/x@bucket/t", "password"),

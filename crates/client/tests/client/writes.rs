@@ -200,3 +200,11 @@ fn a_listing_that_is_cut_short_with_no_token_fails() {
     };
     assert_eq!([false, true].map(listing), [Ok(0), Err(Cause::NotListable)]);
 }
+
+#[test]
+fn pyicebergs_names_for_encryption_are_obeyed_too() {
+    let config = json!({ "s3.server-side-encryption": "aws:kms", "s3.sse-kms-key-id": "k" });
+    let request = sent_request(config, put()).unwrap();
+    let values = Vec::from_iter(request.headers.iter().map(|(_, value)| value.as_str()));
+    assert_eq!(values, ["aws:kms", "k"]);
+}

@@ -128,7 +128,7 @@ fn each_failure_names_its_cause() {
         (b"<!doctype html>", "web page"),
         (b"\xff\xfe{\0", "UTF-16"),
         (b"{]", "not valid JSON"),
-        (br#"{"format-version": 4}"#, "format version 4"),
+        (br#"{"format-version": 5}"#, "format version 5"),
         (br#"{"name": "package"}"#, "missing field `format-version`"),
     ];
     for (file, cause) in cases {
@@ -136,7 +136,7 @@ fn each_failure_names_its_cause() {
         assert!(message.contains(cause), "{message}");
     }
     assert!(matches!(
-        TableMetadata::read(&version_1(json!({"format-version": 4}))),
+        TableMetadata::read(&version_1(json!({"format-version": 5}))),
         Err(Error::Unsupported(_))
     ));
 }
@@ -275,4 +275,39 @@ fn a_summary_may_hold_numbers_escapes_and_a_key_twice_or_be_null() {
         (Some(5), Some("y"), None)
     );
     assert_eq!(second.summary.to_map(), [].into());
+}
+
+#[test]
+fn version_4_may_have_relative_paths_and_no_location() {
+    let mut json: serde_json::Value = serde_json::from_slice(&version_1(json!({
+        "format-version": 4,
+        "snapshots": [
+            {"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": "s3://old/snap-1.avro"},
+            {"snapshot-id": 2, "timestamp-ms": 2, "manifest-list": "metadata/snap-2.avro"},
+        ],
+        "metadata-log": [{"timestamp-ms": 1, "metadata-file": "metadata/v1.metadata.json"}],
+    })))
+    .unwrap();
+    json.as_object_mut().unwrap().remove("location");
+
+    let mut metadata = TableMetadata::read(json.to_string().as_bytes()).unwrap();
+    metadata.resolve_relative_paths("s3://b/t");
+    let lists = metadata
+        .snapshots()
+        .iter()
+        .filter_map(|snapshot| snapshot.manifest_list.as_deref());
+    assert_eq!(
+        Vec::from_iter(lists),
+        ["s3://old/snap-1.avro", "s3://b/t/metadata/snap-2.avro"]
+    );
+    assert_eq!(
+        metadata.metadata_log[0].metadata_file,
+        "s3://b/t/metadata/v1.metadata.json"
+    );
+
+    json["format-version"] = 3.into();
+    let message = TableMetadata::read(json.to_string().as_bytes())
+        .unwrap_err()
+        .to_string();
+    assert!(message.contains("no location"), "{message}");
 }

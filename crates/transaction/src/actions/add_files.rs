@@ -19,9 +19,7 @@ use icesonde_spec::partition::{PartitionSpec, Transform};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
-use super::new_table::{
-    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, new_table_schema,
-};
+use super::new_table::{NewTable, NewTablePlan, TableDefinition, choose_folder, new_table_schema};
 use super::update_properties::GC_ENABLED;
 use super::update_spec;
 use crate::context::ActionContext;
@@ -82,13 +80,19 @@ pub(crate) async fn plan(
     action: &AddFiles,
     context: ActionContext<'_>,
 ) -> Result<Planned<AddFilesPlan>> {
+    if context.has_only_vended_credentials() {
+        return Err(Problem::refused(
+            "the folder must be read first, and the catalog grants access only to its own tables",
+            "Open the catalog with keys of your own under Storage.",
+        ));
+    }
     let storage = &context.env.storage;
     let mut definition = action.definition.clone();
     definition.check_types()?;
     definition
         .properties
         .insert(GC_ENABLED.to_owned(), "false".to_owned());
-    let table_folder = choose_folder_for_files(context, &definition).await?;
+    let table_folder = choose_folder(context, &definition).await?;
 
     let listing = ListedSource::list(&**storage, &action.source_folder).await?;
     check_source(&listing, &action.source_folder, &table_folder)?;

@@ -5,9 +5,7 @@ use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use super::input::{NewRows, OpenedInput, RowInput};
 use super::limit::{ReadLimit, RowsRead, plan_or_hand_off};
-use super::new_table::{
-    NewTable, NewTablePlan, TableDefinition, choose_folder_for_files, new_table_schema,
-};
+use super::new_table::{NewTable, NewTablePlan, TableDefinition, choose_folder, new_table_schema};
 use super::update_spec;
 use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
@@ -60,7 +58,7 @@ pub(crate) async fn plan(
 
     let mut inferred = None;
     let planning = async {
-        let folder = choose_folder_for_files(context, definition).await?;
+        let folder = choose_folder(context, definition).await?;
         let OpenedInput { source, file_bytes } =
             input.open(context, *limit, &definition.columns).await?;
         let schema = new_table_schema(&source.fields, &definition.columns, &|_, primitive| {

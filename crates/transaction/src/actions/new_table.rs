@@ -95,7 +95,10 @@ pub(crate) async fn plan(
 /// Checks the table's name, and chooses its folder. That is empty where the catalog chooses.
 ///
 /// The folder holds nothing, not even a dropped or renamed table's files.
-async fn choose_folder(context: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
+pub(super) async fn choose_folder(
+    context: ActionContext<'_>,
+    definition: &TableDefinition,
+) -> Result<String> {
     let catalog = context.require_catalog()?;
     check_new_table_name(catalog, &definition.name).await?;
 
@@ -128,22 +131,6 @@ async fn choose_folder(context: ActionContext<'_>, definition: &TableDefinition)
         Some((_, path)) if ecs.format == EcsFormat::Draft => Ok(path.to_owned()),
         _ => Ok(folder),
     }
-}
-
-/// Does as [`choose_folder`], for a table whose files are written before it exists.
-pub(super) async fn choose_folder_for_files(
-    context: ActionContext<'_>,
-    definition: &TableDefinition,
-) -> Result<String> {
-    if context.has_only_vended_credentials() {
-        return Err(Problem::refused(
-            "the files come before the table, \
-             and the catalog grants access only to tables that it has",
-            "Open the catalog with keys of your own under Storage, \
-             or create the table first and then append.",
-        ));
-    }
-    choose_folder(context, definition).await
 }
 
 async fn is_empty_folder(env: &WriteEnv, folder: &str) -> Result<bool> {

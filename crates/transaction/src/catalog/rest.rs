@@ -105,7 +105,7 @@ impl CatalogOperations for RestOperations {
     async fn stage_create(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
         let name = RestTableName::parse(table)?;
         let request = WriteRequest::Stage {
-            namespace: name.namespace.to_vec(),
+            table: table.to_vec(),
             body: create_table_body(name.name, metadata, CreateMode::Staged)?.to_string(),
         };
 

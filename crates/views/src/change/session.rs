@@ -57,7 +57,7 @@ impl ChangeSession {
             Some(_) => Some(load_target(&self.env, catalog.as_deref(), target, None).await?),
             None => None,
         };
-        Ok(action_forms(base.as_ref()))
+        Ok(action_forms(target, base.as_ref()))
     }
 
     /// Plans a change and returns its preview, without writing anything.

@@ -6,6 +6,7 @@ use icesonde_core::{Cause, Problem, Result};
 use super::lines::line_pairs;
 use super::pairs::{PastedKey, PastedPairs, only_wanted};
 use super::yaml::yaml_pairs;
+use crate::endpoint::amazon_host;
 use crate::hive::{find_metadata_location, hive_metastore_unsupported};
 use crate::s3::DEFAULT_REGION;
 use crate::settings::aliases::{find_property, translate};
@@ -163,7 +164,7 @@ fn pasted_catalog(
 
     if kind.contains("glue") && !settings.has(URI) {
         let region = settings.value(REGION).unwrap_or(DEFAULT_REGION);
-        let uri = format!("https://glue.{region}.amazonaws.com/iceberg");
+        let uri = format!("https://{}/iceberg", amazon_host("glue", region));
         settings.set(URI, &uri);
         settings.set(WAREHOUSE, &glue_account);
     } else if let Some(problem) = why_unreachable(&kind, settings.get(URI)) {
@@ -224,6 +225,9 @@ fn why_unreachable(kind: &str, uri: &str) -> Option<Problem> {
             Cause::Unsupported,
             "a browser cannot reach this kind of catalog",
         )
-        .with_remedy("Its warehouse can be listed instead, where each table's version is a guess.")
+        .with_remedy(
+            "Open it with the launcher, as icesonde --catalog NAME. Or list its warehouse, where \
+             each table's version is a guess.",
+        )
     })
 }

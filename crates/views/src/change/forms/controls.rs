@@ -1,22 +1,24 @@
 //! Lays out the forms that apply to a table or a catalog, as the page draws them.
 
+use icesonde_core::catalog::ChangeTarget;
 use icesonde_protocol::change::ActionForm;
 use icesonde_protocol::diagnosis::{Control, ControlInput};
 use icesonde_transaction::base::BaseVersion;
 
 use super::definition::{AppliesTo, FieldInput, FormDefinition, FormField};
 use super::list::{FORMS, OPTIMISE, ROWS};
+use super::offered::is_offered;
 use crate::blocks::{control, fixed_choice};
 
 /// Lists the forms for this version of a table or, with none, those for a catalog.
-pub(crate) fn action_forms(base: Option<&BaseVersion>) -> Vec<ActionForm> {
+pub(crate) fn action_forms(target: &ChangeTarget, base: Option<&BaseVersion>) -> Vec<ActionForm> {
     let left_out = match base {
         Some(_) => AppliesTo::Catalog,
         None => AppliesTo::Table,
     };
     FORMS
         .iter()
-        .filter(|form| form.applies_to != left_out)
+        .filter(|form| form.applies_to != left_out && is_offered(form.id, target))
         .map(|form| action_form(form, base))
         .collect()
 }

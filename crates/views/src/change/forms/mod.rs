@@ -9,6 +9,7 @@ pub(crate) mod data_actions;
 mod definition;
 mod list;
 mod metadata_actions;
+mod offered;
 pub(crate) mod parse;
 pub(crate) mod properties;
 pub(crate) mod values;
