@@ -9,9 +9,10 @@ Usage: ./x COMMAND
   run [PORT]           build the page and serve it on 127.0.0.1 (port 8080), rebuilding on each change
   demo [PORT]          serve the page (port 8090) on MinIO, with the demo catalog and a live writer
   build                write the tuned static site to dist/
-  package              build, and pack the site as icesonde-VERSION.tar.gz
-  test                 run the native tests, and then the browser tests on a quick build
+  package              build, and pack the site as icesonde-VERSION.tar.gz and as the launcher's wheel
+  test                 run the native tests and the launcher's, and then the browser tests on a quick build
   test rust [FILTER]   only the native tests; the arguments go to cargo test
+  test launcher        only the launcher's tests without a browser; the arguments go to pytest
   test browser [FILE]  only the browser tests, or one file of them; options go to node --test
   test release [FILE]  the tuned build: the browser tests, Firefox, the large workloads and the acceptance checks
   test engines [FILE]  hold the page's statements and commits to real Spark and Trino, which take 2 GB
@@ -102,6 +103,8 @@ package() {
   build dist
   hosting/pack.sh dist "$archive"
   echo "$archive"
+  need_python
+  scripts/build_wheel.sh dist .
 }
 
 install_cargo_fuzz() {
@@ -153,7 +156,7 @@ lint_scripts() {
   tsc
   tsc --project benches
   tsc --project hosting
-  shellcheck --check-sourced --external-sources x .ci/run hosting/*.sh
+  shellcheck --check-sourced --external-sources x .ci/run hosting/*.sh scripts/build_wheel.sh
   actionlint
 }
 
@@ -191,9 +194,9 @@ case $command in
   fuzz) fuzz "$@" ;;
   test)
     case ${1:-} in
-      "") test_rust "$@"; test_browser "$@" ;;
-      rust | browser | release | engines) "test_$1" "${@:2}" ;;
-      *) die "the kinds of test are rust, browser, release and engines" ;;
+      "") test_rust "$@"; test_launcher "$@"; test_browser "$@" ;;
+      rust | launcher | browser | release | engines) "test_$1" "${@:2}" ;;
+      *) die "the kinds of test are rust, launcher, browser, release and engines" ;;
     esac
     ;;
   lint) lint ;;

@@ -58,10 +58,10 @@ export function install() {
   }
 
   /** Opens the Overview. `firstChartAt` is in milliseconds since 1970. @param {string} location */
-  async function open(location) {
+  async function open(location, parameters = {}) {
     longTasks.length = 0
     const started = performance.now()
-    window.location.hash = `#${new URLSearchParams({ open: location })}`
+    window.location.hash = `#${new URLSearchParams({ open: location, ...parameters })}`
     await until(() => document.querySelector('.chart circle'))
     await frame()
     const firstChart = performance.now()

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
+import { onMinio } from './minio.js'
 import { optimizeInFull } from './optimizing.js'
 import { memoryBytes } from './tab.js'
 
@@ -87,6 +88,22 @@ export class Measures {
   /** @param {string} name @returns {Promise<Sample>} */
   overview(name) {
     return this.inTab(async page => ({ ...await this.open(page, name), memoryBytes: await memoryBytes(page) }))
+  }
+
+  /** From MinIO, either with keys in the page or through the launcher. @param {string} name @param {string} way @returns {Promise<Sample>} */
+  overviewOnMinio(name, way) {
+    const { folder, truth } = this.workload(name)
+    const location = `s3://bench/${name}/${truth.metadata_file}`
+    return onMinio(way === 'launcher' ? [folder, this.site] : [folder], ({ launcher, ...settings }) => this.browser.inTab(async page => {
+      const saved = JSON.stringify({ version: 1, connections: [{ location, settings }] })
+      if (!launcher) await page.evaluate(saved => localStorage.setItem('icesonde.connections', saved), saved)
+      await page.reload({ waitUntil: 'networkidle' })
+      /** @type {Record<string, string>} */
+      const parameters = launcher ? {} : { endpoint: settings['s3.endpoint'], region: settings['s3.region'], auth: 'keys' }
+      const { seconds } = await page.evaluate(({ location, parameters }) => bench.open(location, parameters), { location, parameters })
+      await checkOverview(page, truth)
+      return { seconds }
+    }, launcher))
   }
 
   /** `busy` is the mean number of open requests, from the sixth manifest's start to the last one's. @param {string} name @returns {Promise<Sample>} */

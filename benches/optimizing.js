@@ -1,10 +1,8 @@
 // Optimises a workload in full on MinIO, and holds the result to its ground truth.
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
+import { onMinio } from './minio.js'
 import { memoryBytes } from './tab.js'
 
 /** @typedef {import('./tab.js').Page} Page */
@@ -27,12 +25,7 @@ async function turnWritingOn(page, settings) {
 export async function optimizeInFull(page, folder) {
   /** @type {import('./measures.js').Truth & { rows_after_deletes: number }} */
   const truth = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'))
-  const env = { ...process.env, PYTHONPATH: join(import.meta.dirname, '../demo/scripts'), AWS_EC2_METADATA_DISABLED: 'true' }
-  const store = spawn('python', [join(import.meta.dirname, 'store.py'), folder], { env, stdio: ['pipe', 'pipe', 'inherit'] })
-  const stopped = once(store, 'exit')
-  try {
-    /** @type {Record<string, string>} */
-    const settings = JSON.parse((await createInterface(store.stdout)[Symbol.asyncIterator]().next()).value)
+  return onMinio([folder], async settings => {
     await turnWritingOn(page, settings)
     const { seconds, state, text } = await page.evaluate(async () => {
       const started = performance.now()
@@ -50,8 +43,5 @@ export async function optimizeInFull(page, folder) {
     const answers = truth.queries.map(query => query.answer.map(row => row.map(String)))
     assert.deepEqual(after, { answers, deleteFiles: 0, recordCount: truth.rows_after_deletes })
     return sample
-  } finally {
-    store.stdin.end()
-    await stopped
-  }
+  })
 }

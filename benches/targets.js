@@ -64,6 +64,7 @@ const megabytes = sample => sample.memoryBytes / 1e6
 export const TARGETS = [
   faster('`files-100k`: Overview', ['overview', 'files-100k'], 8, "DuckDB's `iceberg_metadata`", ['duckdbList', 'files-100k']),
   faster('`files-100k`: Overview', ['overview', 'files-100k'], 12, 'PyIceberg', ['pyicebergPlan', 'files-100k']),
+  within('`files-100k`: Overview through the launcher', ['overviewOnMinio', 'files-100k', 'launcher'], 1.5, 'the direct time', ['overviewOnMinio', 'files-100k', 'direct']),
   within('`files-1m`: Overview', ['overview', 'files-1m'], 2.5, 'the inflate floor', ['floor', 'files-1m']),
   within('`files-1m`: Overview', ['overview', 'files-1m'], 12, '`files-100k`', ['overview', 'files-100k']),
   under('`files-1m`: memory', ['overview', 'files-1m'], megabytes, 600, ' MB'),

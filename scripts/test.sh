@@ -25,6 +25,12 @@ test_rust() {
   timed "The native tests" "${test[@]}" --no-fail-fast "${arguments[@]}"
 }
 
+# test_launcher [ARGUMENT...]: the arguments go to pytest.
+test_launcher() {
+  need_python
+  timed "The launcher's tests" python -m pytest --quiet -p no:cacheprovider tests/launcher "$@"
+}
+
 # choose_tests FOLDERS [ARGUMENT...]: sets `chosen` to the options for node --test, followed by the test files.
 # An argument is an option, the path of a file in one of FOLDERS, or a name, which stands for that file in each of them.
 # With no file, all in FOLDERS are run.

@@ -1,4 +1,4 @@
-# On a tag such as v0.2.0: publishes the site to GitHub Pages, and attaches its archive to a release.
+# On a tag such as v0.2.0: publishes the site to GitHub Pages, and attaches its archive and the launcher's wheel to a release.
 name: Release
 
 on:
@@ -24,7 +24,9 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: archive
-          path: icesonde-*.tar.gz
+          path: |
+            icesonde-*.tar.gz
+            icesonde-*.whl
           if-no-files-found: error
       - uses: actions/upload-pages-artifact@v3
         with:
@@ -52,7 +54,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: archive
-      - run: gh release create "$GITHUB_REF_NAME" icesonde-*.tar.gz --generate-notes --verify-tag
+      - run: gh release create "$GITHUB_REF_NAME" icesonde-*.tar.gz icesonde-*.whl --generate-notes --verify-tag
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,3 @@
+from icesonde.cli import main
+
+raise SystemExit(main())
