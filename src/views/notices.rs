@@ -13,7 +13,7 @@ use leptos::prelude::*;
 
 use super::extent::ExtentNotice;
 use crate::state::{App, FollowState, LoadState, Router, TableState};
-use crate::widgets::{Note, ProblemNotice};
+use crate::widgets::{Caution, Note, ProblemNotice};
 
 /// The notices about which version of the table is open, and how much of it could be read.
 #[component]
@@ -205,6 +205,10 @@ fn UnreadableManifests(report: Arc<LoadReport>) -> impl IntoView {
         .all(|problem| problem.cause == Cause::NotCovered)
     {
         return Some(view! { <ProblemNotice problem /> }.into_any());
+    }
+
+    if report.coverage.manifests.is_none() && problem.cause == Cause::Unsupported {
+        return Some(view! { <Caution problem /> }.into_any());
     }
 
     let failed = report.failed as usize;

@@ -71,11 +71,22 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
     let failure = RwSignal::new(None);
     let is_folded = RwSignal::new(false);
 
-    let title = if stale.has(ACCESS_KEY_ID) {
-        "New keys are needed"
+    let has_keys = stale.has(ACCESS_KEY_ID);
+    let (title, new_secrets) = if has_keys {
+        ("New keys are needed", "new keys")
     } else {
-        "A new token is needed"
+        ("A new token is needed", "a new token")
     };
+    let paste_field = has_keys.then(|| {
+        view! {
+            <TextField
+                label="Or paste them"
+                placeholder="export AWS_… lines, or other settings"
+                kind=FieldKind::Lines
+                binding=Binding::to(pasted)
+            />
+        }
+    });
     let addresses = addresses(&stale);
     let inputs = secret_names(&stale)
         .into_iter()
@@ -104,18 +115,14 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
         >
             <h2>{title}</h2>
             <p>
-                "Reading stopped: " {reason.detail} ". It goes on where it was, with new ones for "
+                "Reading stopped: " {reason.detail} ". It goes on where it was, with "
+                {new_secrets} " for "
                 <span class="code">{addresses}</span>
                 "."
             </p>
             <div class="fields">
                 {inputs.collect_view()}
-                <TextField
-                    label="Or paste them"
-                    placeholder="export AWS_… lines, or other settings"
-                    kind=FieldKind::Lines
-                    binding=Binding::to(pasted)
-                />
+                {paste_field}
             </div>
             <LatestProblem problem=failure />
             <div class="actions">

@@ -123,7 +123,7 @@ fn post(worker: &Worker, parts: &Array) {
 }
 
 fn load_failure(program: Program) -> Problem {
-    match program {
+    let problem = match program {
         Program::Engine => Problem::new(
             Cause::Crashed,
             "the engine could not be loaded, or is from another release",
@@ -147,6 +147,13 @@ fn load_failure(program: Program) -> Problem {
             "Go online, and reload the page. Under ./x run, wait until the terminal says that \
              the SQL worker is ready; if it has, start ./x run again.",
         ),
+    };
+    match site::launcher() {
+        Some(_) => problem.with_remedy(
+            "If the launcher has stopped, start it again, and open the address that it prints. \
+             Otherwise reload the page.",
+        ),
+        None => problem,
     }
 }
 

@@ -1,6 +1,6 @@
 // The installed launcher before real servers, none of which lets the page's origin read it.
 import assert from 'node:assert/strict'
-import { writeFileSync } from 'node:fs'
+import { cpSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, test } from 'node:test'
 import { AZURE_ACCOUNT, startClouds } from './support/clouds.js'
@@ -114,15 +114,25 @@ test('a SQL catalog gives its exact version of a table in a local folder', () =>
   })
 })
 
+test('a SQL catalog with a relative warehouse is read below the working directory', () => {
+  configure('near', { uri: 'sqlite:///catalog.db' })
+  return visit(['--catalog', 'near', 'db.visits'], {}, async page => {
+    await showsTable(page, facts.relative)
+    await showsRows(page)
+    await readsTable(page, 'db.visits', { uri: 'launcher://near' }, facts.relative)
+  })
+})
+
 test('a Glue catalog gives its exact version of a table on S3', () => {
   configure('prod', { type: 'glue', 'glue.endpoint': glue.url, 's3.endpoint': minio.endpoint })
   write('keys', `[prod]\naws_access_key_id = ${KEYS.id}\naws_secret_access_key = ${KEYS.secret}\nregion = us-east-1\n`)
   return visit(['--catalog', 'prod', 'sales.orders', '--profile', 'prod'], { AWS_SHARED_CREDENTIALS_FILE: 'keys' }, async (page, { seen }) => {
     await showsTable(page, facts.glue)
-    await becomes(() => entries(page), ['sales', 'orders'])
+    await becomes(() => entries(page), ['other', 'sales', 'orders'])
     await page.reload()
     await showsRows(page)
     await readsTable(page, 'sales.orders', { uri: 'launcher://prod' }, facts.glue)
+    assert.match(await read(page, 'other.csv', { uri: 'launcher://prod' }), /not an Iceberg table/)
     assert.doesNotMatch(await seen(), new RegExp(`${KEYS.id}|guess`))
   })
 })
@@ -143,6 +153,20 @@ test('a local folder is browsed as a warehouse, whether its tables were written 
     return figures(page.locator('.tiles')).then(shown => assert.ok(shown['Data files']) ?? shown)
   }))
   await visit([join(DEMO, 'sales/orders')], {}, page => becomes(() => figures(page.locator('.tiles')), shipped))
+})
+
+test('files behind a link out of the folder are not reported as missing', async () => {
+  const [table, data] = ['linked', 'other disk'].map(name => join(launcher.home, name))
+  cpSync(join(launcher.home, 'plain/db/events'), table, { recursive: true })
+  renameSync(join(table, 'data'), data)
+  symlinkSync(data, join(table, 'data'))
+  for (const [args, words] of [[[], /cannot be listed[^]*--allow \S*linked\/data/], [['--allow', './linked/data'], /Each object/]]) {
+    await visit(['./linked', ...args], {}, async page => {
+      await goTo(page, 'Storage')
+      await shows(page.locator('main'), words)
+      assert.doesNotMatch(await page.locator('main').innerText(), /lacks/)
+    })
+  }
 })
 
 test('what a REST catalog vends signs in the launcher, and is renewed there', async t => {

@@ -222,7 +222,10 @@ test('a table of format version 4 shows its history and schemas, and only its ma
   browser.site.tamper = ({ path }) => path.endsWith('/t/metadata/v9.metadata.json') ? Buffer.from(text) : undefined
   await browser.visit(link({ open: `${browser.site.url}/t/metadata/v9.metadata.json`, view: 'history' }), async page => {
     await becomes(async () => (await rows(page.locator('main'))).length, facts.orders.snapshots.length)
-    await shows(page.getByRole('alert').first(), /format version 4[^]*\/t\/metadata\/snap-[^]*History, schemas/)
+    await shows(page.locator('.notice.warning').first(), /format version 4[^]*\/t\/metadata\/snap-[^]*History, schemas/)
+    await goTo(page, 'Storage')
+    await shows(page.locator('main'), /format version 4/)
+    assert.doesNotMatch(await page.locator('main').innerText(), /Try again|Read history again|Read the snapshot whole|Live\s+0 B/)
     await goTo(page, 'Schema')
     await shows(page.locator('main'), /hour/)
     assert.match(await read(page, `${browser.site.url}/t/metadata/v9.metadata.json`), /format version 4/)

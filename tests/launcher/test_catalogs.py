@@ -222,6 +222,49 @@ def test_a_sql_catalog_gives_its_current_pointer_and_is_never_written(launch, fa
     assert "2.metadata.json is not valid JSON" in launcher.ask(TABLE).error["detail"]
 
 
+def fill_sql_catalog(configure, tmp_path, stored_name, location, **properties):
+    uri = f"sqlite:///{tmp_path}/catalog.db"
+    configure(uri=uri, **properties)
+    SqlCatalog(stored_name, uri=uri)
+    with sqlite3.connect(tmp_path / "catalog.db") as sql:
+        sql.execute("INSERT INTO iceberg_tables VALUES (?, 'db', 't', ?, NULL, 'TABLE')", [stored_name, location])
+
+
+def test_a_sql_catalog_is_found_under_its_writers_spelling(launch, configure, pointer, tmp_path):
+    fill_sql_catalog(configure, tmp_path, "Prod", pointer)
+    check_serves_pointer(launch("--catalog", "prod"), pointer)
+
+
+def test_a_sql_catalog_that_is_stored_under_another_name_says_which(launch, configure, pointer, tmp_path):
+    fill_sql_catalog(configure, tmp_path, "spark", pointer)
+    assert "no table in a catalog called prod, but has some in spark" in launch("--catalog", "prod").log
+
+
+@pytest.mark.parametrize("start", ["", "./", "file:", "file://", "file://./"])
+def test_a_relative_pointer_is_below_the_working_directory(launch, configure, pointer, tmp_path, start):
+    fill_sql_catalog(configure, tmp_path, "prod", f"{start}t/metadata/1.gz.metadata.json")
+    launcher = launch("--catalog", "prod")
+    reply = launcher.ask(TABLE).json
+    assert (reply["metadata-location"], reply["config"]) == (pointer, {"launcher.has-relative-paths": "true"})
+
+    (tmp_path / "t").rename(tmp_path / "elsewhere")
+    assert f"which is not below {tmp_path}" in launcher.ask(TABLE).error["detail"]
+
+
+def test_refused_keys_from_the_configuration_name_its_file(launch, configure, store, tmp_path):
+    keys = {"s3.endpoint": store.url, "s3.access-key-id": "OLD", "s3.secret-access-key": "old-secret"}
+    fill_sql_catalog(configure, tmp_path, "prod", "s3://lake/t/metadata/1.metadata.json", **keys)
+    store.answer = lambda request: s3_error(403, "InvalidAccessKeyId")
+    assert "Replace them in .pyiceberg.yaml" in launch("--catalog", "prod").ask(TABLE).error["remedy"]
+
+
+def test_a_rest_catalog_that_is_down_gets_a_plain_line(fails, configure):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        configure(uri=f"http://127.0.0.1:{unused.getsockname()[1]}")
+        assert "the catalog prod could not be read (it gives no answer)" in fails("--catalog", "prod")
+
+
 def test_a_hive_metastore_gives_its_iceberg_tables(launch, fails, configure, pointer):
     tables = {
         "t": ttypes.Table("t", "db", parameters={"table_type": "ICEBERG", "metadata_location": pointer}),
@@ -260,7 +303,7 @@ def test_a_hive_metastore_gives_its_iceberg_tables(launch, fails, configure, poi
         configure(uri=f"thrift://127.0.0.1:{server.getsockname()[1]}")
         launcher = launch("--catalog", "prod", "--allow-writes")
         check_serves_pointer(launcher, pointer)
-        assert launcher.ask("catalog/prod/v1/namespaces/db/tables/plain").status == 404
+        assert "is not an Iceberg table" in launcher.ask("catalog/prod/v1/namespaces/db/tables/plain").error["detail"]
         server.shutdown(socket.SHUT_RDWR)
     assert "the catalog prod could not be read" in fails("--catalog", "prod")
 

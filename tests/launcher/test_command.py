@@ -87,6 +87,13 @@ def test_each_mistake_gets_one_line(fails, arguments, words):
     assert words in fails(*arguments, **KEYS)
 
 
+def test_a_folder_opens_however_its_location_is_written(launch, tmp_path):
+    folder = tmp_path / "ware house"
+    folder.mkdir()
+    for typed in [folder.as_uri(), f"file:{folder}", "file://ware house", "~/ware house/"]:
+        assert f"file://{folder}, " in launch(typed).greeting, typed
+
+
 def test_show_gives_a_frame_that_can_be_stopped_and_does_not_keep_the_kernel_alive(python, tmp_path):
     (tmp_path / 'a "b" & c').mkdir()
     script = """

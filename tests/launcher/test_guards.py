@@ -172,10 +172,18 @@ def test_only_the_named_folder_is_read_and_none_is_written(launch, tmp_path):
     for path in ["wh-other/f", "wh/../wh-other/f", "wh/%2e%2e/wh-other/f", "wh/t/link/f"]:
         assert launcher.ask(f"{root}/{path}").status == 403, path
 
-    def listing(prefix):
-        return launcher.ask(f"store/file/root/?list-type=2&prefix={str(tmp_path)[1:]}/{prefix}")
+    def listing(prefix, of=launcher):
+        return of.ask(f"store/file/root/?list-type=2&prefix={str(tmp_path)[1:]}/{prefix}")
 
-    assert listing("wh/").text.count("<Key>") == 1
+    # A listing that left out what is behind the link would have the page report those files as missing.
+    remedy = f"Start it again with --allow {tmp_path}/wh/t/link"
+    assert listing("wh/").error["remedy"] == launcher.ask(f"{root}/wh/t/link/day=1/f").error["remedy"] == remedy
+    assert listing("wh/", launch("wh", "--allow", "wh/t/link")).text.count("<Key>") == 2
+    assert launcher.ask(f"{root}/data/day=1/hour=2/f").error["remedy"].endswith(f"--allow {tmp_path}/data")
+
+    (tmp_path / "wh/t/file-link").symlink_to(tmp_path / "wh-other/f")
+    direct = listing("wh/t/&delimiter=/").text
+    assert "/file-link</Key></Contents>" in direct and "/link/</Prefix>" in direct
     assert [listing(prefix).status for prefix in ["", "wh", "wh/../", "wh/t/link/"]] == [403] * 4
 
     for method in ["PUT", "DELETE"]:

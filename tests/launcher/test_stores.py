@@ -14,6 +14,7 @@ from werkzeug import Response
 
 OBJECT = "store/s3/lake/t/f"
 AZURE = "abfss://c@a.dfs.core.windows.net/t"
+SAS = "?sv=1&se=9999-01-01T00%3A00Z&sig=a%2Bb"
 BLOB = "store/azure/c%40a.dfs.core.windows.net/t/f"
 
 
@@ -170,10 +171,16 @@ def test_azure_takes_the_clis_login_and_a_new_one_when_it_is_refused(launch, sto
 
 
 def test_a_sas_is_added_by_the_launcher_and_azure_is_never_written(launch, store):
-    launcher = launch(AZURE, "--endpoint-url", store.url, "--allow-writes", AZURE_STORAGE_SAS_TOKEN="?sv=1&sig=a%2Bb")
+    launcher = launch(AZURE, "--endpoint-url", store.url, "--allow-writes", AZURE_STORAGE_SAS_TOKEN=SAS)
     launcher.ask(BLOB)
     assert "only reads Azure Storage" in launcher.ask(BLOB, "PUT", body=b"new").error["detail"]
-    assert [request.target for request in store.requests] == ["/c/t/f?sv=1&sig=a%2Bb"]
+    assert [request.target for request in store.requests] == [f"/c/t/f{SAS}"]
+
+
+@pytest.mark.parametrize("expiry", ["2020-01-01", "2020-01-01T10%3A00Z", "2020-01-01T10:00:00Z"])
+def test_an_expired_sas_gets_one_line(fails, store, expiry):
+    line = fails(AZURE, "--endpoint-url", store.url, AZURE_STORAGE_SAS_TOKEN=f"sv=1&se={expiry}&sig=a")
+    assert "SAS token has expired" in line
 
 
 def test_google_takes_a_service_account_and_renews_its_token(launch, store, stand_in, tmp_path):

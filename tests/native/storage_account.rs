@@ -82,7 +82,7 @@ fn no_orphan_is_reported_beside_an_unreadable_list() {
     );
     assert_matches(
         storage.card("Storage account").text(),
-        "No orphans are reported",
+        "(?s)Live ≥ .*Outside the location ≥ .* · partial.*No orphans are reported",
     );
     assert!(
         table

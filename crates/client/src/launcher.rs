@@ -17,6 +17,8 @@ use crate::urls::encode_segment;
 
 /// The property by which the launcher names the access that it holds for a table.
 pub(crate) const GRANT_PROPERTY: &str = "launcher.grant";
+/// The property by which the launcher says that a table records paths below a working directory.
+pub(crate) const RELATIVE_PATHS_PROPERTY: &str = "launcher.has-relative-paths";
 const GRANT_HEADER: &str = "Icesonde-Grant";
 
 /// What the launcher that serves this page says of itself.
@@ -107,7 +109,6 @@ pub(crate) fn has_stopped() -> Problem {
 fn parse_problem(json: &Json) -> Option<Problem> {
     let cause = match json["kind"].as_str()? {
         "login" => Cause::KeysExpired,
-        "not-named" => Cause::OtherHost,
         "not-found" => Cause::NotFound,
         "denied" => Cause::Denied,
         "unreachable" => Cause::Unreachable,

@@ -118,6 +118,15 @@ impl<'a> SnapshotContext<'a> {
             ));
         }
 
+        if let Some(problem) = self
+            .scope
+            .snapshot
+            .and_then(|id| self.table.list_problem(id))
+            && problem.cause == Cause::Unsupported
+        {
+            return Err(problem);
+        }
+
         let detail = match coverage.manifests {
             Some(manifest_count) => format!(
                 "this needs all {}, and {} could be read",

@@ -1,5 +1,6 @@
 """The errors that the launcher words itself, for the terminal and for the page."""
 
+import shlex
 from enum import Enum
 
 
@@ -48,3 +49,7 @@ def missing_extra(extra: str, purpose: str) -> LauncherError:
         f"{purpose} needs the launcher's extra {extra}",
         f"Install the launcher again, as in pip install 'PATH_OF_ITS_WHEEL[{extra}]'",
     )
+
+
+def not_named(detail: str, location: str) -> LauncherError:
+    return LauncherError(ErrorKind.NOT_NAMED, detail, f"Start it again with --allow {shlex.quote(location)}")

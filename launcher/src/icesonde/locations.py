@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from enum import Enum
+from urllib.parse import unquote
 
 from icesonde.errors import ErrorKind, LauncherError
 
@@ -33,6 +34,23 @@ AZURE_CONTAINER = re.compile(
 )
 
 
+def local_path(text: str) -> str | None:
+    """Gives the path in a location of the file system. As in PyIceberg, `file://warehouse` is a relative one."""
+    if text.startswith("file:"):
+        return text.removeprefix("file:").removeprefix("//")
+    return None if "://" in text else text
+
+
+def is_relative(text: object) -> bool:
+    path = local_path(text) if isinstance(text, str) else None
+    return path is not None and not path.startswith("/")
+
+
+def made_absolute(text: str) -> str:
+    """Takes a relative location to be below the working directory, and leaves any other as it is."""
+    return f"file://{os.path.abspath(local_path(text) or '')}" if is_relative(text) else text
+
+
 @dataclass(frozen=True)
 class Location:
     kind: StoreKind
@@ -43,9 +61,9 @@ class Location:
     @staticmethod
     def parse(text: str) -> "Location | None":
         """Reads a location as Iceberg records it, with a literal key. Gives None for any other scheme or bucket."""
-        path = text.removeprefix("file:")
-        if path.startswith("/"):
-            return Location(StoreKind.FILE, FILE_BUCKET, path.lstrip("/"))
+        path = local_path(text)
+        if path is not None:
+            return Location(StoreKind.FILE, FILE_BUCKET, path.lstrip("/")) if path.startswith("/") else None
 
         scheme, _, rest = text.partition("://")
         bucket, _, key = rest.partition("/")
@@ -58,7 +76,11 @@ class Location:
     def from_argument(typed: str) -> "Location":
         """Reads a location or a local path that the user has typed. An error repeats no secret that it may hold."""
         text = typed.strip()
-        if "://" not in text and not text.startswith("file:"):
+        path = local_path(text)
+        if path is not None and text.startswith("file:"):
+            # A file manager escapes the URI that it copies, and Iceberg does not.
+            text = os.path.abspath(path if os.path.exists(path) else unquote(path))
+        elif path is not None:
             text = os.path.abspath(os.path.expanduser(typed))
         location = Location.parse(text)
         if location is None:

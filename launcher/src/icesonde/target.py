@@ -94,7 +94,7 @@ def write_refusal(options: Options, takes_no_commit: str | None) -> LauncherErro
     """`takes_no_commit` names what was opened, if no option lets the launcher write to it."""
     if takes_no_commit:
         detail = f"the launcher commits only to REST and ECS catalogs, and only reads {takes_no_commit}"
-        return LauncherError(ErrorKind.REFUSED, detail, "The page gives each change as a statement for an engine.")
+        return LauncherError(ErrorKind.REFUSED, detail, "Make changes in Spark or Trino.")
     if not options.allow_writes:
         return LauncherError(ErrorKind.REFUSED, "the launcher is read-only", "Start it again with --allow-writes.")
     return None

@@ -181,7 +181,10 @@ impl Warehouse {
             {
                 Ok(page) => page,
                 Err(problem)
-                    if matches!(problem.cause, Cause::NoListPermission | Cause::Denied) =>
+                    if matches!(
+                        problem.cause,
+                        Cause::NoListPermission | Cause::Denied | Cause::Refused
+                    ) =>
                 {
                     return Ok(EntryKind::Folder);
                 }

@@ -30,14 +30,11 @@ impl Connection {
                     _ => explain_for_keys(&keys.s3, delegation.as_ref(), problem),
                 }
             }
-            AccessMethod::Launcher(_) if problem.cause == Cause::Denied => problem.with_remedy(
-                "The launcher's login may not read it. Start the launcher with another login, or \
-                 for a requester-pays bucket with --requester-pays.",
-            ),
+            AccessMethod::Launcher(_) => explain_for_launcher(location, problem),
             AccessMethod::Signer(_) => explain_for_signer(problem),
             AccessMethod::Bundle(bundle) => explain_for_bundle(bundle, self.now_ms(), problem),
             AccessMethod::Web(opened) => explain_for_web(opened, location, problem),
-            AccessMethod::Launcher(_) | AccessMethod::Demo | AccessMethod::Local(_) => problem,
+            AccessMethod::Demo | AccessMethod::Local(_) => problem,
         }
     }
 
@@ -134,6 +131,20 @@ fn explain_for_keys(
             let detail = "the store takes a new signature for expired, so this computer's clock \
                           is behind";
             about_same_file(problem, Cause::ClockSkew, detail)
+        }
+        _ => problem,
+    }
+}
+
+fn explain_for_launcher(location: &str, problem: Problem) -> Problem {
+    const REMEDY: &str = "Start the launcher with a login that may read it.";
+    let scheme = AddressScheme::split(location).map(|(scheme, _)| scheme);
+    match (problem.cause, scheme) {
+        (Cause::Denied, Some(AddressScheme::S3)) => problem.with_remedy(format!(
+            "{REMEDY} For a requester-pays bucket, add --requester-pays."
+        )),
+        (Cause::Denied, Some(AddressScheme::Azure | AddressScheme::Google)) => {
+            problem.with_remedy(REMEDY)
         }
         _ => problem,
     }

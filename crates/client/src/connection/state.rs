@@ -159,7 +159,13 @@ impl Connection {
 
     /// Says how the paths in the metadata file at `location` are to be resolved.
     pub fn path_resolution(&self, location: &str) -> PathResolution {
+        let has_relative_paths = self.delegation().is_some_and(|delegation| {
+            delegation
+                .property(launcher::RELATIVE_PATHS_PROPERTY)
+                .is_some()
+        });
         match &*self.catalog_metadata.borrow() {
+            _ if has_relative_paths => PathResolution::MayHaveMoved(self.prefix_map.clone()),
             Some(metadata) if metadata.location == location => PathResolution::FromCatalog,
             None if self.bundle().is_none() => {
                 PathResolution::MayHaveMoved(self.prefix_map.clone())

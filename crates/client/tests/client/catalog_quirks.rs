@@ -96,9 +96,8 @@ fn keys_outside_the_vended_prefix_are_renewed_by_loading_the_table_again() {
             json!({ "storage-credentials": credentials })
         } else if request.url.contains("/tables/t") {
             loads.set(loads.get() + 1);
-            table(
-                json!({ "config": keys(&format!("load{}", loads.get())), "storage-credentials": credentials }),
-            )
+            let config = keys(&format!("load{}", loads.get()));
+            table(json!({ "config": config, "storage-credentials": credentials }))
         } else if request.url.contains("Credential=load1") {
             return Some((400, "<Error><Code>ExpiredToken</Code></Error>".into()));
         } else {
@@ -138,7 +137,9 @@ fn headers_and_a_token_in_the_configuration_are_sent_from_then_on() {
 
 #[test]
 fn the_catalogs_token_server_is_used_only_if_the_user_has_named_none() {
-    let config = json!({ "overrides": { "oauth2-server-uri": "https://theirs.example/token", "scope": "lake" } });
+    let config = json!({
+        "overrides": { "oauth2-server-uri": "https://theirs.example/token", "scope": "lake" }
+    });
     for (entered, used) in [
         ("", "https://theirs.example/token"),
         ("https://mine.example/token", "https://mine.example/token"),

@@ -100,7 +100,8 @@ fn a_location_keeps_only_the_secrets_of_the_store_that_it_is_read_from() {
 fn a_data_lake_listing_has_its_files_and_not_its_folders() {
     let blob = |name: &str, more: &str| {
         format!(
-            "<Blob>{name}<Properties><Last-Modified>Sun, 01 Mar 2026 12:00:00 GMT</Last-Modified><Content-Length>0</Content-Length><Content-Encoding />{more}</Blob>"
+            "<Blob>{name}<Properties><Last-Modified>Sun, 01 Mar 2026 12:00:00 GMT</Last-Modified>\
+             <Content-Length>0</Content-Length><Content-Encoding />{more}</Blob>"
         )
     };
     let platform = FakePlatform::new(move |request| {
@@ -126,7 +127,8 @@ fn a_data_lake_listing_has_its_files_and_not_its_folders() {
             ];
             (blobs.concat(), "<NextMarker>2/</NextMarker>")
         };
-        let start = "\u{feff}<?xml version=\"1.0\" encoding=\"utf-8\"?><EnumerationResults ContainerName=\"c\"><Prefix>t/</Prefix>";
+        let start = "\u{feff}<?xml version=\"1.0\" encoding=\"utf-8\"?>\
+            <EnumerationResults ContainerName=\"c\"><Prefix>t/</Prefix>";
         Some((
             200,
             format!("{start}<Blobs>{blobs}</Blobs>{marker}</EnumerationResults>"),
@@ -182,7 +184,8 @@ fn azures_refusals_are_told_apart() {
     ];
     for (status, code, expiry, cause) in cases {
         let body = format!(
-            "\u{feff}<?xml version=\"1.0\"?><Error><Code>{code}</Code><Message>sig=a</Message></Error>"
+            "\u{feff}<?xml version=\"1.0\"?>\
+             <Error><Code>{code}</Code><Message>sig=a</Message></Error>"
         );
         let platform = FakePlatform::new(move |_| Some((status, body.clone())));
         let with_token = settings(&[("adls.sas-token", &format!("{expiry}&{SAS}"))]);

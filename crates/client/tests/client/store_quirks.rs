@@ -209,7 +209,9 @@ fn a_listing_reads_the_same_in_any_xml_namespace() {
     ] {
         let reply = |truncation: &str| {
             let text = format!(
-                "<?xml version='1.0' encoding='UTF-8'?><ListBucketResult{namespace}>{truncation}<Contents><Key>t/a</Key><Generation>1</Generation><Size>3</Size></Contents></ListBucketResult>"
+                "<?xml version='1.0' encoding='UTF-8'?><ListBucketResult{namespace}>{truncation}\
+                 <Contents><Key>t/a</Key><Generation>1</Generation>\
+                 <Size>3</Size></Contents></ListBucketResult>"
             );
             ListPage::parse(text.as_bytes(), "b/t/")
         };

@@ -29,10 +29,11 @@ fn offer(work: ExtraReading, action: &str, cost: String, requests: u64) -> Optio
     })
 }
 
-/// Offers to read the lists and manifests of every snapshot, or to try again if some failed.
+/// Offers to read the lists and manifests of every snapshot, or to try again if that may help.
 pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
     if let Some(reachable) = &analysis.collected.reachable {
-        if reachable.unread.is_empty() {
+        let mut unread = reachable.unread.iter();
+        if unread.all(|file| file.problem.cause == Cause::Unsupported) {
             return None;
         }
         let files = counted(reachable.unread.len() as u64, "file");

@@ -2,6 +2,7 @@
 
 import os
 
+import requests
 from botocore import exceptions as aws
 from pyiceberg import exceptions as iceberg
 
@@ -10,12 +11,8 @@ from icesonde.errors import ErrorKind, LauncherError, missing_extra
 from icesonde.options import Properties, first_value
 from icesonde.stores.aws_login import explain_aws_error
 
-MISSING = (
-    iceberg.NoSuchTableError,
-    iceberg.NoSuchNamespaceError,
-    iceberg.NoSuchIcebergTableError,
-    iceberg.NoSuchPropertyException,
-)
+NOT_ICEBERG = (iceberg.NoSuchIcebergTableError, iceberg.NoSuchPropertyException)
+MISSING = (iceberg.NoSuchTableError, iceberg.NoSuchNamespaceError, *NOT_ICEBERG)
 REFUSED_LOGINS = (iceberg.OAuthError, iceberg.UnauthorizedError, iceberg.AuthorizationExpiredError)
 AWS_LOGIN_CODES = {"ExpiredToken", "ExpiredTokenException", "InvalidSignatureException", "UnrecognizedClientException"}
 
@@ -31,6 +28,10 @@ def explain_catalog_error(error: Exception, name: str, properties: Properties) -
     words = redaction.scrub(error) or type(error).__name__
     aws_code = error.response.get("Error", {}).get("Code") if isinstance(error, aws.ClientError) else None
 
+    # PyIceberg has no error of its own for a Glue table with no parameters at all.
+    if isinstance(error, NOT_ICEBERG) or (isinstance(error, ValueError) and "missing Parameters" in words):
+        detail = "the catalog has this table, but it is not an Iceberg table"
+        return LauncherError(ErrorKind.NOT_FOUND, detail, "Open it in an engine.")
     if isinstance(error, MISSING):
         return LauncherError(ErrorKind.NOT_FOUND, f"the catalog has no such thing ({words})", "Check the name.")
     if isinstance(error, REFUSED_LOGINS):
@@ -49,5 +50,11 @@ def explain_catalog_error(error: Exception, name: str, properties: Properties) -
         if str(properties.get("uri")).startswith("postgres"):
             return missing_extra("postgres", "a catalog in PostgreSQL")
         return LauncherError(ErrorKind.UNUSABLE, f"the catalog {name} needs another package ({words})", "Install it.")
+    if isinstance(error, requests.exceptions.SSLError):
+        remedy = "Check its uri. For a private authority, start the launcher with REQUESTS_CA_BUNDLE set."
+        detail = f"the launcher does not trust the certificate of the catalog {name}, or it speaks no TLS"
+        return LauncherError(ErrorKind.UNREACHABLE, detail, remedy)
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        words = "it gives no answer"
     remedy = "Check its settings in .pyiceberg.yaml, and that it is running."
     return LauncherError(ErrorKind.UNREACHABLE, f"the catalog {name} could not be read ({words})", remedy)

@@ -12,14 +12,13 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from pyiceberg.catalog import AVAILABLE_CATALOGS, Catalog, CatalogType, load_catalog
-from sqlalchemy import make_url
 from werkzeug import Response
 
-from icesonde.catalogs import pointer_io
+from icesonde.catalogs import pointer_io, sql
 from icesonde.catalogs.failures import MISSING, explain_catalog_error
 from icesonde.catalogs.front import CatalogCall, CatalogFront, json_response, public_properties, unknown_call
 from icesonde.errors import ErrorKind, LauncherError
-from icesonde.locations import Location
+from icesonde.locations import Location, is_relative, made_absolute
 from icesonde.options import Properties
 from icesonde.stores.request import StoreRequest
 
@@ -70,10 +69,15 @@ class MetastoreFront(CatalogFront):
         raise unknown_call()
 
     def _load_table(self, table: tuple[str, ...]) -> Response:
-        location = self._call(lambda catalog: pointer_io.metadata_location(catalog, table))
+        recorded = self._call(lambda catalog: pointer_io.metadata_location(catalog, table))
+        location = made_absolute(recorded)
+        config = ""
+        if is_relative(recorded):
+            check_is_here(recorded, location)
+            config = ', "config": {"launcher.has-relative-paths": "true"}'
         self.allow_named(location)
         # The metadata goes to the page exactly as it is stored.
-        body = f'{{"metadata-location": {json.dumps(location)}, "metadata": {self._metadata_text(location)}}}'
+        body = f'{{"metadata-location": {json.dumps(location)}, "metadata": {self._metadata_text(location)}{config}}}'
         return Response(body, mimetype="application/json")
 
     def _read_metadata(self, text: str) -> str:
@@ -123,7 +127,7 @@ class MetastoreFront(CatalogFront):
         if self._type == "custom":
             return load_catalog(self.name, **self._properties)
         if self._type == "sql":
-            check_database_exists(self._properties["uri"])
+            return sql.connect(self.name, self._properties)
         # load_catalog would bring back the configured keys that --profile has replaced.
         return AVAILABLE_CATALOGS[CatalogType(self._type)](self.name, self._properties)
 
@@ -132,13 +136,10 @@ def levels(namespace: str) -> tuple[str, ...]:
     return tuple(namespace.split(SEPARATOR)) if namespace else ()
 
 
-def check_database_exists(uri: str) -> None:
-    """SQLite would create an empty database in the place of a missing one."""
-    url = make_url(uri)
-    path = url.database or ""
-    if url.get_backend_name() == "sqlite" and not path.startswith("file:") and not os.path.isfile(path):
-        detail = f"there is no SQLite database {os.path.abspath(path)}"
-        raise LauncherError(ErrorKind.UNUSABLE, detail, "Correct the catalog's uri in .pyiceberg.yaml.")
+def check_is_here(recorded: str, location: str) -> None:
+    if not os.path.exists(location.removeprefix("file://")):
+        detail = f"the catalog records the relative path {recorded}, which is not below {os.getcwd()}"
+        raise LauncherError(ErrorKind.UNUSABLE, detail, "Start the launcher in the folder where PyIceberg is run.")
 
 
 def check_size(location: str, size: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 from threading import Lock
+from urllib.parse import parse_qsl
 
 from icesonde import redaction
 from icesonde.errors import ErrorKind, LauncherError, missing_extra
@@ -114,6 +115,7 @@ class AzureSigner:
         if is_on(own, "adls.anon"):
             return AzureSecret()
         if given := AzureSecret.given_in(own, container):
+            check_has_not_expired(given.sas_token or "")
             return given
         try:
             if key := own.get("adls.account-key"):
@@ -135,6 +137,15 @@ class AzureSigner:
             token = self._entra_token()
         redaction.remember(token)
         return token
+
+
+def check_has_not_expired(sas_token: str) -> None:
+    """Azure refuses an expired SAS as it does one with too few rights."""
+    expiry = dict(parse_qsl(sas_token.strip().lstrip("?"))).get("se", "")
+    # A SAS has its times in ISO 8601 and in UTC, so they compare as text.
+    if expiry and expiry.rstrip("Z") < datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S"):
+        remedy = "Run az storage container generate-sas for a new one, and start the launcher again with it."
+        raise LauncherError(ErrorKind.LOGIN, "the configured SAS token has expired", remedy)
 
 
 def read_only_sas(container: Container, account_key: str) -> str:

@@ -1,6 +1,7 @@
 """Serves local folders as if the file system were one S3 bucket, so that the page lists them in the same way."""
 
 import os
+import re
 from collections.abc import Iterator
 from datetime import datetime, timezone
 from itertools import islice
@@ -11,7 +12,7 @@ from werkzeug import Response
 from werkzeug.test import EnvironBuilder
 from werkzeug.utils import send_file
 
-from icesonde.errors import ErrorKind, LauncherError
+from icesonde.errors import ErrorKind, LauncherError, not_named
 from icesonde.stores.request import StoreRequest
 
 PAGE_SIZE = 20_000
@@ -32,17 +33,30 @@ class LocalFolders:
             named = named.parent
         self._roots |= {Path(os.path.realpath(named))}
 
-    def contains(self, path: str) -> bool:
-        real = Path(os.path.realpath(path))
-        return not self._roots.isdisjoint([real, *real.parents])
-
     def answer(self, request: StoreRequest) -> Response:
-        """Answers a request whose subject is known to be in one of the folders."""
         path = request.subject.path
+        folder = path.rpartition("/")[0] or "/"
+        # A listing's prefix also matches the neighbours whose names start with it.
+        self._check_allowed(folder if request.is_listing else path, folder)
         try:
             return self._list(request) if request.is_listing else read(path, request.headers)
         except PermissionError:
             raise LauncherError(ErrorKind.DENIED, "you may not read it", "Check its permissions.") from None
+
+    def _contains(self, path: str | Path) -> bool:
+        real = Path(os.path.realpath(path))
+        return not self._roots.isdisjoint([real, *real.parents])
+
+    def _check_allowed(self, path: str, folder: str) -> None:
+        """Fails with the link that leads out of the allowed folders, or else with `folder` above any partitions."""
+        if self._contains(path):
+            return
+        for step in [Path(path), *Path(path).parents]:
+            if step.is_symlink() and self._contains(step.parent):
+                detail = f"{step} is a link out of the folders that the launcher's command or its catalog names"
+                raise not_named(detail, str(step))
+        detail = "the launcher reads only the folders that its command or its catalog names"
+        raise not_named(detail, re.sub(r"(/[^/]+=[^/]*)+$", "", folder) or folder)
 
     def _list(self, request: StoreRequest) -> Response:
         folder, _, start = request.subject.path.rpartition("/")
@@ -52,7 +66,7 @@ class LocalFolders:
         page = list(islice(entries, skipped, skipped + size + 1))
 
         token = f"<NextContinuationToken>{skipped + size}</NextContinuationToken>" if len(page) > size else ""
-        items = "".join(listing_item(entry) for entry in page[:size])
+        items = "".join(self._listing_item(entry) for entry in page[:size])
         xml = (
             "<ListBucketResult><EncodingType>url</EncodingType>"
             f"<IsTruncated>{'true' if token else 'false'}</IsTruncated>{token}{items}</ListBucketResult>"
@@ -70,12 +84,26 @@ class LocalFolders:
             entries = sorted((entry for entry in found if entry.name.startswith(start)), key=lambda entry: entry.name)
 
         for entry in entries:
-            if entry.is_symlink() and not (os.path.exists(entry.path) and self.contains(entry.path)):
+            if entry.is_symlink() and not os.path.exists(entry.path):
                 continue
+            if entry.is_symlink() and goes_down:
+                # The page would take whatever a listing leaves out for missing.
+                self._check_allowed(entry.path, folder)
             if entry.is_dir() and goes_down:
                 yield from self._walk(f"{entry.path}/", "", goes_down, (*above, real))
             elif entry.is_dir() or entry.is_file():
                 yield entry
+
+    def _listing_item(self, entry: os.DirEntry[str]) -> str:
+        """Of a link that leads out of the allowed folders, only the name is told."""
+        key = quote(os.fsencode(entry.path.lstrip("/")))
+        if entry.is_dir():
+            return f"<CommonPrefixes><Prefix>{key}/</Prefix></CommonPrefixes>"
+        if entry.is_symlink() and not self._contains(entry.path):
+            return f"<Contents><Key>{key}</Key></Contents>"
+        stat = entry.stat()
+        time = datetime.fromtimestamp(stat.st_mtime, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        return f"<Contents><Key>{key}</Key><LastModified>{time}</LastModified><Size>{stat.st_size}</Size></Contents>"
 
 
 def read(path: str, headers: dict[str, str]) -> Response:
@@ -84,15 +112,6 @@ def read(path: str, headers: dict[str, str]) -> Response:
     # Werkzeug takes the range from a request.
     environ = EnvironBuilder(headers=headers.items()).get_environ()
     return send_file(path, environ, mimetype="application/octet-stream", as_attachment=True, download_name="file")
-
-
-def listing_item(entry: os.DirEntry[str]) -> str:
-    key = quote(os.fsencode(entry.path.lstrip("/")))
-    if entry.is_dir():
-        return f"<CommonPrefixes><Prefix>{key}/</Prefix></CommonPrefixes>"
-    stat = entry.stat()
-    modified = datetime.fromtimestamp(stat.st_mtime, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    return f"<Contents><Key>{key}</Key><LastModified>{modified}</LastModified><Size>{stat.st_size}</Size></Contents>"
 
 
 def whole_number(text: str | None, default: int) -> int:

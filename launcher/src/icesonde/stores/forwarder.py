@@ -1,6 +1,5 @@
 """Forwards the page's requests, and only to the buckets and folders that the command or the catalog has named."""
 
-import shlex
 from urllib.parse import urlsplit
 
 import requests
@@ -8,7 +7,7 @@ from requests.adapters import HTTPAdapter
 from werkzeug import Response
 
 from icesonde import redaction
-from icesonde.errors import ErrorKind, LauncherError
+from icesonde.errors import ErrorKind, LauncherError, not_named
 from icesonde.locations import Location, StoreKind
 from icesonde.options import Properties
 from icesonde.stores.azure import AzureSigner
@@ -54,9 +53,12 @@ class StoreForwarder:
 
     def forward(self, request: StoreRequest, grant: Grant | None = None) -> Response:
         """Sends a request. It is sent again only after a refusal: once in the bucket's region, and once renewed."""
-        self._check_named(request)
         if request.location.kind is StoreKind.FILE:
             return self._folders.answer(request)
+        bucket = bucket_of(request.subject)
+        if bucket not in self._buckets:
+            detail = "the launcher forwards only to the buckets that its command or its catalog names"
+            raise not_named(detail, str(bucket))
 
         signer = self._signers[request.location.kind]
         has_changed_region = has_renewed = False
@@ -83,19 +85,6 @@ class StoreForwarder:
                 raise signer.login_error()
             else:
                 return refusal.as_response()
-
-    def _check_named(self, request: StoreRequest) -> None:
-        location = request.subject
-        if location.kind is StoreKind.FILE:
-            what = location.path.rpartition("/")[0] or "/"
-            # A listing's prefix also matches the neighbours whose names start with it.
-            is_named = self._folders.contains(what if request.is_listing else location.path)
-        else:
-            is_named = bucket_of(location) in self._buckets
-            what = str(bucket_of(location))
-        if not is_named:
-            detail = "the launcher forwards only to the buckets and folders that its command or its catalog names"
-            raise LauncherError(ErrorKind.NOT_NAMED, detail, f"Start it again with --allow {shlex.quote(what)}")
 
     def _send(self, request: StoreRequest, signed: SignedRequest) -> requests.Response:
         # Prepared without the session, which would add cookies and a login from ~/.netrc.

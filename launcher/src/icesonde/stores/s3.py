@@ -80,6 +80,11 @@ class S3Signer:
         self._login.forget(refused.headers.get("Authorization", ""))
 
     def login_error(self) -> LauncherError:
+        if keys_in(self._own):
+            detail = "the store takes the keys in the catalog's configuration for expired or wrong"
+            return LauncherError(
+                ErrorKind.LOGIN, detail, "Replace them in .pyiceberg.yaml, and start the launcher again."
+            )
         check = f"aws sts get-caller-identity{profile_option(self._login.profile)}"
         detail = "the store takes the AWS keys for expired or wrong"
         return LauncherError(ErrorKind.LOGIN, detail, f"Log in again, and check the login by running {check}")

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::{DAY_MS, bytes, counted, percent, time};
+use icesonde_core::{Cause, Result};
 use icesonde_maintenance::collect::inventory::ObjectListing;
 use icesonde_maintenance::metadata_files::table_root;
 use icesonde_maintenance::storage_breakdown::{
@@ -45,15 +45,25 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     Ok(())
 }
 
-/// Draws a bar for each use that some file has, and for each use up to `last_always_drawn`.
-fn use_bars(amount_of: impl Fn(ObjectUse) -> Amount, last_always_drawn: ObjectUse) -> Vec<Bar> {
+/// Draws a bar for each use that some file has. Once the whole history has been read, each use up
+/// to `last_always_drawn` has a bar too.
+fn use_bars(
+    amount_of: impl Fn(ObjectUse) -> Amount,
+    last_always_drawn: ObjectUse,
+    reachable: &Reachability,
+) -> Vec<Bar> {
+    let is_whole = reachable.unread.is_empty();
     let amounts = ObjectUse::ALL.map(|usage| (usage, amount_of(usage)));
     let all: Amount = amounts.iter().map(|(_, amount)| *amount).sum();
 
     let mut bars = Vec::new();
     for (usage, amount) in amounts {
-        if amount.files > 0 || usage as u8 <= last_always_drawn as u8 {
-            let part = percent(share(amount.bytes, all.bytes));
+        if amount.files > 0 || (is_whole && usage as u8 <= last_always_drawn as u8) {
+            let part = if is_whole || usage == ObjectUse::Unknown {
+                percent(share(amount.bytes, all.bytes))
+            } else {
+                "partial".to_owned()
+            };
             let text = format!("{} · {part}", amount.describe("file"));
             bars.push(bar(use_name(usage), amount.bytes, text));
         }
@@ -73,15 +83,22 @@ fn write_from_history(analysis: &Analysis, reachable: &Reachability, report: &mu
             .map(|(file, _)| file.size.unwrap_or(0))
             .collect()
     };
-    report.add(Block::Bars(use_bars(amount_of, ObjectUse::Metadata)));
+    report.add(Block::Bars(use_bars(
+        amount_of,
+        ObjectUse::Metadata,
+        reachable,
+    )));
     report.aside(
         "These are the files that snapshots name, by their recorded sizes. Metadata JSON files and \
          unreferenced files show only in a listing.",
     );
     if let Some(Err(problem)) = &analysis.collected.listing {
+        let remedy = match problem.cause {
+            Cause::Refused => &problem.remedy,
+            _ => "Open the table with keys that may list it, or from a local folder.",
+        };
         report.warn(format!(
-            "The location cannot be listed: {}. Open the table with keys that may list it, or from \
-             a local folder.",
+            "The location cannot be listed: {}. {remedy}",
             problem.detail
         ));
     }
@@ -172,18 +189,23 @@ fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut 
     let all = breakdown.total();
     let live = breakdown.amount(ObjectUse::Live);
     let outside = listing.outside;
+    let mark = if unread > 0 { "≥ " } else { "" };
+    let known_bytes = |amount: Amount| format!("{mark}{}", bytes(amount.bytes));
     report.stats(vec![
         stat(
             "Under the location",
             bytes(all.bytes),
             counted(all.files, "object"),
         ),
-        stat("Live", bytes(live.bytes), "in the current snapshot"),
+        stat("Live", known_bytes(live), "in the current snapshot"),
         orphans_stat,
         stat(
             "Outside the location",
-            bytes(outside.bytes),
-            format!("{}, not counted below", counted(outside.files, "file")),
+            known_bytes(outside),
+            format!(
+                "{mark}{}, not counted below",
+                counted(outside.files, "file")
+            ),
         ),
     ]);
 
@@ -192,7 +214,11 @@ fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut 
     } else {
         ObjectUse::Metadata
     };
-    let bars = use_bars(|usage| breakdown.amount(usage), last_always_drawn);
+    let bars = use_bars(
+        |usage| breakdown.amount(usage),
+        last_always_drawn,
+        &listing.reachable,
+    );
     report.add(Block::Bars(bars));
     if let Some(reason) = sharing {
         report.warn(format!("No orphans are reported, because {reason}."));
