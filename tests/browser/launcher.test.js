@@ -1,6 +1,6 @@
 // The installed launcher before real servers, none of which lets the page's origin read it.
 import assert from 'node:assert/strict'
-import { cpSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, test } from 'node:test'
 import { AZURE_ACCOUNT, startClouds } from './support/clouds.js'
@@ -54,6 +54,15 @@ test('with no argument it opens the demo, and SQL runs', () => visit([], {}, asy
   assert.deepEqual(await page.evaluate(async () => (await (await window.icesonde.open('demo://sales/customers')).sql('SELECT 1 + 1')).rows), [['2']])
   assert.deepEqual(await page.evaluate(() => navigator.serviceWorker.getRegistrations()), [])
 }))
+
+test('the file that the browser is given leads to the printed address', () => {
+  write('browser', '#!/bin/sh\necho "$1" >new\nmv new opened\n')
+  return launcher.openingBrowser(join(launcher.home, 'browser'), running => browser.visit('', async page => {
+    await page.goto(await eventually(() => readFileSync(join(launcher.home, 'opened'), 'utf8').trim()))
+    await shows(page.locator('.tiles'), /Data files/i)
+    assert.equal(page.url().split('#')[0], running.url.split('#')[0])
+  }))
+})
 
 test('a table opens through a credential process whose keys expire midway, and no key enters the tab', async () => {
   await browser.visit('', async page => assert.match(await read(page, ORDERS, keyOptions(minio.endpoint)), /Blocked by CORS/))

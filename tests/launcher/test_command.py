@@ -27,7 +27,7 @@ def test_help_and_version(python):
     assert "icesonde --catalog prod" in python("-m", "icesonde", "--help")
 
 
-def test_the_browser_is_opened_on_the_printed_address_of_the_demo(launch, tmp_path):
+def test_the_browser_gets_the_printed_address_in_a_private_file_and_not_as_an_argument(launch, tmp_path):
     browser = write_script(tmp_path / "browser", f'echo "$1" >{tmp_path}/new; mv {tmp_path}/new {tmp_path}/opened')
     launcher = launch(opens_browser=True, BROWSER=str(browser))
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[\w-]+/#open=demo://sales/orders", launcher.url)
@@ -35,7 +35,25 @@ def test_the_browser_is_opened_on_the_printed_address_of_the_demo(launch, tmp_pa
         if (tmp_path / "opened").exists():
             break
         time.sleep(0.1)
-    assert (tmp_path / "opened").read_text().strip() == launcher.url
+    argument = (tmp_path / "opened").read_text().strip()
+    assert launcher.token not in argument
+    page = Path(argument.removeprefix("file://"))
+    assert f'url={launcher.url}"' in page.read_text()
+    assert page.parent.stat().st_mode & 0o077 == 0
+
+    launcher.process.terminate()
+    launcher.process.wait(20)
+    assert not page.parent.exists()
+
+
+def test_it_still_serves_when_the_home_folder_cannot_be_written(launch, tmp_path):
+    launcher = launch(opens_browser=True, BROWSER="true", HOME=str(tmp_path / "absent"))
+    for _ in range(300):
+        if launcher.log:
+            break
+        time.sleep(0.1)
+    assert launcher.log.endswith("Open the address yourself.\n")
+    assert launcher.ask("").status == 200
 
 
 def test_a_port_in_use(fails):

@@ -4,12 +4,11 @@ import argparse
 import logging
 import signal
 import sys
-import threading
-import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
+from icesonde.browser import open_browser
 from icesonde.errors import LauncherError
 from icesonde.launch import DEFAULT_PORT, Launch
 from icesonde.options import Options
@@ -80,7 +79,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"Icesonde is serving {launch.description}. Open this address, and press Ctrl+C to stop:")
         print(launch.url, flush=True)
         if opens_browser:
-            # A browser that runs in the terminal, or is named by BROWSER, keeps this call waiting.
-            threading.Thread(target=webbrowser.open, args=[launch.url], daemon=True).start()
+            open_browser(launch.url)
         launch.wait()
     return 0

@@ -51,6 +51,7 @@ export async function installLauncher() {
   return {
     home,
     serving: (args, env, work) => whileRunning(['icesonde', '--no-browser', '--port', '0', ...args], env, work),
+    openingBrowser: (browser, work) => whileRunning(['icesonde', '--port', '0'], { BROWSER: browser }, work),
     python: (script, work) => whileRunning(['python', '-c', script], {}, work),
     remove: () => rmSync(folder, { recursive: true }),
   }
