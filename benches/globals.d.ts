@@ -3,7 +3,7 @@
 interface IcesondeTable {
   plan(filter: string): Promise<{ dataFiles: number; dataBytes: number }>
   sql(text: string): Promise<{ rows: string[][] }>
-  summary(): Promise<{ deleteFiles: number; recordCount: number }>
+  summary(): Promise<{ dataFiles: number; dataBytes: number; deleteFiles: number; recordCount: number }>
 }
 
 interface IcesondeChange {

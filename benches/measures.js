@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
+import { planScan, rankTables, showLongCells } from './growth.js'
 import { onMinio } from './minio.js'
 import { optimizeInFull } from './optimizing.js'
 import { memoryBytes } from './tab.js'
@@ -12,7 +13,8 @@ import { memoryBytes } from './tab.js'
  * @typedef {{ name: string, filter: string, files: number, bytes: number }} Filter
  * @typedef {{ name: string, sql: string, answer: unknown[][] }} Query
  * @typedef {{ metadata_file: string, snapshots: number, manifests: number, live_files: number, bytes: number, rows: number,
- *   partitions: number, filters: Filter[], queries: Query[] }} Truth
+ *   partitions: number, filters: Filter[], queries: Query[], equality_delete_files: number, tables: number,
+ *   tables_with_small_files: number }} Truth
  * @typedef {Record<string, number>} Sample
  * @typedef {import('./tab.js').Page} Page
  */
@@ -87,7 +89,48 @@ export class Measures {
 
   /** @param {string} name @returns {Promise<Sample>} */
   overview(name) {
-    return this.inTab(async page => ({ ...await this.open(page, name), memoryBytes: await memoryBytes(page) }))
+    return this.inTab(async page => {
+      const times = await this.open(page, name)
+      const fetched = await Promise.all(page.workers().map(worker => worker.evaluate(() => performance.getEntriesByType('resource').map(one => one.name))))
+      assert.doesNotMatch(fetched.join(), /\/(engine|decoder)-/, "the Overview needed the engine's rare code, which its download does not count")
+      return { ...times, memoryBytes: await memoryBytes(page) }
+    })
+  }
+
+  /** @param {string} name @returns {Promise<Sample>} */
+  summary(name) {
+    const { truth, url } = this.workload(name)
+    return this.inTab(async page => {
+      const { seconds, answer } = await page.evaluate(async url => {
+        const started = performance.now()
+        const answer = await (await icesonde.open(url)).summary()
+        return { seconds: (performance.now() - started) / 1000, answer }
+      }, url)
+      assert.deepEqual([answer.dataFiles, answer.dataBytes], [truth.live_files, truth.bytes])
+      return { seconds }
+    })
+  }
+
+  /** @param {(page: Page) => Promise<number>} work Returns its seconds. @returns {Promise<Sample>} */
+  withMemory(work) {
+    return this.inTab(async page => ({ seconds: await work(page), memoryBytes: await memoryBytes(page) }))
+  }
+
+  /** @param {string} name */
+  scanPlan(name) {
+    const { truth, url } = this.workload(name)
+    return this.withMemory(page => planScan(page, url, truth.live_files + truth.equality_delete_files))
+  }
+
+  /** @param {string} name */
+  longCells(name) {
+    const { truth, url } = this.workload(name)
+    return this.withMemory(page => showLongCells(page, url, truth.rows))
+  }
+
+  /** @param {string} name */
+  ranking(name) {
+    return this.withMemory(page => rankTables(page, this.store.url, `s3://workloads/${name}`, this.workload(name).truth))
   }
 
   /** From MinIO, either with keys in the page or through the launcher. @param {string} name @param {string} way @returns {Promise<Sample>} */
@@ -258,6 +301,13 @@ export class Measures {
   download() {
     /** @param {RegExp} pattern */
     const bytes = pattern => sum(readdirSync(this.site).filter(file => pattern.test(file)).map(file => gzipSync(readFileSync(join(this.site, file)), { level: 9 }).length))
-    return { page: bytes(/^icesonde|\.(html|css)$/), engine: bytes(/^(engine|worker)/), scanner: bytes(/^scanner/), sql: bytes(/^sql/), writer: bytes(/^writer/) }
+    return {
+      'page': bytes(/^icesonde|\.(html|css)$/),
+      'engine': bytes(/^(engine[._]|decoder[._]|worker|boot)/),
+      'rest of the engine': bytes(/^(engine|decoder)-/),
+      'scanner': bytes(/^scanner/),
+      'sql': bytes(/^sql/),
+      'writer': bytes(/^writer/),
+    }
   }
 }

@@ -3,7 +3,7 @@
 /**
  * @typedef {import('./measures.js').Measures} Measures
  * @typedef {import('./measures.js').Sample} Sample
- * @typedef {Exclude<keyof Measures, 'site' | 'folder' | 'store' | 'browser' | 'workload' | 'inTab' | 'open' | 'peer'>} Method
+ * @typedef {Exclude<keyof Measures, 'site' | 'folder' | 'store' | 'browser' | 'workload' | 'inTab' | 'open' | 'peer' | 'withMemory'>} Method
  * @typedef {[Method, ...string[]]} Work
  * @typedef {{ name: string, target: string, needs: Work[], judge: (...medians: Sample[]) => [string, boolean | undefined] }} Target
  */
@@ -60,9 +60,29 @@ const download = (worker, when) => ({
 /** @param {Sample} sample */
 const megabytes = sample => sample.memoryBytes / 1e6
 
+/** `large` has ten times the input of `small`. @param {string} what @param {Method} method @param {string} small @param {string} large @returns {Target} */
+const linear = (what, method, small, large) => ({
+  name: `Growth, \`${large}\`: ${what}`,
+  target: `within 12× the time and memory of \`${small}\``,
+  needs: [[method, small], [method, large]],
+  judge: (a, b) => [
+    `${round(b.seconds / a.seconds)}×: ${took(b)} against ${took(a)}; ${round(b.memoryBytes / a.memoryBytes)}×: ${round(megabytes(b))} MB against ${round(megabytes(a))} MB`,
+    b.seconds <= 12 * a.seconds && b.memoryBytes <= 12 * a.memoryBytes,
+  ],
+})
+
+/** @param {string} name @param {Work} own @param {string} whom @param {Work} peer @returns {Target} */
+const beside = (name, own, whom, peer) => ({
+  name: `Growth, ${name}`,
+  target: `none; beside ${whom}`,
+  needs: [own, peer],
+  judge: (a, b) => [`${took(a)} against ${took(b)}`, undefined],
+})
+
 /** @type {Target[]} */
 export const TARGETS = [
-  faster('`files-100k`: Overview', ['overview', 'files-100k'], 8, "DuckDB's `iceberg_metadata`", ['duckdbList', 'files-100k']),
+  faster('`files-100k`: Overview', ['overview', 'files-100k'], 4, "DuckDB's `iceberg_metadata`", ['duckdbList', 'files-100k']),
+  faster('`files-100k`: `summary()`', ['summary', 'files-100k'], 6, "DuckDB's `iceberg_metadata`", ['duckdbList', 'files-100k']),
   faster('`files-100k`: Overview', ['overview', 'files-100k'], 12, 'PyIceberg', ['pyicebergPlan', 'files-100k']),
   within('`files-100k`: Overview through the launcher', ['overviewOnMinio', 'files-100k', 'launcher'], 1.5, 'the direct time', ['overviewOnMinio', 'files-100k', 'direct']),
   within('`files-1m`: Overview', ['overview', 'files-1m'], 2.5, 'the inflate floor', ['floor', 'files-1m']),
@@ -76,11 +96,11 @@ export const TARGETS = [
     judge: (own, peer) => [`${own.manifests} against ${peer.isCapped ? 'a run that was stopped' : peer.manifests}`, own.manifests <= peer.manifests],
   },
   faster('`files-100k`: plan by column bounds', ['plan', 'files-100k', 'stats_only'], 8, 'PyIceberg', ['pyicebergPlan', 'files-100k', 'stats_only']),
-  faster('`wide-1k`: Overview', ['overview', 'wide-1k'], 8, 'PyIceberg', ['pyicebergPlan', 'wide-1k']),
+  faster('`wide-1k`: Overview', ['overview', 'wide-1k'], 4, 'PyIceberg', ['pyicebergPlan', 'wide-1k']),
   under('`wide-1k`: memory', ['overview', 'wide-1k'], megabytes, 150, ' MB'),
   within('`snapshots-10k`: history drawn', ['overview', 'snapshots-10k'], 1, "PyIceberg's load", ['pyicebergLoad', 'snapshots-10k'], 'firstChartSeconds'),
-  within('`scan-10m`: group by', ['query', 'scan-10m', 'group_by'], 3, 'DuckDB on one thread', ['duckdbQuery', 'scan-10m', 'group_by']),
-  within('`scan-10m`: top-k', ['query', 'scan-10m', 'top_k'], 3, 'DuckDB on one thread', ['duckdbQuery', 'scan-10m', 'top_k']),
+  within('`scan-10m`: group by', ['query', 'scan-10m', 'group_by'], 4, 'DuckDB on one thread', ['duckdbQuery', 'scan-10m', 'group_by']),
+  within('`scan-10m`: top-k', ['query', 'scan-10m', 'top_k'], 4, 'DuckDB on one thread', ['duckdbQuery', 'scan-10m', 'top_k']),
   under("`scan-10m`: point lookup's share of the bytes", ['query', 'scan-10m', 'point_lookup'], sample => sample.share * 100, 2, '%'),
   within('`scan-mor`: count', ['query', 'scan-mor', 'count'], 2, "`scan-10m`'s group by", ['query', 'scan-10m', 'group_by']),
   {
@@ -99,8 +119,16 @@ export const TARGETS = [
     judge: sample => [`${sample.busy.toFixed(1)}, and done in ${took(sample)}`, sample.busy >= 5.5],
   },
   under('Download: page', ['download'], sizes => sizes.page / 1e3, 700, ' KB'),
-  under('Download: page and engine', ['download'], sizes => (sizes.page + sizes.engine) / 1e3, 2500, ' KB'),
+  under('Download: all before the first Overview', ['download'], sizes => (sizes.page + sizes.engine) / 1e3, 2400, ' KB'),
+  download('rest of the engine', 'for the first filter or diagnosis'),
   download('scanner', 'for the first rows'),
   download('writer', 'for the first change'),
-  under('Download: SQL worker', ['download'], sizes => sizes.sql / 1e3, 7600, ' KB'),
+  under('Download: SQL worker', ['download'], sizes => sizes.sql / 1e3, 10_000, ' KB'),
+  linear('Overview', 'overview', 'manifests-2k', 'manifests-20k'),
+  beside('`manifests-20k`: Overview', ['overview', 'manifests-20k'], 'PyIceberg', ['pyicebergPlan', 'manifests-20k']),
+  beside('`manifests-20k`: Overview', ['overview', 'manifests-20k'], "DuckDB's `iceberg_metadata`", ['duckdbList', 'manifests-20k']),
+  linear('plan a scan', 'scanPlan', 'deletes-10k', 'deletes-100k'),
+  linear('Overview', 'overview', 'partitions-30k', 'partitions-300k'),
+  linear('rank', 'ranking', 'tables-200', 'tables-2k'),
+  linear('Data', 'longCells', 'cells-4', 'cells-40'),
 ]

@@ -1,6 +1,10 @@
 #!/bin/sh
-# Trunk's last step: adds the SQL worker, packs the demo, and marks the site as one release.
+# Trunk's last step: adds the SQL worker, splits off the rare code, packs the demo, and marks the site as one release.
 set -eu
+# Under rustup, Binaryen may be missing, and the modules then stay whole.
+if command -v wasm-split >/dev/null; then
+  for name in engine decoder; do hosting/split.sh "$TRUNK_STAGING_DIR/${name}_bg.wasm"; done
+fi
 cd "$TRUNK_STAGING_DIR"
 
 # ./x run serves before the SQL worker is built.
@@ -18,5 +22,6 @@ mv stamped.html index.html
 {
   echo "$sum"
   printf '%s\n' index.html icon.svg demo.txt demo.pack fonts/*.woff2 icesonde-* *.css
-  for file in boot.js worker.js engine* scanner*; do echo "$file?v=$sum"; done
+  find . -maxdepth 1 -name 'engine-*.wasm' -o -name 'decoder-*.wasm' | cut -c 3-
+  for file in boot.js worker.js decoder[._]* engine[._]* scanner*; do echo "$file?v=$sum"; done
 } >release.txt

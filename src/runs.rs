@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use icesonde_core::Result;
-use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan, TableVersionRef};
+use icesonde_core::relation::{
+    ReadTotals, Relation, ScanFilter, ScanOptions, ScanPlan, TableVersionRef,
+};
 use icesonde_core::selection::TypedFilter;
 use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_protocol::grid::GridSort;
@@ -226,6 +228,7 @@ pub async fn run_preview(
         columns,
         filter,
         limit: if sort.is_some() { None } else { limit },
+        options: ScanOptions::default(),
     };
     let ScanPlan {
         id: plan,

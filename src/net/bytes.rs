@@ -9,7 +9,7 @@ use js_sys::Uint8Array;
 
 /// Bytes outside WebAssembly's memory, in the pieces that they came in.
 #[derive(Clone, Default)]
-pub struct JsBytes(pub(super) Vec<Uint8Array>);
+pub struct JsBytes(pub Vec<Uint8Array>);
 
 impl JsBytes {
     /// Counts the bytes in all the pieces.
@@ -17,29 +17,36 @@ impl JsBytes {
         self.0.iter().map(|piece| u64::from(piece.length())).sum()
     }
 
-    /// Makes a copy with a buffer of its own, which can be transferred to a worker.
-    pub fn joined(&self) -> Uint8Array {
+    /// Makes a copy, which can be transferred to a worker while these stay.
+    pub fn copied(&self) -> Self {
         let joined = Uint8Array::new_with_length(self.size() as u32);
         let mut offset = 0;
         for piece in &self.0 {
             joined.set(piece, offset);
             offset += piece.length();
         }
-        joined
+        joined.into()
     }
+}
 
-    /// Does as [`Self::joined`], but makes no copy of a lone piece that fills its buffer.
-    pub fn into_joined(self) -> Uint8Array {
-        match &self.0[..] {
-            [only] if only.length() == only.buffer().byte_length() => only.clone(),
-            _ => self.joined(),
-        }
+impl From<Uint8Array> for JsBytes {
+    fn from(piece: Uint8Array) -> Self {
+        Self(vec![piece])
+    }
+}
+
+impl From<&[u8]> for JsBytes {
+    fn from(bytes: &[u8]) -> Self {
+        Uint8Array::from(bytes).into()
     }
 }
 
 impl ResponseBody for JsBytes {
     fn to_vec(&self) -> Vec<u8> {
-        Vec::from_iter(self.0.iter().map(Uint8Array::to_vec)).concat()
+        match &self.0[..] {
+            [only] => only.to_vec(),
+            pieces => Vec::from_iter(pieces.iter().map(Uint8Array::to_vec)).concat(),
+        }
     }
 }
 
@@ -60,7 +67,7 @@ pub async fn read_file(
     let response = connection.read(location, wanted).await?;
     let bytes = match (&*response.body as &dyn Any).downcast_ref::<JsBytes>() {
         Some(bytes) => bytes.clone(),
-        None => JsBytes(vec![response.body.to_vec()[..].into()]),
+        None => response.body.to_vec()[..].into(),
     };
     Ok(FileBytes {
         file_size: response.file_size,

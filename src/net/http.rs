@@ -4,26 +4,28 @@ use std::ops::Range;
 use std::pin::pin;
 
 use futures::future::{Either, select};
-use gloo_timers::future::TimeoutFuture;
-use icesonde_client::platform::{FetchError, FetchMode, HttpRequest, HttpResponse, WantedBytes};
+use icesonde_client::platform::{
+    FetchError, FetchMode, HttpRequest, HttpResponse, MAX_SILENCE_SECONDS, WantedBytes,
+    stall_problem,
+};
 use icesonde_client::response::ResponseHead;
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
 use icesonde_ui_model::network::RequestOutcome;
-use js_sys::Uint8Array;
-use reqwasm::http;
-use reqwasm::http::Response;
-use wasm_bindgen::JsCast;
+use js_sys::{Reflect, Uint8Array};
+use leptos::prelude::window;
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    AbortController, ReadableStreamDefaultReader, ReadableStreamReadResult, ReferrerPolicy,
-    RequestCache, RequestCredentials, RequestMode, RequestRedirect,
+    AbortController, Headers, ReadableStreamDefaultReader, ReadableStreamReadResult,
+    ReferrerPolicy, RequestCache, RequestCredentials, RequestInit, RequestMode, RequestRedirect,
+    Response,
 };
 
 use super::log::PendingLogEntry;
-use super::queue::{Priority, acquire_connection};
+use super::queue::{Priority, wait_for_turn};
+use super::silence::SilenceWatch;
 use super::{JsBytes, site};
 
-const SILENCE_SECONDS: u32 = 30;
 const SLOWEST_UPLOAD_BYTES_PER_SECOND: u32 = 50_000;
 const ERROR_BODY_BYTES: u64 = 8192;
 
@@ -38,14 +40,14 @@ impl Drop for AbortOnDrop {
     }
 }
 
-/// Waits for a free connection, sends the request, and logs how it ended.
+/// Waits for its turn, sends the request, and logs how it ended.
 pub async fn send(request: &HttpRequest) -> Result<HttpResponse, FetchError> {
     let priority = if request.want == WantedBytes::Bulk {
         Priority::Bulk
     } else {
         Priority::Foreground
     };
-    let _permit = acquire_connection(priority).await;
+    let _permit = wait_for_turn(priority).await;
 
     let method = if request.mode == FetchMode::Opaque {
         "probe"
@@ -55,44 +57,64 @@ pub async fn send(request: &HttpRequest) -> Result<HttpResponse, FetchError> {
     let mut log_entry =
         PendingLogEntry::begin(method, site::shown_url(&request.url), &request.want);
     let mut received = 0;
-    let result = exchange(request, &mut received).await;
+    let watch = SilenceWatch::default();
+    let seconds = silence_seconds(request);
+    let result = {
+        let response = pin!(exchange(request, &watch, &mut received));
+        match select(response, pin!(watch.stalled(seconds))).await {
+            Either::Left((result, _)) => result,
+            Either::Right(_) => Err(FetchError::Stalled(seconds)),
+        }
+    };
 
     let outcome = match &result {
         Ok(response) => RequestOutcome::Status(response.head.status),
         Err(FetchError::NoAnswer) => RequestOutcome::NoAnswer,
+        Err(FetchError::Stalled(seconds)) => RequestOutcome::Failed(stall_problem(*seconds).detail),
         Err(FetchError::Known(problem)) => RequestOutcome::Failed(problem.detail.clone()),
     };
     log_entry.end(outcome, received);
     result
 }
 
+fn silence_seconds(request: &HttpRequest) -> u32 {
+    let upload_seconds = request.body.as_ref().map_or(0, |body| {
+        body.len() as u32 / SLOWEST_UPLOAD_BYTES_PER_SECOND
+    });
+    request.silence_seconds.unwrap_or(MAX_SILENCE_SECONDS) + upload_seconds
+}
+
 /// Sends the request and reads its response. `received` counts the body's bytes, even on failure.
-async fn exchange(request: &HttpRequest, received: &mut u64) -> Result<HttpResponse, FetchError> {
+async fn exchange(
+    request: &HttpRequest,
+    watch: &SilenceWatch,
+    received: &mut u64,
+) -> Result<HttpResponse, FetchError> {
     let mut abort = AbortOnDrop(AbortController::new().ok());
     let range = match &request.want {
         WantedBytes::Range(range) => Some(range),
         _ => None,
     };
-    let fetch = browser_request(request, range)
-        .abort_signal(abort.0.as_ref().map(AbortController::signal).as_ref());
-    let upload_seconds = request.body.as_ref().map_or(0, |body| {
-        body.len() as u32 / SLOWEST_UPLOAD_BYTES_PER_SECOND
-    });
-    let response = with_timeout(fetch.send(), SILENCE_SECONDS + upload_seconds)
-        .await?
-        .map_err(|_| FetchError::NoAnswer)?;
+    let options = fetch_options(request, range).map_err(|_| FetchError::NoAnswer)?;
+    options.set_signal(abort.0.as_ref().map(AbortController::signal).as_ref());
+    let response: Response =
+        JsFuture::from(window().fetch_with_str_and_init(&request.url, &options))
+            .await
+            .map_err(|_| FetchError::NoAnswer)?
+            .unchecked_into();
+    watch.note_arrival();
 
     let head = ResponseHead::new(response.status(), |name| {
-        response.as_raw().headers().get(name).ok().flatten()
+        response.headers().get(name).ok().flatten()
     });
     let (bytes, file_size) = if head.is_failure() {
-        let bytes = read_body(&response, 0..ERROR_BODY_BYTES, received).await?;
+        let bytes = read_body(&response, 0..ERROR_BODY_BYTES, watch, received).await?;
         (bytes, None)
     } else if request.want == WantedBytes::Length {
         (JsBytes::default(), head.content_length)
     } else {
         let window = head.window(range)?;
-        let bytes = read_body(&response, window.keep.clone(), received).await?;
+        let bytes = read_body(&response, window.keep.clone(), watch, received).await?;
         if bytes.size() > MAX_READ_BYTES {
             return Err(Problem::past_read_limit().into());
         }
@@ -112,39 +134,43 @@ async fn exchange(request: &HttpRequest, received: &mut u64) -> Result<HttpRespo
     })
 }
 
-fn browser_request(request: &HttpRequest, range: Option<&Range<u64>>) -> http::Request {
-    let method = [
-        http::Method::GET,
-        http::Method::POST,
-        http::Method::PUT,
-        http::Method::DELETE,
-    ][request.method as usize];
-    let mut fetch = http::Request::new(&request.url).method(method);
+fn fetch_options(
+    request: &HttpRequest,
+    range: Option<&Range<u64>>,
+) -> Result<RequestInit, JsValue> {
+    let options = RequestInit::new();
+    options.set_method(request.method.name());
     if let Some(body) = &request.body {
-        fetch = fetch.body(Uint8Array::from(&body[..]));
+        options.set_body(&Uint8Array::from(&body[..]));
+    }
+    if request.want == WantedBytes::Bulk {
+        // Of the requests that the browser holds back, the others then go first.
+        Reflect::set(&options, &"priority".into(), &"low".into())?;
     }
 
     // With any other cache mode, Chrome runs the ranges of one URL one at a time.
-    fetch = fetch
-        .cache(RequestCache::NoStore)
-        .credentials(RequestCredentials::Omit)
-        .referrer_policy(ReferrerPolicy::NoReferrer);
-    fetch = match request.mode {
-        FetchMode::Plain => fetch,
-        FetchMode::Private => fetch.redirect(RequestRedirect::Manual),
-        FetchMode::WithCookies => fetch
-            .redirect(RequestRedirect::Manual)
-            .credentials(RequestCredentials::Include),
-        FetchMode::Opaque => fetch.mode(RequestMode::NoCors),
-    };
+    options.set_cache(RequestCache::NoStore);
+    options.set_credentials(RequestCredentials::Omit);
+    options.set_referrer_policy(ReferrerPolicy::NoReferrer);
+    match request.mode {
+        FetchMode::Plain => {}
+        FetchMode::Private => options.set_redirect(RequestRedirect::Manual),
+        FetchMode::WithCookies => {
+            options.set_redirect(RequestRedirect::Manual);
+            options.set_credentials(RequestCredentials::Include);
+        }
+        FetchMode::Opaque => options.set_mode(RequestMode::NoCors),
+    }
 
+    let headers = Headers::new()?;
     for (name, value) in &request.headers {
-        fetch = fetch.header(name, value);
+        headers.set(name, value)?;
     }
     if let Some(range) = range {
-        fetch = fetch.header("Range", &format!("bytes={}-{}", range.start, range.end - 1));
+        headers.set("Range", &format!("bytes={}-{}", range.start, range.end - 1))?;
     }
-    fetch
+    options.set_headers(&headers);
+    Ok(options)
 }
 
 fn broken_connection() -> Problem {
@@ -158,9 +184,10 @@ fn broken_connection() -> Problem {
 async fn read_body(
     response: &Response,
     keep: Range<u64>,
+    watch: &SilenceWatch,
     position: &mut u64,
 ) -> Result<JsBytes, Problem> {
-    let Some(body) = response.as_raw().body() else {
+    let Some(body) = response.body() else {
         return Ok(JsBytes::default());
     };
     let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
@@ -169,11 +196,11 @@ async fn read_body(
     // Reading a wanted body to its end, one read past its last byte, keeps the connection for
     // reuse.
     while *position <= keep.end {
-        let read: ReadableStreamReadResult =
-            with_timeout(JsFuture::from(reader.read()), SILENCE_SECONDS)
-                .await?
-                .map_err(|_| broken_connection())?
-                .unchecked_into();
+        let read: ReadableStreamReadResult = JsFuture::from(reader.read())
+            .await
+            .map_err(|_| broken_connection())?
+            .unchecked_into();
+        watch.note_arrival();
         let Ok(chunk) = read.get_value().dyn_into::<Uint8Array>() else {
             break;
         };
@@ -187,15 +214,4 @@ async fn read_body(
         *position += length;
     }
     Ok(JsBytes(pieces))
-}
-
-async fn with_timeout<T>(work: impl Future<Output = T>, seconds: u32) -> Result<T, Problem> {
-    match select(pin!(work), TimeoutFuture::new(seconds * 1000)).await {
-        Either::Left((output, _)) => Ok(output),
-        Either::Right(_) => {
-            let detail = format!("the server was silent for {seconds} seconds");
-            Err(Problem::new(Cause::Unreachable, detail)
-                .with_remedy("Check the network and the endpoint, and try again."))
-        }
-    }
 }

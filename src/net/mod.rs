@@ -4,9 +4,11 @@ mod bytes;
 mod http;
 pub mod local;
 pub mod log;
+pub mod outage;
 mod platform;
 mod queue;
+mod silence;
 pub mod site;
 
-pub use self::bytes::{JsBytes, read_file};
+pub use self::bytes::{FileBytes, JsBytes, read_file};
 pub use self::platform::BrowserPlatform;

@@ -6,7 +6,9 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
-use icesonde_client::platform::{AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles};
+use icesonde_client::platform::{
+    AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, OutageNotice,
+};
 use icesonde_client::settings::SIGNER;
 use icesonde_client::{ConnectionSettings, Launcher, Platform};
 use icesonde_core::{Problem, Result};
@@ -16,6 +18,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlImageElement;
 
+use super::outage::OutageReport;
 use super::{http, local, site};
 use crate::{clock, prompts};
 
@@ -64,6 +67,11 @@ impl Platform for BrowserPlatform {
 
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
         http::send(request).await
+    }
+
+    fn report_outage(&self, reason: &str) -> Option<OutageNotice> {
+        let is_attended = self.allowed_origins.is_none();
+        is_attended.then(|| Box::new(OutageReport::new(reason)) as OutageNotice)
     }
 
     async fn is_image(&self, url: &str) -> bool {

@@ -6,17 +6,16 @@ use icesonde_protocol::diagnosis::{AnalysisRequest, Topic};
 use leptos::prelude::*;
 
 use super::{
-    FollowState, LoadState, QueryState, Router, TableState, TaskSlot, folder_sharing,
-    table_identity,
+    AnswerContext, FollowState, LoadState, QueryState, Router, TableState, TaskSlot,
+    folder_sharing, table_identity,
 };
-use crate::clock::now_ms;
 
 /// Returns the request for one topic, which is `None` while manifests are being read.
 pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
     let router = Router::get();
     let table = TableState::get();
     let session = QueryState::get().session;
-    let shown_ms = now_ms();
+    let shown_ms = AnswerContext::get().diagnosis_now_ms();
     let checked_ms = FollowState::get().checked_ms;
 
     Memo::new(move |_| {

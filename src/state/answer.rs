@@ -10,7 +10,10 @@ use icesonde_protocol::question::Question;
 use leptos::prelude::*;
 
 use super::TaskSlot;
+use crate::clock::now_ms;
 use crate::workers::ask;
+
+const DIAGNOSIS_TIME_KEPT_MS: i64 = 5 * 60 * 1000;
 
 /// The session that the views in scope ask, and the events that make them ask again.
 #[derive(Clone, Copy)]
@@ -27,6 +30,14 @@ pub struct AnswerContext {
     pub is_collecting: StoredValue<bool>,
     /// What each kind of grid keeps while its view is away, by the noun for its rows.
     pub arrangements: StoredValue<HashMap<&'static str, GridArrangement>>,
+    diagnosis_time: StoredValue<Option<DiagnosisTime>>,
+}
+
+/// The time that the diagnoses of one version of the table take for the present.
+#[derive(Clone, Copy)]
+struct DiagnosisTime {
+    version: u32,
+    now_ms: i64,
 }
 
 impl AnswerContext {
@@ -39,6 +50,7 @@ impl AnswerContext {
             version: RwSignal::default(),
             is_collecting: StoredValue::default(),
             arrangements: StoredValue::default(),
+            diagnosis_time: StoredValue::default(),
         };
         provide_context(context);
         context
@@ -47,6 +59,22 @@ impl AnswerContext {
     /// Returns the context in scope. There is one in every view of a table or of files.
     pub fn get() -> Self {
         expect_context()
+    }
+
+    /// Returns the present, for a diagnosis. It stands still for a few minutes while the table does,
+    /// so that a view which is opened again asks the same question, whose answer the engine has kept.
+    pub fn diagnosis_now_ms(self) -> i64 {
+        let version = self.version.get_untracked();
+        let kept = self.diagnosis_time.get_value().filter(|kept| {
+            kept.version == version
+                && (0..DIAGNOSIS_TIME_KEPT_MS).contains(&(now_ms() - kept.now_ms))
+        });
+        let time = kept.unwrap_or(DiagnosisTime {
+            version,
+            now_ms: now_ms(),
+        });
+        self.diagnosis_time.set_value(Some(time));
+        time.now_ms
     }
 }
 

@@ -13,8 +13,8 @@ use send_wrapper::SendWrapper;
 
 use super::router::remember_connection;
 use super::{
-    BrowsedCatalog, CatalogTree, Connections, QueueState, Router, TaskSlot, TrinoChangeState,
-    TrinoConnectionState, WriteState,
+    BrowsedCatalog, CatalogTree, Connections, QueueState, RankingState, Router, TaskSlot,
+    TrinoChangeState, TrinoConnectionState, WriteState,
 };
 use crate::clock::now_ms;
 use crate::net::BrowserPlatform;
@@ -75,6 +75,8 @@ pub struct App {
     pub trino_change: TrinoChangeState,
     /// The queue of a catalog's compactions.
     pub queue: QueueState,
+    /// The latest ranking of the tables around the open one.
+    pub ranking: RankingState,
     /// Whether the network panel is shown.
     pub shows_network: RwSignal<bool>,
     /// It fires to open again what the URL already names.
@@ -111,6 +113,7 @@ impl App {
             trino,
             trino_change: TrinoChangeState::new(open_session, trino, writing),
             queue: QueueState::new(writing),
+            ranking: RankingState::new(),
             shows_network: RwSignal::default(),
             reopen: Trigger::new(),
             task: TaskSlot::new(),
@@ -121,8 +124,26 @@ impl App {
             app.reopen.track();
             app.start_opening(target.get());
         });
+        app.drop_outdated_rankings();
         provide_context(app);
         app
+    }
+
+    /// A ranking is out of date once its tables have been left, or may have been changed from here.
+    fn drop_outdated_rankings(self) {
+        let sources = Memo::new(move |_| {
+            (
+                self.tree.browsed.get(),
+                self.local_locations.get(),
+                self.writing.change_count.get(),
+                self.queue.is_active(),
+            )
+        });
+        Effect::watch(
+            move || sources.get(),
+            move |_, _, _| self.ranking.clear(),
+            false,
+        );
     }
 
     /// Returns the page's state.

@@ -11,7 +11,7 @@ use leptos::prelude::*;
 
 use super::{Answer, AnswerContext, Refresh, TaskSlot, use_answer};
 use crate::throttled::Throttled;
-use crate::workers::{ask, ask_with_progress};
+use crate::workers::{ask, ask_with_progress, free_engine, free_scanners};
 
 /// A diagnosis, and the one collection of further evidence that may be running for it.
 #[derive(Clone, Copy)]
@@ -146,6 +146,11 @@ impl DiagnosisState {
 
     /// Stops the running collection. No other starts unasked after it.
     pub fn cancel(self) {
+        if self.running.get_untracked() == Some(ExtraReading::RowSample) {
+            free_scanners();
+        } else {
+            free_engine();
+        }
         self.started.set_value(vec![
             ExtraReading::History,
             ExtraReading::Listing,

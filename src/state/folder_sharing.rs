@@ -5,10 +5,10 @@ use std::rc::{Rc, Weak};
 
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, stream};
-use icesonde_client::{CatalogClient, CatalogEntry, EntryKind, Opened, open_location};
-use icesonde_core::catalog::{FolderSharing, TableFolders};
+use icesonde_client::{CatalogClient, CatalogEntry, Opened, open_location};
+use icesonde_core::catalog::FolderSharing;
 use icesonde_protocol::question::GetTableFolders;
-use icesonde_ui_model::sharing::sharing;
+use icesonde_ui_model::sharing::CatalogFolders;
 
 use crate::clock::now_ms;
 use crate::net::BrowserPlatform;
@@ -18,14 +18,13 @@ use crate::workers::ask;
 const OPENED_AT_ONCE: usize = 4;
 const KEPT_MS: i64 = 10 * 60 * 1000;
 
-/// The folders of each table in a catalog, by the table's name.
-type CatalogFolders = Rc<[(Vec<String>, TableFolders)]>;
+type SharedFolders = Shared<LocalBoxFuture<'static, Rc<CatalogFolders>>>;
 
 /// One reading of a catalog's folders, which all who ask within [`KEPT_MS`] share.
 struct FolderLookup {
     catalog: Weak<CatalogClient>,
     started_ms: i64,
-    folders: Shared<LocalBoxFuture<'static, CatalogFolders>>,
+    folders: SharedFolders,
 }
 
 thread_local! {
@@ -37,6 +36,15 @@ pub fn forget() {
     drop(LAST_LOOKUP.take());
 }
 
+/// Keeps the folders that were read from every table of a catalog, beginning at `started_ms`.
+pub fn keep(catalog: &Rc<CatalogClient>, folders: Rc<CatalogFolders>, started_ms: i64) {
+    LAST_LOOKUP.set(Some(FolderLookup {
+        catalog: Rc::downgrade(catalog),
+        started_ms,
+        folders: std::future::ready(folders).boxed_local().shared(),
+    }));
+}
+
 /// Finds whether the session's table shares its folders with another table of its catalog.
 pub async fn look_up(session: &Session) -> FolderSharing {
     let Some(catalog) = session.source.catalog.clone() else {
@@ -45,17 +53,17 @@ pub async fn look_up(session: &Session) -> FolderSharing {
     let catalog_folders = shared_lookup(&catalog).await;
 
     let name = &session.source.known.name;
-    let table_folders = match catalog_folders.iter().find(|(other, _)| other == name) {
-        Some((_, folders)) => Ok(folders.clone()),
+    let table_folders = match catalog_folders.of_table(name) {
+        Some(folders) => Ok(folders.clone()),
         None => ask(session.id, GetTableFolders {}).await,
     };
     match table_folders {
-        Ok(folders) => sharing(&catalog_folders, name, &folders),
+        Ok(folders) => catalog_folders.sharing(name, &folders),
         Err(_) => FolderSharing::Unchecked,
     }
 }
 
-fn shared_lookup(catalog: &Rc<CatalogClient>) -> Shared<LocalBoxFuture<'static, CatalogFolders>> {
+fn shared_lookup(catalog: &Rc<CatalogClient>) -> SharedFolders {
     let recent = LAST_LOOKUP.take().filter(|last| {
         last.catalog.ptr_eq(&Rc::downgrade(catalog)) && now_ms() < last.started_ms + KEPT_MS
     });
@@ -71,12 +79,8 @@ fn shared_lookup(catalog: &Rc<CatalogClient>) -> Shared<LocalBoxFuture<'static, 
 }
 
 /// Opens every table of the catalog. A table that these keys cannot open is left out.
-async fn read_catalog_folders(catalog: Rc<CatalogClient>) -> CatalogFolders {
-    // The tree may have been listed before a table was made.
-    catalog.clear_listings();
-    let mut tables = catalog.search("", &|_| ()).await.found;
-    tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
-
+async fn read_catalog_folders(catalog: Rc<CatalogClient>) -> Rc<CatalogFolders> {
+    let tables = catalog.all_tables().await.found;
     let read_table = async |entry: CatalogEntry| {
         let session = open_table(&catalog, &entry).await?;
         let folders = ask(session.id, GetTableFolders {}).await.ok()?;
@@ -87,7 +91,7 @@ async fn read_catalog_folders(catalog: Rc<CatalogClient>) -> CatalogFolders {
         .buffered(OPENED_AT_ONCE)
         .collect()
         .await;
-    results.into_iter().flatten().collect()
+    Rc::new(CatalogFolders::new(results.into_iter().flatten().collect()))
 }
 
 async fn open_table(catalog: &Rc<CatalogClient>, entry: &CatalogEntry) -> Option<Session> {

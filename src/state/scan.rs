@@ -14,6 +14,7 @@ use leptos::prelude::*;
 use super::{AnswerContext, App, TaskSlot};
 use crate::clock::now_ms;
 use crate::runs::{RunHandle, RunObserver};
+use crate::workers::free_scanners;
 
 const REDRAW_MS: i64 = 150;
 
@@ -160,6 +161,7 @@ impl ScanState {
     /// Stops the scan, which then shows as having failed.
     pub fn cancel(self) {
         self.task.cancel();
+        free_scanners();
         self.fail(Problem::cancelled().into());
     }
 

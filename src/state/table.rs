@@ -18,11 +18,13 @@ use super::{Answer, AnswerContext, FilterState, Refresh, Router, TaskSlot, use_a
 use crate::clock::now_ms;
 use crate::session::{OpenMetadata, Session};
 use crate::throttled::Throttled;
-use crate::workers::{ask_with_progress, last_crash};
+use crate::workers::{ask_with_progress, free_engine, last_crash};
 
 /// A snapshot that loads sooner than this replaces the last one in a single step, with no partial
 /// figures between.
 const GRACE_MS: u32 = 200;
+/// Partial figures are drawn only after this long, and only while the load has this long to go.
+const MIN_REDRAW_MS: i64 = 400;
 
 /// How far the reading of the pinned snapshot's manifests has got.
 #[derive(Clone, PartialEq)]
@@ -204,11 +206,18 @@ impl TableState {
 
     fn progress_listener(self, started_ms: i64) -> Rc<dyn Fn(Coverage)> {
         let redrawn_ms = Cell::new(started_ms);
-        let throttle = Throttled::new(move |coverage| {
+        let throttle = Throttled::new(move |coverage: Coverage| {
             self.coverage.try_set(coverage);
             // Each redraw costs more as files arrive, so it waits as long as the load had taken at
             // the last.
-            if now_ms() - redrawn_ms.get() >= redrawn_ms.get() - started_ms {
+            let wait_ms = MIN_REDRAW_MS.max(redrawn_ms.get() - started_ms);
+            let took_ms = now_ms() - started_ms;
+            let unread = coverage
+                .manifests
+                .unwrap_or(0)
+                .saturating_sub(coverage.read);
+            let left_ms = took_ms * i64::from(unread) / i64::from(coverage.read.max(1));
+            if now_ms() - redrawn_ms.get() >= wait_ms && left_ms >= MIN_REDRAW_MS {
                 redrawn_ms.set(now_ms());
                 self.context.progress.notify();
             }
@@ -222,6 +231,7 @@ impl TableState {
     /// Stops the load. The views then show the manifests that had been read.
     pub fn cancel(self) {
         self.task.cancel();
+        free_engine();
         self.coverage.set(self.latest_coverage.get_value());
         if let Some(Ok(pinned)) = self.pin.value.get_untracked() {
             self.shown.set(Some((*pinned).clone()));

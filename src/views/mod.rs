@@ -24,6 +24,7 @@ mod metadata;
 mod network;
 mod notices;
 mod open;
+mod outage;
 mod overview;
 mod palette;
 mod partitions;

@@ -7,7 +7,7 @@ use icesonde_protocol::report::{EvolutionChange, EvolutionKind, EvolutionVersion
 use leptos::prelude::*;
 
 use crate::state::{Refresh, Router, TableState, use_answer};
-use crate::widgets::{Answered, Card, Dropdown, Grid, cell};
+use crate::widgets::{Answered, Card, Dropdown, Grid, SHOWN_AT_ONCE, ShowMore, cell};
 
 /// The Schema view: the fields of one schema, the properties, and what each version changed.
 #[component]
@@ -104,12 +104,19 @@ fn VersionList(
     let empty_item = versions
         .is_empty()
         .then(|| view! { <li class="description">"None recorded."</li> });
-    let items = versions
-        .into_iter()
-        .map(|version| view! { <VersionItem name=name(version.id) version /> });
+    let total = versions.len();
+    let shown = RwSignal::new(SHOWN_AT_ONCE);
+    let item = move |index: usize| {
+        let version = versions[index].clone();
+        view! { <VersionItem name=name(version.id) version /> }
+    };
     view! {
         <h3>{title}</h3>
-        <ol class="versions">{items.collect_view()} {empty_item}</ol>
+        <ol class="versions">
+            <For each=move || 0..shown.get().min(total) key=|index| *index children=item />
+            {empty_item}
+        </ol>
+        <ShowMore shown total />
     }
 }
 

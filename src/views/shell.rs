@@ -11,6 +11,7 @@ use super::drops::accept_drops;
 use super::files_page::FilesPage;
 use super::network::NetworkPanel;
 use super::open::OpenView;
+use super::outage::OutageNotice;
 use super::prompt::WaitingPrompt;
 use super::status::StatusBar;
 use super::table_page::TablePage;
@@ -57,6 +58,7 @@ pub fn Shell() -> impl IntoView {
         </div>
         <ChangeDialog />
         <TrinoDialog />
+        <OutageNotice />
         <WaitingPrompt />
         <Tooltip />
     }

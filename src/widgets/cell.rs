@@ -4,8 +4,8 @@
 
 use icesonde_core::commits::Operation;
 use icesonde_core::{file_name, units};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow};
-use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file_link};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow, SHOWN_CHARACTERS};
+use icesonde_ui_model::widths::{LANE_WIDTH, is_file_link};
 use leptos::prelude::*;
 
 use crate::state::{Router, TableState};

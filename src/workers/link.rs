@@ -6,28 +6,33 @@ use std::rc::Rc;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::FINGERPRINT;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Set, Uint8Array};
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
+use web_sys::{Event, MessageEvent, MessagePort, Worker, WorkerOptions};
 
-use crate::net::site;
+use crate::net::{JsBytes, site};
+
+/// What `worker.js` says if it cannot get a part of the worker's program.
+const NOT_LOADED: &str = "not loaded";
 
 /// A message from a worker, and the bytes that came with it.
 pub struct ReceivedMessage {
     /// The decoded message.
     pub message: FromWorker,
     /// The bytes that were transferred beside the message, which may be empty.
-    pub payload: Uint8Array,
+    pub payload: JsBytes,
 }
 
 /// A message from a worker, or why the worker is of no more use.
 pub type WorkerEvent = Result<ReceivedMessage>;
 
 /// The WebAssembly program that a worker runs.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Program {
-    /// It reads table metadata. The helpers run it too.
+    /// It reads table metadata.
     Engine,
+    /// It decodes manifests.
+    Decoder,
     /// It reads data files, and holds results.
     Scanner,
     /// It previews and commits changes.
@@ -48,7 +53,7 @@ impl WorkerLink {
     /// Starts a worker. `on_event` gets each of its messages, and its failure to load or its crash.
     pub fn start(program: Program, on_event: impl Fn(WorkerEvent) + 'static) -> Result<Self> {
         let options = WorkerOptions::new();
-        options.set_name(["engine", "scanner", "writer", "sql"][program as usize]);
+        options.set_name(["engine", "decoder", "scanner", "writer", "sql"][program as usize]);
         let worker = Worker::new_with_options(&site::versioned("worker.js"), &options)
             .map_err(|_| load_failure(program))?;
         let outbox = Rc::new(RefCell::new(Some(Vec::new())));
@@ -69,6 +74,9 @@ impl WorkerLink {
                         }
                     }
                     (Some(_), _) => on_event(Err(load_failure(program))),
+                    (None, Some(reason)) if reason == NOT_LOADED => {
+                        on_event(Err(load_failure(program)))
+                    }
                     (None, reason) => {
                         leptos::logging::error!("worker: {}", reason.unwrap_or_default());
                         on_event(Err(crash(program)));
@@ -85,10 +93,28 @@ impl WorkerLink {
         })
     }
 
-    /// Sends a message once the worker is ready. The payload's buffer moves to the worker.
-    pub fn send(&self, message: &ToWorker, payload: Option<Uint8Array>) {
-        let payload = payload.unwrap_or_else(|| Uint8Array::new_with_length(0));
-        let parts = Array::of2(&Uint8Array::from(&encode(message)[..]), &payload);
+    /// Gives a decoder its compiled program, or anything else if that could not be had.
+    pub fn give_module(&self, module: &JsValue) {
+        self.worker.post_message(module).unwrap_or_default();
+    }
+
+    /// Whether the worker has started, and takes messages.
+    pub fn is_ready(&self) -> bool {
+        self.outbox.borrow().is_none()
+    }
+
+    /// Sends a message once the worker is ready. The payload's buffers move to the worker.
+    pub fn send(&self, message: &ToWorker, payload: JsBytes) {
+        self.send_parts(message, payload.0.into_iter().map(JsValue::from).collect());
+    }
+
+    /// Sends a message with one end of a channel.
+    pub fn send_port(&self, message: &ToWorker, port: MessagePort) {
+        self.send_parts(message, Array::of1(&port));
+    }
+
+    fn send_parts(&self, message: &ToWorker, parts: Array) {
+        parts.unshift(&Uint8Array::from(&encode(message)[..]));
         match &mut *self.outbox.borrow_mut() {
             Some(waiting) => waiting.push(parts),
             None => post(&self.worker, &parts),
@@ -104,27 +130,36 @@ impl Drop for WorkerLink {
     }
 }
 
+/// Returns how many cores the browser says that it can use, which is at least one.
+pub fn core_count() -> usize {
+    (leptos::prelude::window().navigator().hardware_concurrency() as usize).max(1)
+}
+
 fn decode_message(parts: &Array) -> WorkerEvent {
-    let encoded = parts.get(0).unchecked_into::<Uint8Array>().to_vec();
+    let encoded = parts.shift().unchecked_into::<Uint8Array>().to_vec();
     Ok(ReceivedMessage {
         message: decode(&encoded)?,
-        payload: parts.get(1).unchecked_into(),
+        payload: JsBytes(parts.iter().map(JsCast::unchecked_into).collect()),
     })
 }
 
 fn post(worker: &Worker, parts: &Array) {
-    let buffers: Array = parts
-        .iter()
-        .map(|part| part.unchecked_into::<Uint8Array>().buffer())
-        .collect();
+    // Pieces may share a buffer, which can be named only once.
+    let transferred = Set::default();
+    for part in parts.iter() {
+        match part.dyn_ref::<Uint8Array>() {
+            Some(piece) => transferred.add(&piece.buffer()),
+            None => transferred.add(&part),
+        };
+    }
     worker
-        .post_message_with_transfer(parts, &buffers)
+        .post_message_with_transfer(parts, &Array::from(&transferred))
         .unwrap_or_default();
 }
 
 fn load_failure(program: Program) -> Problem {
     let problem = match program {
-        Program::Engine => Problem::new(
+        Program::Engine | Program::Decoder => Problem::new(
             Cause::Crashed,
             "the engine could not be loaded, or is from another release",
         )
@@ -159,7 +194,7 @@ fn load_failure(program: Program) -> Problem {
 
 fn crash(program: Program) -> Problem {
     match program {
-        Program::Engine | Program::Scanner | Program::Writer => Problem::new(
+        Program::Engine | Program::Decoder | Program::Scanner | Program::Writer => Problem::new(
             Cause::Crashed,
             "it ran out of memory or met bytes that it could not handle",
         ),

@@ -1,17 +1,15 @@
-//! Fetches manifests for the helpers. The last ones are kept, so that a filter need not fetch them
+//! Fetches manifests for the decoders. The last ones are kept, so that a filter need not fetch them
 //! again.
 
 use std::cell::RefCell;
 
-use icesonde_client::Connection;
-use icesonde_client::platform::WantedBytes;
 use icesonde_core::Result;
 use icesonde_core::cache::{Cache, Capacity};
 use icesonde_protocol::message::SessionId;
-use js_sys::Uint8Array;
 
-use super::helpers;
-use crate::net::{JsBytes, read_file};
+use super::decoders::{self, Decoded};
+use super::sessions;
+use crate::net::{FileBytes, JsBytes};
 
 const CACHE_BYTES: usize = 128 << 20;
 
@@ -31,30 +29,29 @@ pub enum CacheUse {
     Read,
 }
 
-/// Has a helper do the encoded `task` on a manifest, and returns the helper's encoded result.
+/// Has a decoder do the encoded `task` on a manifest, and returns the decoder's encoded result.
+/// `read` is awaited unless the cache will do.
 pub async fn fetch_and_decode(
     session: SessionId,
-    connection: &Connection,
     location: &str,
     task: Vec<u8>,
     cache_use: CacheUse,
-) -> Result<Uint8Array> {
+    read: impl Future<Output = Result<FileBytes>>,
+) -> Result<JsBytes> {
     let key = (session, location.to_owned());
     let cached = CACHE.with_borrow_mut(|cache| cache.get(&key).cloned());
     let file = match (cached, cache_use) {
-        (Some(file), CacheUse::Read) => file,
-        _ => {
-            read_file(connection, location, WantedBytes::Bulk)
-                .await?
-                .bytes
-        }
+        (Some(file), CacheUse::Read) => file.copied(),
+        _ => read.await?.bytes,
     };
 
-    let copy = file.joined();
-    if cache_use == CacheUse::Fill {
-        CACHE.with_borrow_mut(|cache| cache.put(key, file, copy.length() as usize));
+    let Decoded { result, file } = decoders::decode(location, task, file).await?;
+    // The session may have been closed meanwhile.
+    if cache_use == CacheUse::Fill && sessions::connection(session).is_ok() {
+        let size = file.size() as usize;
+        CACHE.with_borrow_mut(|cache| cache.put(key, file, size));
     }
-    helpers::decode(location, task, copy).await
+    Ok(result)
 }
 
 /// Drops the cached manifests of a session.

@@ -7,16 +7,18 @@ use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select};
+use icesonde_client::platform::ResponseBody;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::{Decodable, FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlCall, SqlJob};
-use js_sys::Uint8Array;
 
 use super::link::{Program, ReceivedMessage, WorkerEvent, WorkerLink};
-use super::questions::{relay, warm_up};
+use super::scanner_ports::{connect_scanner, scanner_count};
+use super::sessions;
+use crate::net::JsBytes;
 use crate::offline::keep_sql;
 
 /// Answers the SQL worker's calls that are not for the scanner.
@@ -45,7 +47,6 @@ struct RunningSqlWorker {
 
 impl RunningSqlWorker {
     fn start() -> Result<Self> {
-        warm_up(Program::Scanner);
         let (sender, events) = mpsc::unbounded();
         let link = WorkerLink::start(Program::Sql, move |event| {
             sender.unbounded_send(event).unwrap_or_default()
@@ -66,12 +67,17 @@ pub async fn run_sql_job<T: Decodable>(
 ) -> std::result::Result<T, SqlError> {
     let idle_worker = IDLE_WORKER.with(Rc::clone);
     let mut idle_worker = idle_worker.lock().await;
+    let (SqlJob::Query { session, .. } | SqlJob::WriteParquet { session, .. }) = job;
+    // A session that has been closed is asked nothing.
+    sessions::connection(session)?;
     let mut worker = match idle_worker.take() {
         Some(worker) => worker,
         None => RunningSqlWorker::start()?,
     };
 
-    worker.link.send(&ToWorker::Start(job), None);
+    let mut scanners = FuturesUnordered::new();
+    scanners.push(connect_scanner(&worker.link, 0, session)?);
+    worker.link.send(&ToWorker::Start(job), JsBytes::default());
     let mut calls = FuturesUnordered::new();
     let result: std::result::Result<T, SqlError> = loop {
         select! {
@@ -84,16 +90,24 @@ pub async fn run_sql_job<T: Decodable>(
                             handler.report(progress);
                         }
                     }
+                    FromWorker::Call { id, call: SqlCall::AddScanners } => {
+                        for scanner in scanners.len() as u8..scanner_count() {
+                            scanners.push(connect_scanner(&worker.link, scanner, session)?);
+                        }
+                        let reply = encode(&Result::Ok(scanners.len() as u8));
+                        worker.link.send(&ToWorker::Reply { id }, reply[..].into());
+                    }
                     FromWorker::Call { id, call } => {
-                        let reply = answer_call(call, payload, handler);
+                        let reply = answer_call(call, handler);
                         calls.push(reply.map(move |reply| (id, reply)));
                     }
                     _ => {}
                 }
             },
             (id, reply) = calls.select_next_some() => {
-                worker.link.send(&ToWorker::Reply { id }, Some(reply));
+                worker.link.send(&ToWorker::Reply { id }, reply);
             },
+            problem = scanners.select_next_some() => return Err(problem.into()),
         }
     };
     keep_sql();
@@ -108,16 +122,8 @@ pub async fn run_sql_job<T: Decodable>(
     result
 }
 
-async fn answer_call(
-    call: SqlCall,
-    payload: Uint8Array,
-    handler: Option<&dyn SqlCallHandler>,
-) -> Uint8Array {
+async fn answer_call(call: SqlCall, handler: Option<&dyn SqlCallHandler>) -> JsBytes {
     let reply = match (call, handler) {
-        (SqlCall::Scanner(session), _) => match relay(Program::Scanner, session, payload).await {
-            Ok(answer) => return answer,
-            Err(problem) => encode::<Result<()>>(&Err(problem)),
-        },
         (SqlCall::Resolve(name), Some(handler)) => encode(&handler.resolve(name).await),
         (SqlCall::List(request), Some(handler)) => encode(&handler.list(request).await),
         (SqlCall::Begin { planned, handoff }, Some(handler)) => {

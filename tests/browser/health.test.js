@@ -106,6 +106,10 @@ test('a warehouse ranks its tables by need, and gives their routine statements a
   assert.match(await saved(page, 'Save the due statements'), /^ALTER TABLE lake\.fixtures\.small_files EXECUTE optimize/m)
   await card(page, 'Tables by need').getByRole('link', { name: 'small_files', exact: true }).click()
   await shows(page.locator('.finding'), /11 small files[^]*SET SESSION/)
+
+  await page.goBack()
+  await shows(card(page, 'Tables by need'), /Save the due statements/)
+  assert.equal((await cells(card(page, 'Tables by need'))).length, tables.cases.length)
 }))
 
 test("a finding's link opens the planner with its options, and with its worst partition first", () => browser.visit(link({ open: 'demo://sales/orders', view: 'health' }), async page => {

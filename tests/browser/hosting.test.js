@@ -86,7 +86,7 @@ releaseTest('SQL is kept once used, and a new release runs, and keeps, none of t
     const files = await Promise.all((await caches.keys()).map(async name => (await caches.open(name)).keys()))
     return files.flat().map(one => one.url.split('/').at(-1)).filter(name => /_bg\.wasm\?/.test(name)).sort()
   })
-  const all = version => ['engine', 'scanner', 'sql'].map(name => `${name}_bg.wasm?v=${version}`)
+  const all = version => ['decoder', 'engine', 'scanner', 'sql'].map(name => `${name}_bg.wasm?v=${version}`)
   await browser.visit('', async page => {
     await page.goto(`${host.url}/icesonde-0/${link({ open: 'demo://sales/customers' })}`)
     await countsCustomers(page)

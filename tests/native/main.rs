@@ -15,6 +15,7 @@ mod repair;
 mod row_writes;
 mod rows;
 mod safety;
+mod scale;
 mod simulators;
 mod storage_account;
 mod support;

@@ -155,6 +155,7 @@ fn a_sorted_preview_has_the_first_of_all_the_rows() {
                 columns: None,
                 filter: narrowing,
                 limit: None,
+                options: Default::default(),
             })
             .unwrap()
             .id;

@@ -3,9 +3,12 @@
 use std::any::Any;
 use std::ops::Range;
 
-use icesonde_core::Problem;
+use icesonde_core::{Cause, Problem};
 
 use crate::response::ResponseHead;
+
+/// The longest that a server may stay silent, besides the time that an upload takes.
+pub const MAX_SILENCE_SECONDS: u32 = 30;
 
 /// Which bytes of a file a request is for.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -76,6 +79,8 @@ pub struct HttpRequest {
     pub want: WantedBytes,
     /// How redirects, cookies and CORS are treated.
     pub mode: FetchMode,
+    /// How long the server may stay silent before this try fails. `None` means the longest.
+    pub silence_seconds: Option<u32>,
 }
 
 impl HttpRequest {
@@ -164,6 +169,8 @@ pub enum FetchError {
     /// No reply could be read. This is all that a browser says of CORS, DNS, TLS, mixed content and
     /// a closed port.
     NoAnswer,
+    /// The server sent nothing for this many seconds.
+    Stalled(u32),
     /// The platform knows what went wrong.
     Known(Problem),
 }
@@ -172,6 +179,13 @@ impl From<Problem> for FetchError {
     fn from(problem: Problem) -> Self {
         Self::Known(problem)
     }
+}
+
+/// Words a request's failure after this many seconds of silence.
+pub fn stall_problem(seconds: u32) -> Problem {
+    let detail = format!("the server was silent for {seconds} seconds");
+    Problem::new(Cause::Unreachable, detail)
+        .with_remedy("Check the network and the endpoint, and try again.")
 }
 
 /// Whether a header can be sent: its name is letters, digits and `-_.`, and its value is printable

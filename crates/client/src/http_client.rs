@@ -1,12 +1,15 @@
 //! Sends a request until it gets an answer worth having.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::http::{FetchError, HttpRequest, HttpResponse};
+use crate::http::{
+    FetchError, HttpMethod, HttpRequest, HttpResponse, MAX_SILENCE_SECONDS, stall_problem,
+};
 use crate::network_diagnosis::{Service, UnansweredRequest, diagnose};
 use crate::platform::Platform;
 use crate::s3::SignaturePlacement;
@@ -19,6 +22,10 @@ const BACK_OFF_MS: [u32; 7] = [50, 100, 200, 400, 800, 1600, 3200];
 const FIRST_CONTACT_RETRIES: usize = 4;
 /// One request waits no longer than this in all, whatever `Retry-After` asks for.
 const MAX_TOTAL_WAIT_MS: u32 = 70_000;
+/// The user is told of a request that has stalled, or has had to wait this long in all.
+const REPORTED_WAIT_MS: u32 = 3000;
+/// How long each try of a read from a store may stall. A store answers at once or not at all.
+const STORE_SILENCE_SECONDS: [u32; 3] = [7, 15, MAX_SILENCE_SECONDS];
 /// A smaller difference between two clocks is put down to the request's own delay. It is less than
 /// the time by which a signature is dated back.
 const SYNC_TOLERANCE_MS: i64 = 20 * 1000;
@@ -69,6 +76,7 @@ impl HttpClient {
         match self.platform.send(request).await {
             Ok(reply) => Ok(reply),
             Err(FetchError::Known(problem)) => Err(problem),
+            Err(FetchError::Stalled(seconds)) => Err(stall_problem(seconds)),
             Err(FetchError::NoAnswer) => {
                 let detail = format!("no reply to a {} could be read", request.method.name());
                 Err(Problem::new(Cause::Unreachable, detail).with_remedy(
@@ -87,12 +95,23 @@ impl HttpClient {
         service: Service,
     ) -> Result<HttpResponse> {
         let origin = origin_of(&request.url);
+        let mut request = Cow::Borrowed(request);
+        let mut silences = silence_limits(&request, service).iter();
+        let mut is_stalled = true;
         let mut retries = 0;
         let mut waited_ms: u32 = 0;
+        let mut notice = None;
         let outcome = loop {
-            let outcome = self.platform.send(request).await;
+            if is_stalled && let Some(seconds) = silences.next() {
+                request.to_mut().silence_seconds = Some(*seconds);
+            }
+            let outcome = self.platform.send(&request).await;
             if outcome.is_ok() {
                 self.answered_origins.borrow_mut().insert(origin.clone());
+            }
+            is_stalled = matches!(outcome, Err(FetchError::Stalled(_)));
+            if is_stalled && silences.len() == 0 {
+                break outcome;
             }
             let Some(wait_ms) = self.retry_wait_ms(&outcome, retries, &origin) else {
                 break outcome;
@@ -101,6 +120,11 @@ impl HttpClient {
             if waited_ms > MAX_TOTAL_WAIT_MS {
                 break outcome;
             }
+            if notice.is_none() && (is_stalled || waited_ms >= REPORTED_WAIT_MS) {
+                notice = self
+                    .platform
+                    .report_outage(&failure_text(&origin, &outcome));
+            }
             self.platform.pause(wait_ms).await;
             retries += 1;
         };
@@ -108,6 +132,7 @@ impl HttpClient {
         match outcome {
             Ok(reply) => Ok(reply),
             Err(FetchError::Known(problem)) => Err(problem),
+            Err(FetchError::Stalled(seconds)) => Err(stall_problem(seconds)),
             Err(FetchError::NoAnswer) => {
                 let unanswered = UnansweredRequest {
                     url: &request.url,
@@ -141,6 +166,7 @@ impl HttpClient {
             {
                 Some(back_off_ms)
             }
+            Err(FetchError::Stalled(_)) => Some(back_off_ms),
             Err(FetchError::Known(problem)) if problem.cause == Cause::Unavailable => {
                 Some(back_off_ms)
             }
@@ -151,5 +177,23 @@ impl HttpClient {
     /// Whether a reply from this origin has been read.
     pub(crate) fn has_answered(&self, origin: &str) -> bool {
         self.answered_origins.borrow().contains(origin)
+    }
+}
+
+/// Gives how long each try may stall. With none, a request has one try, of the longest silence.
+fn silence_limits(request: &HttpRequest, service: Service) -> &'static [u32] {
+    match service {
+        _ if request.method != HttpMethod::Get => &[],
+        Service::S3 | Service::OtherStore | Service::Web => &STORE_SILENCE_SECONDS,
+        _ => &[MAX_SILENCE_SECONDS; 2],
+    }
+}
+
+/// Says how a try failed, as a clause. It holds no path, so that it is the same for every file.
+fn failure_text(origin: &str, outcome: &std::result::Result<HttpResponse, FetchError>) -> String {
+    match outcome {
+        Ok(reply) => format!("{origin} answers with HTTP {}", reply.head.status),
+        Err(FetchError::Stalled(_) | FetchError::NoAnswer) => format!("{origin} does not answer"),
+        Err(FetchError::Known(problem)) => format!("at {origin}, {}", problem.detail),
     }
 }

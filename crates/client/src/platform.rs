@@ -1,5 +1,6 @@
 //! What this crate needs of the browser.
 
+use std::any::Any;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -7,11 +8,15 @@ use icesonde_core::{ListedFile, Problem, Result};
 
 pub use crate::endpoint::AddressSpace;
 pub use crate::http::{
-    FetchError, FetchMode, HttpMethod, HttpRequest, HttpResponse, ResponseBody, WantedBytes,
+    FetchError, FetchMode, HttpMethod, HttpRequest, HttpResponse, MAX_SILENCE_SECONDS,
+    ResponseBody, WantedBytes, stall_problem,
 };
 use crate::launcher::Launcher;
 use crate::settings::ConnectionSettings;
 use crate::store_request::ListDepth;
+
+/// The platform's hold on its notice of an outage.
+pub type OutageNotice = Box<dyn Any>;
 
 /// The browser and its user, as this crate sees them. Native tests bring their own.
 #[async_trait(?Send)]
@@ -33,6 +38,12 @@ pub trait Platform {
     /// Sends a request once. The body of a failure is cut to a few kilobytes, and any other to its
     /// [window](crate::response::ResponseHead::window).
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError>;
+
+    /// Tells the user that requests keep failing, until the result is dropped. It gives `None` if
+    /// there is no user, and then no work waits for the server to come back.
+    fn report_outage(&self, _reason: &str) -> Option<OutageNotice> {
+        None
+    }
 
     /// Whether the URL loads as an image, which a page can find out without CORS.
     async fn is_image(&self, url: &str) -> bool;

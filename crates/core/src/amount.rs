@@ -62,6 +62,7 @@ pub fn share(part: u64, whole: u64) -> f64 {
 }
 
 /// Adds `more` to `total`, which saturates.
+#[inline]
 pub fn saturating_add_to(total: &mut u64, more: u64) {
     *total = total.saturating_add(more);
 }

@@ -64,6 +64,8 @@ pub struct LoadReport {
     pub failed: u32,
     /// Why the first few of those files could not be read.
     pub problems: Vec<Problem>,
+    /// The failure of the store at which the loading gave up, with manifests still untried.
+    pub stopped_by: Option<Problem>,
     /// Oddities that did not stop the reading.
     pub warnings: Vec<String>,
 }

@@ -13,10 +13,10 @@ mod cause;
 pub mod commits;
 pub mod coverage;
 mod location;
-#[cfg(not(target_arch = "wasm32"))]
 mod memory;
 mod mutex;
 pub mod name;
+pub mod pacing;
 mod prefix_map;
 mod problem;
 pub mod quoting;
@@ -31,7 +31,6 @@ pub mod units;
 
 pub use crate::cause::Cause;
 pub use crate::location::{FileType, file_name, parent};
-#[cfg(not(target_arch = "wasm32"))]
 pub use crate::memory::MemoryStorage;
 pub use crate::mutex::lock;
 pub use crate::prefix_map::{PathResolution, PrefixMap};

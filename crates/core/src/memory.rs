@@ -1,4 +1,4 @@
-//! A [`Storage`] in memory, for native tests.
+//! A [`Storage`] in memory, for native tests and the engine's warm-up.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,7 +19,7 @@ pub struct RecordedRead {
     pub range: Option<Range<u64>>,
 }
 
-/// Storage for native tests, which records its reads. A file put later counts as modified later.
+/// Storage in memory, which records its reads. A file put later counts as modified later.
 #[derive(Default)]
 pub struct MemoryStorage {
     state: Mutex<MemoryState>,

@@ -2,7 +2,7 @@
 //! plain files.
 
 use crate::SnapshotId;
-pub use crate::scan_plan::{ReadTotals, ScanFilter, ScanPlan};
+pub use crate::scan_plan::{ReadTotals, ScanFilter, ScanOptions, ScanOrder, ScanPlan, ScanShare};
 
 /// The name of the column that says what kind of change a changed row is.
 pub const CHANGE_TYPE: &str = "_change_type";

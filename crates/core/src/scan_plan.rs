@@ -18,6 +18,53 @@ pub enum ScanFilter {
     },
 }
 
+/// What the reader of a scan prefers. None of it changes which rows the scan gives.
+#[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
+pub struct ScanOptions {
+    /// If set, the files whose bounds come first in this order are read first.
+    pub order: Option<ScanOrder>,
+    /// Whether a string column may come as a dictionary, where its file stores it as one.
+    pub keeps_dictionaries: bool,
+}
+
+/// The first key of a sort that keeps only its first rows.
+#[derive(Debug, Clone, PartialEq, Copy, serde::Serialize, serde::Deserialize)]
+pub struct ScanOrder {
+    /// The column's position in the relation's schema.
+    pub column: u32,
+    /// Whether the greatest values come first.
+    pub is_descending: bool,
+}
+
+/// One of several equal parts of a scan, which together give each of its rows once.
+#[derive(Debug, Clone, PartialEq, Copy, serde::Serialize, serde::Deserialize)]
+pub struct ScanShare {
+    /// Which part it is, from 0.
+    pub index: u8,
+    /// How many parts there are.
+    pub count: u8,
+}
+
+impl ScanShare {
+    /// The one part of a scan that is not divided.
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// Whether the file or the row group at this position belongs to the part.
+    pub fn has(self, position: usize) -> bool {
+        position % usize::from(self.count.max(1)) == usize::from(self.index)
+    }
+
+    /// Returns the part that has each position which lies `offset` before one of this part's.
+    pub fn shifted(self, offset: usize) -> Self {
+        let count = usize::from(self.count.max(1));
+        let index = (usize::from(self.index) + count - offset % count) % count;
+        Self {
+            index: index as u8,
+            ..self
+        }
+    }
+}
+
 /// How much a scan reads, of data and delete files together.
 #[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct ReadTotals {
@@ -47,6 +94,9 @@ pub struct ScanPlan {
     pub rows: Option<u64>,
     /// Whether `rows` is the exact number of rows, and not only an upper bound.
     pub is_exact: bool,
+    /// If several scanners should share the scan, this is the metadata file that it was planned
+    /// from. Their shares fit together only if each has planned from the same one.
+    pub shareable_version: Option<String>,
     /// The parts of the page's filter that only SQL can apply.
     pub unapplied_filters: Vec<String>,
     /// What the user should know of how the rows are read.

@@ -175,12 +175,11 @@ pub fn short_id(id: SnapshotId) -> String {
 /// Cuts a text to `limit` characters by leaving out its middle, as names tend to differ at their
 /// ends.
 pub fn shorten(text: &str, limit: usize) -> String {
-    let length = text.chars().count();
-    if length <= limit {
+    if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
     let kept = limit.saturating_sub(1);
     let start = text.chars().take(kept.div_ceil(2));
-    let end = text.chars().skip(length - kept / 2);
-    start.chain(['…']).chain(end).collect()
+    let end = Vec::from_iter(text.chars().rev().take(kept / 2));
+    start.chain(['…']).chain(end.into_iter().rev()).collect()
 }

@@ -10,6 +10,7 @@ use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::write::MultiGzDecoder;
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
+use icesonde_core::pacing::yield_if_due;
 use icesonde_core::{Cause, FileType, Problem, Result, Storage};
 
 use crate::csv::layout::{CsvLayout, FileStart};
@@ -140,6 +141,7 @@ impl TextChunks {
 
     /// Returns the next chunk, or `None` after the last file. Every file has at least one.
     pub(crate) async fn next(&mut self) -> Result<Option<TextChunk>> {
+        yield_if_due().await;
         loop {
             if self.block.bytes.is_empty() {
                 let Some(block) = self.blocks.try_next().await? else {

@@ -44,6 +44,8 @@ pub struct SnapshotContext<'a> {
     pub identity: TableIdentity,
     /// The field ids of columns whose bounds are wanted, even if the table has too many to read.
     pub named_columns: Vec<i32>,
+    /// Whether the findings are to come with statements, which cost more than all the checks.
+    pub wants_statements: bool,
     /// What had been read beyond the snapshot's manifests when the context was made.
     pub collected: Collected,
     /// The snapshot's live files, as far as its manifests have been read.
@@ -90,6 +92,7 @@ impl<'a> SnapshotContext<'a> {
             scope,
             identity,
             named_columns: Vec::new(),
+            wants_statements: true,
             collected,
             live: Arc::new(live),
             manifest_list: list.unwrap_or_default(),
@@ -266,12 +269,17 @@ impl<'a> SnapshotContext<'a> {
 }
 
 /// Returns the data files of each partition that has any, in the order of the partitions' values.
+#[inline(never)]
 fn group_by_partition(live: &LiveFiles) -> Vec<(u32, Vec<LiveDataFile>)> {
     let data_files = EntryFilter {
         kind: FileKind::Data,
         ..EntryFilter::default()
     };
-    let mut files_by_id = vec![Vec::new(); live.partitions.len()];
+    let mut files_by_id: Vec<_> = live
+        .totals_by_partition(&data_files)
+        .iter()
+        .map(|totals| Vec::with_capacity(totals.data_files as usize))
+        .collect();
     live.for_each(&data_files, |entry_id, manifest, entry| {
         files_by_id[manifest.partition[entry] as usize].push(LiveDataFile {
             entry_id,

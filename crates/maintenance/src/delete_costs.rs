@@ -123,12 +123,20 @@ impl DeleteCosts {
     }
 
     /// Sums the delete files that apply to a data file.
+    #[inline]
     pub fn cost_of_file(&self, file: &LiveDataFile) -> Result<DeleteCost> {
+        if self.delete_files().is_empty() {
+            return Ok(DeleteCost::default());
+        }
         Ok(self.cost_of_runs(self.deletes_for_data_file(file.entry_id)?.runs()))
     }
 
     /// Sums the position deletes that name only this data file.
+    #[inline]
     pub fn file_scoped_cost(&self, file: &LiveDataFile) -> Result<DeleteCost> {
+        if self.delete_files().is_empty() {
+            return Ok(DeleteCost::default());
+        }
         Ok(self.cost_of_runs([self.deletes_for_data_file(file.entry_id)?.file_positions]))
     }
 

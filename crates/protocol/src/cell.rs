@@ -3,9 +3,13 @@
 use icesonde_core::SnapshotId;
 use icesonde_core::commits::Operation;
 use icesonde_core::selection::PartitionSelection;
+use icesonde_core::units::shorten;
 
 use crate::draft::Draft;
 use crate::topic::Topic;
+
+/// A grid shows this much of a value. The rest is only in its export.
+pub const SHOWN_CHARACTERS: usize = 2000;
 
 crate::wire! {
     /// One value of a grid or a fact, typed so that the page can format it.
@@ -172,6 +176,16 @@ impl Cell {
             Self::Missing
         } else {
             Self::Share(part as f64 / whole as f64)
+        }
+    }
+
+    /// Cuts a text to what a grid shows of it.
+    pub fn shortened(self) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(shorten(&text, SHOWN_CHARACTERS)),
+            Self::Code(text) => Self::Code(shorten(&text, SHOWN_CHARACTERS)),
+            Self::Changed(cell) => Self::Changed(cell.shortened().into()),
+            other => other,
         }
     }
 

@@ -1,18 +1,19 @@
-//! The envelopes. Each travels as `[encoded message, payload]`, and both buffers are transferred.
+//! The envelopes. Each travels as an array: the encoded message, the payload in any number of
+//! pieces, and for some a `MessagePort`. All of them are transferred.
 
 use std::ops::Range;
 
 use icesonde_core::coverage::Coverage;
 use icesonde_core::subquery::SubqueryRequest;
 use icesonde_core::{Cause, ListedFile, Problem, Result};
-use serde::Serialize;
+pub use serde::Serialize as Encodable;
 pub use serde::de::DeserializeOwned as Decodable;
 
 pub use crate::session::SessionId;
 use crate::sql::{SqlCall, SqlJob};
 
 crate::wire! {
-    /// A message from the page to a worker.
+    /// A message to a worker, from the page or from the SQL worker.
     pub enum ToWorker {
         /// Asks a question. The payload is the worker's own request enum, encoded.
         Ask {
@@ -21,8 +22,21 @@ crate::wire! {
             /// The session that the message is about.
             session: SessionId,
         },
-        /// Drops the work on a question. No answer follows.
+        /// Drops the work on a question, or ends a connection. No answer follows.
         Cancel {
+            /// The number that pairs a request with its reply, chosen by the request's sender.
+            id: u32,
+        },
+        /// Has the worker answer the questions that come on the message's port, until the page
+        /// cancels `id`.
+        Connect {
+            /// The number by which the page ends the connection.
+            id: u32,
+            /// Whether the connection has sessions of its own, which end with it.
+            is_private: bool,
+        },
+        /// Asks for an empty answer at once, which shows that the worker is not busy.
+        Ping {
             /// The number that pairs a request with its reply, chosen by the request's sender.
             id: u32,
         },
@@ -38,12 +52,17 @@ crate::wire! {
             /// What was learnt besides the payload, or why the fetch failed.
             result: Result<Fetched>,
         },
-        /// Asks a helper to decode a manifest. The payload is the file.
+        /// Asks a decoder to decode a manifest. The payload is the file.
         Decode {
             /// Where the file was read from.
             location: String,
             /// The encoded `ManifestTask`, which the page does not read.
             task: Vec<u8>,
+        },
+        /// Gives the SQL worker the port of a scanner, for the length of a job.
+        UseScanner {
+            /// The scanner's number. Scanner 0 holds the results, and the others only share scans.
+            scanner: u8,
         },
         /// Starts a job in the SQL worker, which does one at a time.
         Start(SqlJob),
@@ -54,7 +73,7 @@ crate::wire! {
         },
     }
 
-    /// A message from a worker to the page.
+    /// A message from a worker, to the page or to whoever asked it.
     pub enum FromWorker {
         /// Answers a question. The payload is its encoded `Result`.
         Answer {
@@ -84,7 +103,8 @@ crate::wire! {
             /// The number that pairs a request with its reply, chosen by the request's sender.
             id: u32,
         },
-        /// Ends a helper's task. The payload is its encoded `Result`, which only the engine reads.
+        /// Ends a decoder's task. The payload's first piece is its encoded `Result`, which only the
+        /// engine reads. The other pieces are the file, which the page gets back.
         Decoded,
         /// Asks the page for something that the SQL worker needs.
         Call {
@@ -109,7 +129,7 @@ crate::wire! {
         List,
         /// List the files in the folder, and in every folder below it.
         ListAll,
-        /// Read the whole file, and give it to a helper to decode.
+        /// Read the whole file, and give it to a decoder to decode.
         Decoded {
             /// The encoded `ManifestTask`, which the page does not read.
             task: Vec<u8>,
@@ -149,7 +169,7 @@ crate::wire! {
 }
 
 /// Serializes a message or a payload with postcard.
-pub fn encode<T: Serialize>(message: &T) -> Vec<u8> {
+pub fn encode<T: Encodable>(message: &T) -> Vec<u8> {
     // Only a sequence of unknown length fails, and the empty message is reported when decoded.
     postcard::to_stdvec(message).unwrap_or_default()
 }

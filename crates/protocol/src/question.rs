@@ -6,7 +6,9 @@
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::LoadReport;
-use icesonde_core::relation::{Relation, ScanFilter, ScanPlan, TableVersionRef};
+use icesonde_core::relation::{
+    Relation, ScanFilter, ScanOptions, ScanPlan, ScanShare, TableVersionRef,
+};
 use icesonde_core::selection::{FileKind, FileScope, FilterText, TypedFilter};
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{PathResolution, SnapshotId};
@@ -256,6 +258,12 @@ questions! {
         request: AnalysisRequest,
     } -> HealthReport;
 
+    /// Does as `CheckHealth`, but leaves out the statements and Amoro's score, which cost the most.
+    ListFindings {
+        /// The topic, its files and its options.
+        request: AnalysisRequest,
+    } -> HealthReport;
+
     /// Runs the health checks, and gives the text of a report.
     ExportHealthReport {
         /// The topic, its files and its options.
@@ -355,9 +363,12 @@ questions! {
         filter: ScanFilter,
         /// The most rows that are wanted. `None` means all.
         limit: Option<u64>,
+        /// What the reader prefers.
+        options: ScanOptions,
     } -> ScanPlan;
 
-    /// Gives one step of a plan, or none at its end, with all that the run has read.
+    /// Gives one step of a plan, or none at its end, with all that the run has read. The questions
+    /// of one pass may overlap, and get their steps in the order in which they were asked.
     NextBatch {
         /// The number of the run, which whoever scans has picked.
         run: u32,
@@ -367,6 +378,10 @@ questions! {
         pass: u32,
         /// A condition. Rows that fail it may be left out from then on.
         cutoff: Option<String>,
+        /// The part of the plan that this pass reads.
+        share: ScanShare,
+        /// How many of the files that this scanner has read for the run are known to the asker.
+        known_files: u32,
     } -> ScanStep;
 
     /// Takes one step of a plan, whose rows go into the run's result.

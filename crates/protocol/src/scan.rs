@@ -81,7 +81,10 @@ crate::wire! {
     pub struct ScanStep {
         /// The step's rows, or `None` at the end of the scan.
         pub batch: Option<Ipc>,
-        /// All that the run has read so far.
-        pub reads: ReadTotals,
+        /// All the bytes that this scanner has read for the run.
+        pub bytes_read: u64,
+        /// A hash of each file that it has read, after those that the question said were known. By
+        /// these, a file that several scanners read counts once.
+        pub new_files: Vec<u64>,
     }
 }

@@ -1,5 +1,4 @@
-//! What the page and the SQL worker say to each other. The worker reaches the engine through the
-//! page.
+//! What the page and the SQL worker say to each other.
 
 use icesonde_core::FileType;
 use icesonde_core::relation::{MetadataTable, ReadTotals, TableVersionRef};
@@ -30,10 +29,18 @@ crate::wire! {
         },
     }
 
-    /// What the SQL worker asks of the page during a job.
+    /// What the SQL worker asks for during a job.
     pub enum SqlCall {
-        /// The payload is an encoded request for the scanner, and the reply is its answer.
-        Scanner(SessionId),
+        /// Goes straight to a scanner. The payload is an encoded request, and the reply its answer.
+        Scanner {
+            /// The session that the request is about.
+            session: SessionId,
+            /// The scanner's number. Scanner 0 holds the results.
+            scanner: u8,
+        },
+        /// Asks for all the scanners that the computer has cores for. The reply is their number,
+        /// with the first counted, as a `Result<u8>`.
+        AddScanners,
         /// Asks what a name in FROM means. The reply is a `Result<ResolvedName>`.
         Resolve(Vec<String>),
         /// Asks for names to list. The reply is a `Result<NamesResponse>`.

@@ -15,6 +15,7 @@
 pub mod arrays;
 mod data_file;
 pub mod deletes;
+mod dictionaries;
 mod errors;
 mod file_schema;
 mod formats;

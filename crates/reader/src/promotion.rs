@@ -52,6 +52,8 @@ pub(crate) fn promote(
             strict_cast(array, &wanted).map(with_canonical_nan)
         }
         _ if *stored == wanted => Ok(array.clone()),
+        // A reader gives a dictionary only for a column that was asked for as one.
+        (PrimitiveType::String, D::Dictionary(..), _) => Ok(array.clone()),
         (_, _, D::Utf8 | D::Binary) if is_bytes => {
             strict_cast(array, &D::Binary).and_then(|bytes| strict_cast(&bytes, &wanted))
         }

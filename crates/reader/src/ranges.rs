@@ -12,8 +12,10 @@ use crate::tail::{Framing, ends_too_early, read_tail};
 
 /// A tail of this length holds most footers, and all of the smallest files.
 const TAIL_BYTES: u64 = 32 << 10;
-/// Up to this many unwanted bytes between two ranges cost less than another request.
-const MAX_GAP_BYTES: u64 = 16 << 10;
+/// A gap between two ranges is fetched with them, which saves a request, if it is no longer than
+/// half of both together. That length is kept within these bounds.
+const MIN_GAP_BYTES: u64 = 16 << 10;
+const MAX_GAP_BYTES: u64 = 1 << 20;
 /// Past this length, separate requests keep more connections busy.
 const MAX_MERGED_BYTES: u64 = 16 << 20;
 
@@ -97,8 +99,10 @@ impl RangedFile {
 fn merge_near_ranges(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
     ranges.sort_unstable_by_key(|range| range.start);
     ranges.dedup_by(|next, merged| {
+        let lengths = (merged.end - merged.start) + (next.end - next.start);
+        let max_gap = (lengths / 2).clamp(MIN_GAP_BYTES, MAX_GAP_BYTES);
         let is_near =
-            next.start <= merged.end + MAX_GAP_BYTES && next.end - merged.start <= MAX_MERGED_BYTES;
+            next.start <= merged.end + max_gap && next.end - merged.start <= MAX_MERGED_BYTES;
         if is_near {
             merged.end = merged.end.max(next.end);
         }

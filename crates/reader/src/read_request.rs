@@ -38,6 +38,8 @@ pub(crate) struct ReadRequest {
     pub required_ids: Vec<i32>,
     /// If it is given, a stored column that this schema does not reach is an error.
     pub rewrite_schema: Option<Rc<Schema>>,
+    /// The string columns that may come as dictionaries, by field id.
+    pub dictionary_ids: Vec<i32>,
 }
 
 impl ReadRequest {

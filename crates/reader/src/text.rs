@@ -2,9 +2,9 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{
-    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Time64MicrosecondType,
-    Time64NanosecondType, TimeUnit, TimestampMicrosecondType, TimestampMillisecondType,
-    TimestampNanosecondType, TimestampSecondType,
+    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type,
+    Time64MicrosecondType, Time64NanosecondType, TimeUnit, TimestampMicrosecondType,
+    TimestampMillisecondType, TimestampNanosecondType, TimestampSecondType,
 };
 use arrow::util::display::array_value_to_string;
 use icesonde_spec::datum::Datum;
@@ -13,7 +13,8 @@ use icesonde_spec::value_kind::ValueKind;
 
 use crate::arrays::UTC;
 
-fn is_null(array: &dyn Array, row: usize) -> bool {
+/// Whether a row's value is null, as every value of the null type is.
+pub fn is_null(array: &dyn Array, row: usize) -> bool {
     array.is_null(row) || array.data_type().is_null()
 }
 
@@ -24,6 +25,9 @@ pub fn value_text(array: &dyn Array, row: usize) -> Option<String> {
     }
     if let Some(strings) = array.as_string_opt::<i32>() {
         return Some(strings.value(row).to_owned());
+    }
+    if let Some(integer) = integer_value(array, row) {
+        return Some(integer.to_string());
     }
     if let Some(TypedDatum { kind, datum }) = typed_datum(array, row) {
         return Some(kind.text(&datum));
@@ -40,6 +44,15 @@ pub fn value_text(array: &dyn Array, row: usize) -> Option<String> {
         Ok(text) => text,
         Err(_) => "(out of range)".to_owned(),
     })
+}
+
+/// Returns a row's value if the array is of ints or longs. The row must not be null.
+pub fn integer_value(array: &dyn Array, row: usize) -> Option<i64> {
+    match array.data_type() {
+        DataType::Int32 => Some(array.as_primitive::<Int32Type>().value(row).into()),
+        DataType::Int64 => Some(array.as_primitive::<Int64Type>().value(row)),
+        _ => None,
+    }
 }
 
 /// A value, with the kind that says how it is written.

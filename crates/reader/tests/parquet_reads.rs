@@ -121,6 +121,7 @@ impl File {
             .collect();
         let scan = Rc::new(Scan {
             refuses_unmapped_columns: false,
+            keeps_dictionaries: false,
             columns,
             field_ids: Rc::new(FieldIds::ByName(name_mapping::from_fields(&fields()))),
             pruning_filter: Rc::new(predicate_for(FilterPurpose::Pruning)),

@@ -83,6 +83,7 @@ pub(crate) async fn plan(
     };
     Ok(PlannedScan {
         start: Box::new(start),
+        sharing: None,
         reads,
         rows: None,
         is_exact: false,

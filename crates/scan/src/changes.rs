@@ -2,7 +2,6 @@
 //!
 //! Only files that differ, or whose deletes differ, are read.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -16,13 +15,12 @@ use icesonde_reader::row_difference::{ChangedBatch, DifferenceSide, net_changes}
 use icesonde_reader::{FileScanTask, OtherSnapshotDeletes, Scan};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::difference::{
-    FileIdentity, KeptFile, ManifestListPair, SnapshotEntries, file_identity, match_files,
-};
+use icesonde_table::difference::{KeptFile, ManifestListPair, SnapshotEntries, match_files};
 use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
 use crate::change_columns::{change_type, change_type_field, changed_columns_field};
+use crate::delete_counterparts::DeleteCounterparts;
 use crate::delete_file_cache::DeleteFileCache;
 use crate::planned_scan::{BatchStream, PlannedScan, rows_lost_problem};
 use crate::snapshot_files::SnapshotFiles;
@@ -116,6 +114,7 @@ pub(crate) async fn plan(
     };
     Ok(PlannedScan {
         start: Box::new(move |storage| change_scan.start(storage)),
+        sharing: None,
         reads,
         rows: None,
         is_exact: false,
@@ -146,20 +145,22 @@ fn find_changed_files(deleted: &mut ExclusiveRows, inserted: &mut ExclusiveRows)
     deleted.files = files.removed.into_iter().map(whole_file).collect();
     inserted.files = files.added.into_iter().map(whole_file).collect();
 
+    let mut old_in_new = DeleteCounterparts::new(before, after);
+    let mut new_in_old = DeleteCounterparts::new(after, before);
     for KeptFile {
         before: old_entry,
         after: new_entry,
     } in files.kept
     {
-        let old_deletes = delete_identities(before, old_entry)?;
-        let new_deletes = delete_identities(after, new_entry)?;
-        if !new_deletes.is_subset(&old_deletes) {
+        let old_deletes = before.deletes_for_data_file(old_entry)?;
+        let new_deletes = after.deletes_for_data_file(new_entry)?;
+        if !new_in_old.are_all_among(&new_deletes, &old_deletes) {
             deleted.files.push(ChangedFile {
                 entry_id: old_entry,
                 other_entry_id: Some(new_entry),
             });
         }
-        if !old_deletes.is_subset(&new_deletes) {
+        if !old_in_new.are_all_among(&old_deletes, &new_deletes) {
             inserted.files.push(ChangedFile {
                 entry_id: new_entry,
                 other_entry_id: Some(old_entry),
@@ -167,17 +168,6 @@ fn find_changed_files(deleted: &mut ExclusiveRows, inserted: &mut ExclusiveRows)
         }
     }
     Ok(())
-}
-
-/// Returns a data file's delete files, in a form that can be compared between snapshots.
-fn delete_identities(
-    files: &SnapshotFiles,
-    data_file: EntryId,
-) -> Result<HashSet<FileIdentity<'_>>> {
-    let delete_files = files.deletes_for_data_file(data_file)?.into_iter();
-    Ok(delete_files
-        .map(|delete_file| file_identity(&files.live, delete_file))
-        .collect())
 }
 
 impl ExclusiveRows {
@@ -207,15 +197,11 @@ impl ExclusiveRows {
 
     /// Sums the data files, and their delete files in both snapshots.
     fn max_reads(&self) -> Result<ReadTotals> {
-        let mut entry_ids = HashSet::new();
-        let mut other_entry_ids = HashSet::new();
-        for file in &self.files {
-            entry_ids.extend(self.snapshot.deletes_for_data_file(file.entry_id)?);
-            entry_ids.insert(file.entry_id);
-            if let Some(other_entry_id) = file.other_entry_id {
-                other_entry_ids.extend(self.other_snapshot.deletes_for_data_file(other_entry_id)?);
-            }
-        }
+        let data_files = self.files.iter().map(|file| &file.entry_id);
+        let mut entry_ids = self.snapshot.deletes_for_data_files(data_files.clone())?;
+        entry_ids.extend(data_files);
+        let in_other = self.files.iter().flat_map(|file| &file.other_entry_id);
+        let other_entry_ids = self.other_snapshot.deletes_for_data_files(in_other)?;
         let totals = [
             self.snapshot.read_totals(entry_ids),
             self.other_snapshot.read_totals(other_entry_ids),

@@ -1,6 +1,6 @@
 //! Storage that counts what is read through it.
 
-use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{FilePart, ListedFile, Result, Storage, lock};
+use indexmap::IndexSet;
 
 /// A storage that passes every call on, and counts the files and the bytes that are read.
 pub(crate) struct CountingStorage {
@@ -17,7 +18,8 @@ pub(crate) struct CountingStorage {
 
 #[derive(Default)]
 struct ReadCounts {
-    locations: HashSet<String>,
+    /// A hash of each location, in the order of their first reads.
+    locations: IndexSet<u64>,
     bytes: u64,
 }
 
@@ -39,9 +41,18 @@ impl CountingStorage {
         }
     }
 
+    /// Returns a hash of each file that has been read, after the first `known`. Every scanner has
+    /// the same hash for a file.
+    pub(crate) fn file_hashes_after(&self, known: usize) -> Vec<u64> {
+        let counts = lock(&self.counts);
+        let later = counts.locations.get_range(known..);
+        later.into_iter().flatten().copied().collect()
+    }
+
     fn count(&self, location: &str, bytes: &Bytes) {
         let mut counts = lock(&self.counts);
-        counts.locations.insert(location.to_owned());
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        counts.locations.insert(hasher.hash_one(location));
         counts.bytes += bytes.len() as u64;
     }
 }

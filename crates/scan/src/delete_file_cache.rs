@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use icesonde_core::{MAX_READ_BYTES, Result};
 use icesonde_reader::arrays::check_readable;
-use icesonde_reader::deletes::{DeleteFile, DeleteSource, EqualityDeleteSet};
+use icesonde_reader::deletes::{DeleteGroup, DeleteRun, DeleteSource, EqualityDeleteSet};
 use icesonde_spec::delete_index::DeleteScope;
 use icesonde_spec::manifest::DeleteDetails;
 use icesonde_spec::metadata::TableMetadata;
@@ -19,25 +19,34 @@ use crate::snapshot_files::SnapshotFiles;
 /// The delete files that one pass over a scan has come to, so that it loads each once.
 #[derive(Default)]
 pub(crate) struct DeleteFileCache {
-    files: HashMap<EntryId, Rc<DeleteFile>>,
+    /// The files of each scope, by where their runs end in the snapshot's index of deletes.
+    groups: HashMap<usize, Rc<DeleteGroup>>,
     /// Equality delete files of one scope and the same field ids share a set of keys.
     key_sets: HashMap<(DeleteScope, Vec<i32>), Rc<EqualityDeleteSet>>,
 }
 
 impl DeleteFileCache {
-    /// Returns the reader's handle for a delete file, without reading it. It fails if the file's
-    /// entry is invalid, or the file is in a form that cannot be read.
-    pub(crate) fn get(
+    /// Returns the reader's handles for runs of the snapshot's index of deletes, without reading a
+    /// file. It fails if a file's entry is invalid, or the file is in a form that cannot be read.
+    pub(crate) fn runs(
         &mut self,
         files: &SnapshotFiles,
-        entry_id: EntryId,
-    ) -> Result<Rc<DeleteFile>> {
-        if let Some(cached) = self.files.get(&entry_id) {
-            return Ok(cached.clone());
-        }
-        let delete_file = DeleteFile::new(self.source(files, entry_id)?);
-        self.files.insert(entry_id, delete_file.clone());
-        Ok(delete_file)
+        runs: impl IntoIterator<Item = Range<usize>>,
+    ) -> Result<Vec<DeleteRun>> {
+        let indexed = files.delete_index.files();
+        let to_handle = |run: Range<usize>| {
+            let group = self.groups.entry(run.end).or_default().clone();
+            group.newest(run.len(), |rank| {
+                self.source(files, indexed[run.end - 1 - rank])
+            })
+        };
+        let runs = runs.into_iter().filter(|run| !run.is_empty());
+        runs.map(to_handle).collect()
+    }
+
+    /// Does as [`Self::runs`] for one delete file, which shares nothing with any other.
+    pub(crate) fn alone(files: &SnapshotFiles, entry_id: EntryId) -> Result<DeleteRun> {
+        Rc::new(DeleteGroup::default()).newest(1, |_| Self::default().source(files, entry_id))
     }
 
     fn source(&mut self, files: &SnapshotFiles, entry_id: EntryId) -> Result<DeleteSource> {

@@ -4,9 +4,11 @@
 //! [`icesonde_spec::delete_index`]. This file applies them to the files of a scan.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use icesonde_core::Result;
 use icesonde_reader::FileScanTask;
+use icesonde_spec::delete_index::ApplicableDeletes;
 use icesonde_table::delete_files::{AttachedDeletes, applicable_deletes};
 use icesonde_table::live_files::EntryId;
 
@@ -14,14 +16,19 @@ use crate::delete_file_cache::DeleteFileCache;
 use crate::snapshot_files::SnapshotFiles;
 
 impl SnapshotFiles {
-    /// Returns the delete files that apply to a data file. It fails if that file has no sequence
-    /// number, or has several deletion vectors.
-    pub(crate) fn deletes_for_data_file(&self, data_file: EntryId) -> Result<Vec<EntryId>> {
-        let runs = applicable_deletes(&self.delete_index, &self.live, data_file)?.runs();
-        let delete_files = runs
-            .into_iter()
-            .flat_map(|run| &self.delete_index.files()[run]);
-        Ok(delete_files.copied().collect())
+    /// Returns the delete files that apply to a data file, as runs of the index. It fails if that
+    /// file has no sequence number, or has several deletion vectors.
+    pub(crate) fn deletes_for_data_file(&self, data_file: EntryId) -> Result<ApplicableDeletes> {
+        applicable_deletes(&self.delete_index, &self.live, data_file)
+    }
+
+    /// Gives the delete files in these runs of the index.
+    pub(crate) fn delete_files_in(
+        &self,
+        runs: impl IntoIterator<Item = Range<usize>>,
+    ) -> impl Iterator<Item = EntryId> {
+        let indexed = self.delete_index.files();
+        runs.into_iter().flat_map(|run| &indexed[run]).copied()
     }
 
     /// Returns the delete files that apply to any of these data files.
@@ -31,16 +38,9 @@ impl SnapshotFiles {
     ) -> Result<HashSet<EntryId>> {
         let mut attached = AttachedDeletes::default();
         for data_file in data_files {
-            attached.add(&applicable_deletes(
-                &self.delete_index,
-                &self.live,
-                *data_file,
-            )?);
+            attached.add(&self.deletes_for_data_file(*data_file)?);
         }
-        let delete_files = attached
-            .runs()
-            .flat_map(|run| &self.delete_index.files()[run]);
-        Ok(delete_files.copied().collect())
+        Ok(self.delete_files_in(attached.runs()).collect())
     }
 
     /// Makes the task that reads a data file with its deletes applied.
@@ -49,13 +49,9 @@ impl SnapshotFiles {
         data_file: EntryId,
         cache: &mut DeleteFileCache,
     ) -> Result<FileScanTask> {
-        let deletes = self
-            .deletes_for_data_file(data_file)?
-            .into_iter()
-            .map(|delete_file| cache.get(self, delete_file))
-            .collect::<Result<_>>()?;
+        let runs = self.deletes_for_data_file(data_file)?.runs();
         Ok(FileScanTask {
-            delete_files: deletes,
+            delete_files: cache.runs(self, runs)?,
             ..self.task_without_deletes(data_file)?
         })
     }

@@ -54,6 +54,7 @@ pub(crate) fn plan(table: &Rc<ExternalTable>, scan: Rc<Scan>) -> PlannedScan {
     };
     PlannedScan {
         start: Box::new(start),
+        sharing: None,
         reads,
         rows,
         is_exact: false,

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
-use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan};
+use futures::channel::oneshot;
+use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanOptions, ScanPlan, ScanShare};
 use icesonde_core::selection::TypedFilter;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::filter::{FilterReading, parse_filter, read_filter};
@@ -21,6 +22,7 @@ use icesonde_spec::schema::Schema;
 use icesonde_table::table::Table;
 
 use crate::counting_storage::CountingStorage;
+use crate::file_order::FileOrder;
 use crate::planned_scan::{BatchStream, PlannedScan, rows_lost_problem};
 use crate::source::{RowOrigin, ScanSource};
 use crate::{appends, changes, external_scan, metadata_tables, source, table_scan, trace};
@@ -53,6 +55,8 @@ pub struct ScanRequest {
     pub filter: ScanFilter,
     /// The most rows that are wanted, or `None` for all.
     pub limit: Option<u64>,
+    /// What the reader prefers. Only a scan of a table's own rows heeds it.
+    pub options: ScanOptions,
 }
 
 /// The relations, plans and running scans of one query. All of them see one version of the table.
@@ -63,9 +67,8 @@ pub struct ScanRun {
     /// The opened relations, and the plans, each by its id.
     sources: RefCell<Vec<Rc<ScanSource>>>,
     plans: RefCell<Vec<StoredPlan>>,
-    /// The stream of each pass. It is taken out while its next batch is awaited, and stays out
-    /// once it has ended.
-    streams: RefCell<HashMap<u32, Option<BatchStream>>>,
+    /// For each pass, the stream as the latest request for a batch will hand it on.
+    streams: RefCell<HashMap<u32, oneshot::Receiver<BatchStream>>>,
 }
 
 struct StoredPlan {
@@ -104,6 +107,11 @@ impl ScanRun {
     /// Returns how many distinct files, and how many bytes, the run has read through its storage.
     pub fn reads(&self) -> ReadTotals {
         self.storage.reads()
+    }
+
+    /// Returns a hash of each file that the run has read, after the first `known`.
+    pub fn file_hashes_after(&self, known: usize) -> Vec<u64> {
+        self.storage.file_hashes_after(known)
     }
 
     /// Opens a relation, and tells its columns. `table` is awaited only if the relation is of the
@@ -184,6 +192,7 @@ impl ScanRun {
         let cutoff = Cutoff::default();
         let scan_with = |field_ids: FieldIds| Scan {
             refuses_unmapped_columns: false,
+            keeps_dictionaries: false,
             schema: schema.clone(),
             columns: columns.clone(),
             field_ids: Rc::new(field_ids),
@@ -194,14 +203,26 @@ impl ScanRun {
         };
         let planned = match &source.origin {
             RowOrigin::Table { table, snapshot } => {
-                let scan = Rc::new(scan_with(table.field_ids()));
-                table_scan::plan(table, *snapshot, scan, &filter).await?
+                let scan = Rc::new(Scan {
+                    keeps_dictionaries: request.options.keeps_dictionaries,
+                    ..scan_with(table.field_ids())
+                });
+                let order = request.options.order.and_then(|order| {
+                    Some(FileOrder {
+                        field: schema.fields.get(order.column as usize)?.clone(),
+                        is_descending: order.is_descending,
+                    })
+                });
+                table_scan::plan(table, *snapshot, scan, &filter, order).await?
             }
             RowOrigin::Metadata {
                 table,
                 snapshot,
                 metadata_table,
-            } => metadata_tables::plan(table, *snapshot, *metadata_table, columns.clone()),
+            } => {
+                let scan = Rc::new(scan_with(table.field_ids()));
+                metadata_tables::plan(table, *snapshot, *metadata_table, scan)
+            }
             RowOrigin::Files(files) => {
                 let scan = Rc::new(scan_with(external_scan::field_ids(files)));
                 external_scan::plan(files, scan)
@@ -230,9 +251,9 @@ impl ScanRun {
         };
 
         let allows_cutoff = request.limit.is_none()
-            && matches!(
+            && !matches!(
                 source.origin,
-                RowOrigin::Table { .. } | RowOrigin::Files(_) | RowOrigin::Appends { .. }
+                RowOrigin::Changes { .. } | RowOrigin::Trace { .. }
             );
         let mut plans = self.plans.borrow_mut();
         let summary = ScanPlan {
@@ -240,6 +261,10 @@ impl ScanRun {
             reads: planned.reads,
             rows: planned.rows,
             is_exact: planned.is_exact,
+            shareable_version: planned
+                .sharing
+                .as_ref()
+                .map(|sharing| sharing.version.clone()),
             unapplied_filters: rows.unused,
             notes: planned.notes.clone(),
         };
@@ -262,7 +287,7 @@ impl ScanRun {
             .ok_or_else(rows_lost_problem)
     }
 
-    /// Lets a plan skip the Parquet row groups that cannot meet an SQL condition, in place of any
+    /// Lets a plan skip the files and row groups that cannot meet an SQL condition, in place of any
     /// earlier such condition. One that does not bind skips nothing.
     pub fn set_cutoff(&self, plan: u32, condition: &str) {
         let plans = self.plans.borrow();
@@ -285,29 +310,38 @@ impl ScanRun {
 
     /// Returns the next batch of a pass over a plan, which may have no rows, or `None` at its end.
     ///
-    /// A new `pass` starts the plan from its beginning. A pass that has ended, failed or been
-    /// cancelled cannot go on.
-    pub async fn next_batch(&self, plan: u32, pass: u32) -> Result<Option<RecordBatch>> {
-        let mut stream = self.take_stream(plan, pass).ok_or_else(rows_lost_problem)?;
+    /// A new `pass` starts its share of the plan from the beginning. Calls that overlap get their
+    /// batches in the order in which they began. A pass that has ended, failed or been cancelled
+    /// cannot go on.
+    pub async fn next_batch(
+        &self,
+        plan: u32,
+        pass: u32,
+        share: ScanShare,
+    ) -> Result<Option<RecordBatch>> {
+        let (hand_on, next_turn) = oneshot::channel();
+        let turn = self.streams.borrow_mut().insert(pass, next_turn);
+        let stream = match turn {
+            Some(turn) => turn.await.ok(),
+            None => self.start_pass(plan, share),
+        };
+        let mut stream = stream.ok_or_else(rows_lost_problem)?;
+
         let batch = stream.try_next().await?;
-        self.streams
-            .borrow_mut()
-            .insert(pass, batch.is_some().then_some(stream));
+        if batch.is_some() {
+            drop(hand_on.send(stream));
+        }
         Ok(batch)
     }
 
-    /// Takes a pass's stream out of the run, and starts it first if the pass is new.
-    fn take_stream(&self, plan: u32, pass: u32) -> Option<BatchStream> {
-        let start = || {
-            let plans = self.plans.borrow();
-            let start_pass = &plans.get(plan as usize)?.planned.start;
-            Some(start_pass(self.storage.clone()))
-        };
-        self.streams
-            .borrow_mut()
-            .entry(pass)
-            .or_insert_with(start)
-            .take()
+    fn start_pass(&self, plan: u32, share: ScanShare) -> Option<BatchStream> {
+        let plans = self.plans.borrow();
+        let planned = &plans.get(plan as usize)?.planned;
+        let storage = self.storage.clone();
+        if share == ScanShare::WHOLE {
+            return Some((planned.start)(storage));
+        }
+        Some((planned.sharing.as_ref()?.start)(storage, share))
     }
 }
 

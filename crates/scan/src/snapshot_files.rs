@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use icesonde_core::relation::ReadTotals;
+use icesonde_core::relation::{ReadTotals, ScanShare};
 use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::{DataFile, FileEncoding, FileScanTask};
 use icesonde_spec::delete_index::DeleteIndex;
-use icesonde_spec::manifest::{FileContent, FileFormat};
+use icesonde_spec::manifest::FileFormat;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::reserved::SPEC_ID;
@@ -103,12 +103,6 @@ impl SnapshotFiles {
         manifest.record_count(entry)
     }
 
-    /// Returns what a file holds: data, position deletes or equality deletes.
-    pub(crate) fn content(&self, entry_id: EntryId) -> FileContent {
-        let EntryRef { manifest, entry } = self.live.entry(entry_id);
-        manifest.content[entry]
-    }
-
     /// Returns the row id of a data file's first row, or `None` if it has no row lineage.
     pub(crate) fn first_row_id(&self, entry_id: EntryId) -> Option<i64> {
         let row_ids = &self.first_row_ids[entry_id.manifest as usize];
@@ -167,6 +161,7 @@ impl SnapshotFiles {
             data_sequence_number: manifest.sequence_number(entry),
             delete_files: Vec::new(),
             deleted_by: None,
+            share: ScanShare::WHOLE,
             is_count_trusted: self.is_count_trusted,
         })
     }

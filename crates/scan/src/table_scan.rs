@@ -1,18 +1,19 @@
 //! Plans a scan of a snapshot: the data files that might match, each with its deletes.
 
-use std::collections::HashSet;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_core::relation::{ReadTotals, ScanFilter};
+use icesonde_core::relation::{ReadTotals, ScanFilter, ScanShare};
 use icesonde_core::selection::{FileKind, FileSelection};
-use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
-use icesonde_reader::{FieldIds, Scan};
+use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage, file_name};
+use icesonde_reader::{FieldIds, FileScanTask, Scan};
 use icesonde_spec::manifest::FileContent;
 use icesonde_spec::name_mapping;
-use icesonde_spec::predicate::{BoundFilter, Predicate};
+use icesonde_spec::predicate::{BoundFilter, FieldTest, Predicate};
 use icesonde_spec::reserved::{FILE, POS, row_position_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
+use icesonde_table::delete_files::AttachedDeletes;
 use icesonde_table::history::summary_totals;
 use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 use icesonde_table::loading::ReadManifests;
@@ -20,8 +21,15 @@ use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use crate::delete_file_cache::DeleteFileCache;
-use crate::planned_scan::PlannedScan;
+use crate::file_order::FileOrder;
+use crate::planned_scan::{BatchStream, PlannedScan, ScanSharing};
 use crate::snapshot_files::SnapshotFiles;
+
+/// A scan of fewer bytes ends before another scanner has started.
+const MIN_SHARED_BYTES: u64 = 64 << 20;
+const MAX_SHARED_ENTRIES: usize = 100_000;
+/// For files of this mean size, it costs little that each scanner reads every footer.
+const LARGE_FILE_BYTES: u64 = 32 << 20;
 
 /// The most that a scan of a snapshot reads.
 struct ReadEstimate {
@@ -29,6 +37,17 @@ struct ReadEstimate {
     totals: ReadTotals,
     /// Whether a delete file applies to any data file that the scan may come to.
     has_deletes: bool,
+    /// Whether one of those reaches a whole partition, or the whole table.
+    has_shared_deletes: bool,
+}
+
+/// All that a pass over a planned scan needs.
+struct ScanPasses {
+    files: SnapshotFiles,
+    scan: Rc<Scan>,
+    pruner: Pruner,
+    /// Whether shares are made of row groups, and not of whole files.
+    has_large_files: bool,
 }
 
 /// Returns the metadata columns, such as `_file` and `_pos`, that a table's rows have.
@@ -55,8 +74,12 @@ pub(crate) async fn plan(
     snapshot: Option<SnapshotId>,
     scan: Rc<Scan>,
     filter: &ScanFilter,
+    order: Option<FileOrder>,
 ) -> Result<PlannedScan> {
-    let pruner = pruner_for(table, &scan.pruning_filter);
+    let mut pruner = pruner_for(table, &scan.pruning_filter);
+    if let Some(order) = &order {
+        pruner = pruner.with_metrics_of(order.field.id);
+    }
     let ReadManifests {
         rows: listed,
         mut live,
@@ -70,7 +93,10 @@ pub(crate) async fn plan(
         is_unfiltered && summary_count.is_none_or(|count| count == live.totals().record_count);
 
     live.prune(&pruner);
-    let data_files = select_data_files(&live, filter)?;
+    let mut data_files = select_data_files(&live, filter)?;
+    if let Some(order) = &order {
+        order.sort(&live, &mut data_files);
+    }
     // Under a predicate, a file may be absent merely because its manifest was ruled out.
     if is_unfiltered
         && let ScanFilter::Page {
@@ -81,7 +107,6 @@ pub(crate) async fn plan(
     }
     let mut files = SnapshotFiles::new(table, snapshot, &listed, live, data_files)?;
     files.is_count_trusted = is_count_trusted;
-    let files = Rc::new(files);
 
     let estimate = estimate_reads(&files, &scan)?;
     let rows = max_rows(&files, &scan);
@@ -89,20 +114,66 @@ pub(crate) async fn plan(
     notes.extend(duplicate_file_note(&files));
     notes.extend(name_mapping_note(&scan));
 
-    let start = move |storage| {
-        let files = files.clone();
-        let mut cache = DeleteFileCache::default();
-        let tasks = (0..files.data_files.len())
-            .map(move |index| files.task_with_deletes(files.data_files[index], &mut cache));
-        scan.clone().run(storage, tasks)
-    };
+    let is_shareable = order.is_none() && scan.limit.is_none() && estimate.pays_to_share(&files);
+    let passes = Rc::new(ScanPasses {
+        has_large_files: estimate.totals.bytes / estimate.totals.files.max(1) >= LARGE_FILE_BYTES,
+        files,
+        scan,
+        pruner,
+    });
+    let shared_passes = passes.clone();
+    let sharing = is_shareable.then(|| ScanSharing {
+        version: table.metadata_location.clone(),
+        start: Box::new(move |storage, share| shared_passes.start(storage, share)),
+    });
     Ok(PlannedScan {
-        start: Box::new(start),
+        start: Box::new(move |storage| passes.start(storage, ScanShare::WHOLE)),
+        sharing,
         reads: estimate.totals,
         rows,
         is_exact: is_count_trusted && !estimate.has_deletes,
         notes,
     })
+}
+
+impl ScanPasses {
+    fn start(self: &Rc<Self>, storage: Arc<dyn Storage>, share: ScanShare) -> BatchStream {
+        let passes = self.clone();
+        let mut cache = DeleteFileCache::default();
+        let tasks = (0..self.files.data_files.len()).filter_map(move |index| {
+            let share = if passes.has_large_files {
+                share.shifted(index)
+            } else {
+                share.has(index).then_some(ScanShare::WHOLE)?
+            };
+            let data_file = passes.files.data_files[index];
+            passes.might_meet_cutoff(data_file).then(|| {
+                let task = passes.files.task_with_deletes(data_file, &mut cache)?;
+                Ok(FileScanTask { share, ..task })
+            })
+        });
+        self.scan.clone().run(storage, tasks)
+    }
+
+    fn might_meet_cutoff(&self, data_file: EntryId) -> bool {
+        let EntryRef { manifest, entry } = self.files.live.entry(data_file);
+        let stats = |test: &FieldTest| self.pruner.entry_stats(manifest, entry, test);
+        let cutoff = self.scan.cutoff.borrow();
+        cutoff
+            .as_ref()
+            .is_none_or(|cutoff| cutoff.ruled_out_by(&stats).is_none())
+    }
+}
+
+impl ReadEstimate {
+    /// Each scanner that takes a share must hold the manifests, and load any shared delete file.
+    fn pays_to_share(&self, files: &SnapshotFiles) -> bool {
+        let manifests = files.live.manifests.iter();
+        let entries: usize = manifests.map(|(_, manifest)| manifest.len()).sum();
+        self.totals.bytes >= MIN_SHARED_BYTES
+            && entries <= MAX_SHARED_ENTRIES
+            && !self.has_shared_deletes
+    }
 }
 
 /// Returns the data files that might match, and that the page's selection and file leave.
@@ -147,7 +218,8 @@ fn estimate_reads(files: &SnapshotFiles, scan: &Scan) -> Result<ReadEstimate> {
         .iter()
         .any(|field| !matches!(field.id, FILE | POS));
     let mut opened_data_files = Vec::new();
-    let mut delete_files = HashSet::new();
+    let mut attached = AttachedDeletes::default();
+    let mut has_shared_deletes = false;
     let mut certain_rows = 0_u64;
 
     for data_file in &files.data_files {
@@ -157,24 +229,25 @@ fn estimate_reads(files: &SnapshotFiles, scan: &Scan) -> Result<ReadEstimate> {
         } else {
             None
         };
-        let has_equality_deletes = deletes
-            .iter()
-            .any(|delete| files.content(*delete) == FileContent::EqualityDeletes);
+        let has_equality_deletes = deletes.equalities.iter().any(|run| !run.is_empty());
+        has_shared_deletes |= has_equality_deletes || !deletes.partition_positions.is_empty();
         if needs_stored_column || trusted_count.is_none() || has_equality_deletes {
             opened_data_files.push(*data_file);
         }
-        if deletes.is_empty() {
+        if deletes.runs().iter().all(Range::is_empty) {
             certain_rows = certain_rows.saturating_add(trusted_count.unwrap_or(0));
         }
-        delete_files.extend(deletes);
+        attached.add(&deletes);
 
         if scan.limit.is_some_and(|limit| certain_rows >= limit) {
             break;
         }
     }
 
+    let delete_files = files.delete_files_in(attached.runs());
     Ok(ReadEstimate {
-        has_deletes: !delete_files.is_empty(),
+        has_deletes: attached.runs().next().is_some(),
+        has_shared_deletes,
         totals: files.read_totals(opened_data_files.into_iter().chain(delete_files)),
     })
 }

@@ -3,107 +3,25 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+use icesonde_core::totals::SnapshotTotals;
 use serde::{Deserialize, Serialize};
 
 use crate::avro::{AvroContainer, AvroField, AvroType, AvroValue, Cursor, FieldKey};
 use crate::datum::Datum;
 use crate::entry_decoder::{DecodedEntry, decode_fields, decode_partition_tuple, plan_steps};
 use crate::entry_fields::{DATA_FILE, PARTITION};
+use crate::entry_values::parse_file_format;
+pub use crate::entry_values::{
+    DeleteDetails, EntryStatus, FileContent, FileFormat, InheritedMetadata,
+};
 use crate::manifest_entry::ManifestEntry;
-use crate::manifest_list::ManifestFile;
+use crate::manifest_summary::{ManifestSummary, file_hash, sum_by_partition};
 use crate::metrics::MetricsColumn;
 use crate::snapshot::SnapshotId;
 use crate::{Error, Result};
 
 /// The value that marks a missing one in the `i64` columns.
 const NULL: i64 = i64::MIN;
-
-/// What the snapshot that wrote a manifest did with a file. The variants are in the order of the
-/// spec's codes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum EntryStatus {
-    /// An earlier snapshot added the file, and it is still live.
-    Existing,
-    /// The snapshot added the file.
-    Added,
-    /// The snapshot removed the file, so scans ignore the entry.
-    Deleted,
-}
-
-/// What a file holds. The variants are in the order of the spec's codes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FileContent {
-    /// The file holds rows of the table.
-    Data,
-    /// The file deletes rows by their positions. So does a deletion vector, whose format is Puffin.
-    PositionDeletes,
-    /// The file deletes rows by the values of some of their columns.
-    EqualityDeletes,
-}
-
-/// The format that a manifest entry records for its file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FileFormat {
-    /// The file is Apache Parquet.
-    Parquet,
-    /// The file is Apache ORC.
-    Orc,
-    /// The file is an Avro object container.
-    Avro,
-    /// The file is Puffin, and the entry is one deletion vector in it.
-    Puffin,
-    /// The entry names no format, or one that the spec does not have.
-    Other,
-}
-
-/// What a manifest's entries take from its row in the manifest list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
-pub struct InheritedMetadata {
-    /// The snapshot that added the manifest, for entries that name none.
-    pub snapshot_id: Option<i64>,
-    /// The manifest's sequence number, for added entries that have none. It is 0 in version 1,
-    /// where every entry inherits it.
-    pub sequence_number: i64,
-}
-
-impl From<&ManifestFile> for InheritedMetadata {
-    fn from(file: &ManifestFile) -> Self {
-        Self {
-            snapshot_id: file.added_snapshot_id,
-            sequence_number: file.sequence_number,
-        }
-    }
-}
-
-/// What only the entry of a delete file has.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DeleteDetails {
-    /// The field ids of the columns that an equality delete compares.
-    pub equality_ids: Vec<i32>,
-    /// The only data file that the deletes are for: `referenced_data_file`, or else the value of
-    /// equal bounds on `file_path`.
-    pub data_file: Option<String>,
-    /// Where a deletion vector's blob starts in its Puffin file. Other deletes have `None`.
-    pub content_offset: Option<u64>,
-    /// The length of a deletion vector's blob. Other deletes have `None`.
-    pub content_size_in_bytes: Option<u64>,
-}
-
-impl DeleteDetails {
-    fn new(entry: ManifestEntry, format: FileFormat) -> Self {
-        let mut details = Self {
-            data_file: entry.sole_data_file(),
-            equality_ids: entry.equality_ids,
-            content_offset: None,
-            content_size_in_bytes: None,
-        };
-        if format == FileFormat::Puffin {
-            details.content_offset = entry.content_offset;
-            details.content_size_in_bytes = entry.content_size_in_bytes;
-        }
-        details
-    }
-}
 
 /// A field of the partition tuples, as a manifest's Avro schema declares it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -115,7 +33,8 @@ pub struct StoredPartitionField {
 }
 
 /// A decoded manifest. Every column has one value per entry, in file order, and an accessor takes
-/// an index below [`Self::len`].
+/// an index below [`Self::len`]. Change a column only through a method, which keeps the manifest's
+/// summary true.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     /// The file's real length in bytes, which may differ from the one in the manifest list.
@@ -149,6 +68,7 @@ pub struct Manifest {
     encrypted: Vec<u32>,
     /// The metrics of the table columns that were asked for.
     pub metrics: Vec<MetricsColumn>,
+    summary: ManifestSummary,
 }
 
 impl Manifest {
@@ -217,10 +137,91 @@ impl Manifest {
             manifest.push(&decoded, tuple_index, inherited)?;
             Ok(ControlFlow::Continue(()))
         })?;
+        manifest.summary = manifest.summarize();
         Ok(manifest)
     }
 
+    fn summarize(&self) -> ManifestSummary {
+        let live_entries = (0..self.len())
+            .filter(|entry| self.status[*entry] != EntryStatus::Deleted)
+            .map(|entry| (self.partition[entry], self.entry_totals(entry)));
+        let hash = |entry: usize| {
+            let details = self.delete_details(entry);
+            let offset = details.and_then(|details| details.content_offset);
+            file_hash(self.file_path(entry), offset)
+        };
+        let partition_count = self.partition_tuples.len();
+        ManifestSummary {
+            partition_totals: sum_by_partition(self.len(), partition_count, live_entries),
+            file_hashes: (0..self.len()).map(hash).collect(),
+        }
+    }
+
+    /// Returns the totals of each partition's live entries, if the manifest keeps them. A partition
+    /// may come more than once.
+    pub fn partition_totals(&self) -> Option<&[(u32, SnapshotTotals)]> {
+        self.summary.partition_totals.as_deref()
+    }
+
+    /// Returns the totals of the one file that an entry lists, whatever its status.
+    #[inline]
+    pub fn entry_totals(&self, entry: usize) -> SnapshotTotals {
+        let size = self.content_size(entry);
+        let record_count = self.record_count(entry);
+        let records = record_count.unwrap_or(0);
+        let delete_file = SnapshotTotals {
+            delete_files: 1,
+            delete_bytes: size,
+            ..SnapshotTotals::default()
+        };
+        match self.content[entry] {
+            FileContent::Data => SnapshotTotals {
+                data_files: 1,
+                data_bytes: size,
+                record_count: records,
+                files_without_record_count: record_count.is_none().into(),
+                ..SnapshotTotals::default()
+            },
+            FileContent::PositionDeletes => SnapshotTotals {
+                position_deletes: records,
+                ..delete_file
+            },
+            FileContent::EqualityDeletes => SnapshotTotals {
+                equality_deletes: records,
+                ..delete_file
+            },
+        }
+    }
+
+    /// Returns a hash that is the same for all entries of one file, in any manifest.
+    #[inline]
+    pub fn file_hash(&self, entry: usize) -> u32 {
+        self.summary.file_hashes[entry]
+    }
+
+    /// Gives each partition another number, in the entries and in their totals.
+    pub fn renumber_partitions(&mut self, mut new_number: impl FnMut(u32) -> u32) {
+        let totals = self.summary.partition_totals.iter_mut().flatten();
+        let in_totals = totals.map(|(partition, _)| partition);
+        for partition in self.partition.iter_mut().chain(in_totals) {
+            *partition = new_number(*partition);
+        }
+    }
+
+    /// Gives an entry the status DELETED.
+    pub fn mark_deleted(&mut self, entry: usize) {
+        self.status[entry] = EntryStatus::Deleted;
+        self.summary.partition_totals = None;
+    }
+
+    /// Replaces the size in bytes that an entry gives for its file.
+    pub fn set_file_size(&mut self, entry: usize, size: u64) {
+        self.file_size_in_bytes[entry] = size;
+        self.summary.partition_totals = None;
+    }
+
     /// Returns the number of entries, the deleted ones included.
+    #[inline]
     pub fn len(&self) -> usize {
         self.status.len()
     }
@@ -231,6 +232,7 @@ impl Manifest {
     }
 
     /// Returns the path of the entry's file, exactly as it is recorded.
+    #[inline]
     pub fn file_path(&self, entry: usize) -> &str {
         let start = entry
             .checked_sub(1)
@@ -240,6 +242,7 @@ impl Manifest {
 
     /// Returns the rows in the entry's file, or `None` if that is unknown, as for some imported
     /// files, which record -1.
+    #[inline]
     pub fn record_count(&self, entry: usize) -> Option<u64> {
         self.record_count[entry].try_into().ok()
     }
@@ -247,6 +250,7 @@ impl Manifest {
     /// Replaces the number of records that an entry gives.
     pub fn set_record_count(&mut self, entry: usize, records: u64) {
         self.record_count[entry] = records.try_into().unwrap_or(i64::MAX);
+        self.summary.partition_totals = None;
     }
 
     /// Returns the snapshot that added the file or, for a deleted entry, removed it. It is `None`
@@ -259,13 +263,18 @@ impl Manifest {
 
     /// Returns the data sequence number, or `None` where the entry has none and may not inherit
     /// one.
+    #[inline]
     pub fn sequence_number(&self, entry: usize) -> Option<i64> {
         Some(self.sequence_number[entry]).filter(|number| *number != NULL)
     }
 
     /// Returns the size in bytes of the file or, for a deletion vector, of its blob: many vectors
     /// share one file.
+    #[inline]
     pub fn content_size(&self, entry: usize) -> u64 {
+        if self.content[entry] == FileContent::Data {
+            return self.file_size_in_bytes[entry];
+        }
         self.delete_details(entry)
             .and_then(|details| details.content_size_in_bytes)
             .unwrap_or(self.file_size_in_bytes[entry])
@@ -322,7 +331,7 @@ impl Manifest {
 
     /// Returns roughly how many bytes of memory the columns take.
     pub fn memory_size(&self) -> usize {
-        const BYTES_PER_ENTRY: usize = 43;
+        const BYTES_PER_ENTRY: usize = 47;
         const BYTES_PER_DELETE_FILE: usize = 200;
         const BYTES_PER_FIRST_ROW_ID: usize = 16;
         let metrics_bytes: usize = self.metrics.iter().map(MetricsColumn::memory_size).sum();
@@ -330,6 +339,7 @@ impl Manifest {
             + self.len() * BYTES_PER_ENTRY
             + self.delete_details.len() * BYTES_PER_DELETE_FILE
             + self.first_row_ids.len() * BYTES_PER_FIRST_ROW_ID
+            + self.partition_totals().map_or(0, size_of_val)
             + metrics_bytes
     }
 
@@ -394,20 +404,6 @@ impl Manifest {
         }
         Ok(())
     }
-}
-
-fn parse_file_format(name: &[u8]) -> FileFormat {
-    use FileFormat::{Avro, Orc, Other, Parquet, Puffin};
-    let known = [
-        ("parquet", Parquet),
-        ("orc", Orc),
-        ("avro", Avro),
-        ("puffin", Puffin),
-    ];
-    known
-        .iter()
-        .find(|(text, _)| name.eq_ignore_ascii_case(text.as_bytes()))
-        .map_or(Other, |(_, format)| *format)
 }
 
 fn find_field_type(fields: &[AvroField], key: FieldKey) -> Option<&AvroType> {

@@ -39,10 +39,20 @@ pub struct ManifestEntry {
 impl ManifestEntry {
     /// Reads every entry of a manifest, in file order.
     pub fn read_all(file: &[u8]) -> Result<Vec<Self>> {
+        Self::read_where(file, &|_| true)
+    }
+
+    /// Does as [`Self::read_all`], but leaves empty each entry whose index is not wanted.
+    pub fn read_where(file: &[u8], is_wanted: &dyn Fn(usize) -> bool) -> Result<Vec<Self>> {
         let container = AvroContainer::open(file)?;
         let mut entries = Vec::new();
         container.for_each_record(|cursor| {
-            let entry = AvroValue::read_with(&container.schema, cursor, Self::from_record)?;
+            let entry = if is_wanted(entries.len()) {
+                AvroValue::read_with(&container.schema, cursor, Self::from_record)?
+            } else {
+                container.schema.skip(cursor)?;
+                Self::default()
+            };
             entries.push(entry);
             Ok(ControlFlow::Continue(()))
         })?;

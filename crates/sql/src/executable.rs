@@ -13,6 +13,7 @@ use sqlparser::ast::Statement;
 use crate::errors::to_sql_error;
 use crate::optimizer::{optimize, with_limited_filters};
 use crate::planner::{PlannedQuery, QueryPlanner, QueryTable, ResultColumn};
+use crate::remote_scan::share_whole_scans;
 use crate::top_k;
 
 /// A query that has been planned and optimized, and whose scans the scanner has planned too.
@@ -43,6 +44,7 @@ pub(crate) async fn plan_executable(
         span: error.span.map(|span| query.text_span(span)),
     })?;
     let optimized = optimize(plan, state).map_err(to_sql_error)?;
+    top_k::order_scan_for_sort(&optimized);
 
     let plan = state
         .query_planner()
@@ -51,5 +53,6 @@ pub(crate) async fn plan_executable(
         .map_err(to_sql_error)?;
     let plan = with_limited_filters(plan).map_err(to_sql_error)?;
     top_k::connect_sort_to_scan(&plan);
+    share_whole_scans(&plan, false);
     Ok(ExecutableQuery { plan, columns })
 }

@@ -20,6 +20,7 @@ mod query;
 mod query_run;
 mod remote_scan;
 mod result_writer;
+mod scan_passes;
 mod table;
 mod top_k;
 mod worker;

@@ -1,7 +1,7 @@
 //! Turns a name in `FROM` into a table that the planner can scan.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::datatypes::{Field, FieldRef, Schema};
 use datafusion::physical_plan::collect;
@@ -45,9 +45,10 @@ pub(crate) struct OpenedTable {
 /// Has the page resolve a name and the scanner describe it. The scanner's notes go to `run`.
 pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
     let ResolvedName { session, target } = page::resolve(&table_use.name).await?;
+    let relation = requested_relation(table_use, &target).await?;
     let question = Describe {
         run: run.id,
-        relation: requested_relation(table_use, &target).await?,
+        relation: relation.clone(),
     };
     let described = page::ask(session, question).await?;
     run.totals().notes.extend(described.notes);
@@ -78,9 +79,11 @@ pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<O
     let scanned = ScannedTable {
         run: run.clone(),
         session,
-        relation: described.relation,
+        relation,
+        relation_id: described.relation,
         schema: Arc::new(Schema::new(fields)),
         types: columns.iter().map(TableColumn::scanned_type).collect(),
+        order: OnceLock::new(),
     };
     add_hidden_column_aliases(&mut columns, visible_count);
 

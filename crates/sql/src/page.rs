@@ -1,4 +1,4 @@
-//! Makes calls to the page, and through it to the scanner.
+//! Makes calls to the page and to the scanners.
 
 use std::cell::RefCell;
 
@@ -43,6 +43,15 @@ pub(crate) fn deliver(id: u32, reply: Vec<u8>) {
     CALLS.with(|calls| calls.deliver(id, reply));
 }
 
+/// Forgets the calls that a job has left unanswered, such as those for batches past its limit.
+pub(crate) fn drop_open_calls() {
+    CALLS.with(|calls| {
+        for id in calls.ids_where(|()| true) {
+            calls.cancel(id);
+        }
+    });
+}
+
 /// Sends a call at once, and not when its reply is first awaited.
 fn call(call: SqlCall, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + use<> {
     let (id, reply) = CALLS.with(|calls| calls.open(()));
@@ -50,14 +59,28 @@ fn call(call: SqlCall, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> 
     reply
 }
 
-/// Asks the scanner of `session` a question, which is sent before the answer is awaited.
+/// Asks the first scanner a question about `session`, which is sent before the answer is awaited.
 pub(crate) fn ask<Q: Question + Into<ScannerRequest>>(
     session: SessionId,
     question: Q,
 ) -> impl Future<Output = Result<Q::Answer>> {
+    ask_scanner(0, session, question)
+}
+
+/// Does as [`ask`], of the scanner with this number.
+pub(crate) fn ask_scanner<Q: Question + Into<ScannerRequest>>(
+    scanner: u8,
+    session: SessionId,
+    question: Q,
+) -> impl Future<Output = Result<Q::Answer>> {
     let payload = encode::<ScannerRequest>(&question.into());
-    let reply = call(SqlCall::Scanner(session), &payload);
+    let reply = call(SqlCall::Scanner { session, scanner }, &payload);
     async { decode(&reply.await?)? }
+}
+
+/// Has the page start the scanners that share long scans, and returns how many there are in all.
+pub(crate) async fn add_scanners() -> Result<u8> {
+    decode(&call(SqlCall::AddScanners, &[]).await?)?
 }
 
 /// Asks the page which table or files a name in `FROM` means.

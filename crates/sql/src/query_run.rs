@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use icesonde_core::relation::ReadTotals;
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::scan::ResultProgress;
+use icesonde_protocol::scan::{ResultProgress, ScanStep};
 
 use crate::page;
 
@@ -18,8 +18,43 @@ pub(crate) struct QueryTotals {
     pub notes: Vec<String>,
     /// The number of rows that have been appended to the result.
     pub result_rows: u64,
-    /// All that the scanner of each session has read for this run.
-    pub read: HashMap<SessionId, ReadTotals>,
+    /// What each scanner has read for this run, by its session and its number.
+    scanner_reads: HashMap<(SessionId, u8), ScannerReads>,
+    /// The hash of each file that any of them has read, with its session.
+    files: HashSet<(SessionId, u64)>,
+    /// What the page was last told.
+    reported: Option<ResultProgress>,
+}
+
+#[derive(Debug, Default)]
+struct ScannerReads {
+    bytes: u64,
+    known_files: u32,
+}
+
+impl QueryTotals {
+    /// Returns how many files a scanner is known to have read.
+    pub(crate) fn known_files(&self, session: SessionId, scanner: u8) -> u32 {
+        let reads = self.scanner_reads.get(&(session, scanner));
+        reads.map_or(0, |reads| reads.known_files)
+    }
+
+    /// Counts what a scanner's step says, in answer to a question that knew of `known_files`.
+    pub(crate) fn add_step(
+        &mut self,
+        session: SessionId,
+        scanner: u8,
+        known_files: u32,
+        step: &ScanStep,
+    ) {
+        let reads = self.scanner_reads.entry((session, scanner)).or_default();
+        reads.bytes = reads.bytes.max(step.bytes_read);
+        reads.known_files = reads
+            .known_files
+            .max(known_files + step.new_files.len() as u32);
+        self.files
+            .extend(step.new_files.iter().map(|hash| (session, *hash)));
+    }
 }
 
 /// One run of a query. Its clones share their totals.
@@ -56,13 +91,19 @@ impl QueryRun {
             .collect()
     }
 
-    /// Tells the page how many rows the result has, and how much has been read.
+    /// Tells the page how many rows the result has, and how much has been read, if that has changed.
     pub(crate) fn report_progress(&self) {
-        let totals = self.totals();
-        page::report(ResultProgress {
+        let mut totals = self.totals();
+        let progress = ResultProgress {
             rows: totals.result_rows,
-            reads: totals.read.values().copied().sum(),
+            reads: ReadTotals {
+                files: totals.files.len() as _,
+                bytes: totals.scanner_reads.values().map(|reads| reads.bytes).sum(),
+            },
             is_done: false,
-        });
+        };
+        if totals.reported.replace(progress) != Some(progress) {
+            page::report(progress);
+        }
     }
 }

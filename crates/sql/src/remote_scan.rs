@@ -1,6 +1,7 @@
 //! Fetches the batches of a planned scan from the scanner, as an operator of DataFusion's.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
@@ -11,36 +12,31 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::aggregates::AggregateExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
-use futures::stream;
-use icesonde_core::relation::ScanPlan;
+use futures::{StreamExt, stream};
 use icesonde_functions::{SqlType, conform};
 use icesonde_protocol::ipc;
-use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::NextBatch;
-use icesonde_protocol::scan::{Ipc, ScanStep};
+use icesonde_protocol::scan::Ipc;
 
-use crate::cutoff::cutoff_hint;
 use crate::execution::to_datafusion_error;
-use crate::page;
-use crate::query_run::QueryRun;
+use crate::scan_passes::{PlannedScan, ScanPasses};
 
 /// The operator at the leaves of a plan, which gives the rows that the scanner reads.
 #[derive(Debug)]
 pub(crate) struct RemoteScan {
-    /// The run whose totals count what the scan reads.
-    pub run: QueryRun,
-    /// The session whose scanner planned the scan.
-    pub session: SessionId,
-    /// The scanner's number for the scan, and its bounds on the files, bytes and rows.
-    pub plan: ScanPlan,
+    /// The scan, as the first scanner has planned it.
+    pub scan: Arc<PlannedScan>,
     /// The type of each column that the scan gives.
     pub types: Arc<[SqlType]>,
     /// What DataFusion is told of the rows: their schema, one partition, and no order.
     pub properties: Arc<PlanProperties>,
     /// A condition that tightens as the query runs. Rows that fail it are not wanted.
     pub cutoff: OnceLock<Arc<dyn PhysicalExpr>>,
+    /// Whether the query needs all of its rows, and in no particular order.
+    pub is_shared: AtomicBool,
 }
 
 impl DisplayAs for RemoteScan {
@@ -48,7 +44,7 @@ impl DisplayAs for RemoteScan {
         write!(
             f,
             "Scan: files={}, bytes<={}",
-            self.plan.reads.files, self.plan.reads.bytes
+            self.scan.plan.reads.files, self.scan.plan.reads.bytes
         )
     }
 }
@@ -83,8 +79,8 @@ impl ExecutionPlan for RemoteScan {
     /// An exact count answers `count(*)`, and any count picks a join's smaller side.
     fn partition_statistics(&self, _: Option<usize>) -> Result<Arc<Statistics>> {
         // A `usize` has 32 bits in WebAssembly.
-        let row_count = match self.plan.rows.map(i32::try_from) {
-            Some(Ok(rows)) if self.plan.is_exact => Precision::Exact(rows as usize),
+        let row_count = match self.scan.plan.rows.map(i32::try_from) {
+            Some(Ok(rows)) if self.scan.plan.is_exact => Precision::Exact(rows as usize),
             Some(rows) => Precision::Inexact(rows.unwrap_or(i32::MAX) as usize),
             None => Precision::Absent,
         };
@@ -92,48 +88,29 @@ impl ExecutionPlan for RemoteScan {
         Ok(Arc::new(statistics))
     }
 
-    /// From the third batch on, the scanner decodes the next batch while this one is used. A short
-    /// query never gets that far.
     fn execute(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let run = self.run.clone();
-        let session = self.session;
-        let schema = self.schema();
-        let plan = self.plan.id;
-        let pass = page::new_id();
+        let scan = self.scan.clone();
         let cutoff = self.cutoff.get().cloned();
-        let types = self.types.clone();
-
-        let start = ReadAheadState {
-            pending_answer: None,
-            is_first_batch: true,
-        };
-        let batches = stream::try_unfold(start, move |state| {
-            let question = NextBatch {
-                run: run.id,
-                plan,
-                pass,
-                cutoff: cutoff.as_ref().map(cutoff_hint),
+        let is_shared = self.is_shared.load(Ordering::Relaxed);
+        let passes = stream::once(async move {
+            let others = if is_shared {
+                scan.plan_on_other_scanners().await
+            } else {
+                Vec::new()
             };
-            let run = run.clone();
-            let schema = schema.clone();
-            let types = types.clone();
-            async move {
-                let ask = || page::ask(session, question.clone());
-                let answer = Option::unwrap_or_else(state.pending_answer, ask);
-                let ScanStep { batch, reads } = answer.await.map_err(to_datafusion_error)?;
-                run.totals().read.insert(session, reads);
-                run.report_progress();
-                let Some(encoded) = batch else {
-                    return Ok(None);
-                };
-
-                let next_state = ReadAheadState {
-                    pending_answer: (!state.is_first_batch).then(ask),
-                    is_first_batch: false,
-                };
-                Ok(Some((decode_batch(encoded, schema, &types)?, next_state)))
-            }
+            ScanPasses::start(scan, &others, cutoff)
         });
+
+        let schema = self.schema();
+        let types = self.types.clone();
+        let batches = passes
+            .flat_map(|passes| {
+                stream::try_unfold(passes, async |mut passes| {
+                    let batch = passes.next().await.map_err(to_datafusion_error)?;
+                    Ok(batch.map(|batch| (batch, passes)))
+                })
+            })
+            .map(move |encoded: Result<Ipc>| decode_batch(encoded?, schema.clone(), &types));
         Ok(Box::pin(RecordBatchStreamAdapter::new(
             self.schema(),
             batches,
@@ -141,11 +118,21 @@ impl ExecutionPlan for RemoteScan {
     }
 }
 
-/// What a running scan keeps from one batch to the next.
-struct ReadAheadState<Answer> {
-    /// The future of the next batch, if the scanner has already been asked for it.
-    pending_answer: Option<Answer>,
-    is_first_batch: bool,
+/// Has several scanners share each long scan that an aggregate or a sort reads to its end. Any other
+/// scan gives its rows in the order of the files.
+pub(crate) fn share_whole_scans(plan: &Arc<dyn ExecutionPlan>, is_read_whole: bool) {
+    if let Some(remote) = plan.downcast_ref::<RemoteScan>() {
+        let is_shareable = remote.scan.plan.shareable_version.is_some();
+        let is_shared = is_read_whole && is_shareable && remote.cutoff.get().is_none();
+        remote.is_shared.store(is_shared, Ordering::Relaxed);
+    }
+    let reads_whole = plan.is::<AggregateExec>() || plan.is::<SortExec>();
+    for child in plan.children() {
+        share_whole_scans(
+            child,
+            reads_whole || (is_read_whole && plan.fetch().is_none()),
+        );
+    }
 }
 
 /// Decodes one of the scanner's batches, and converts its columns to `types`.

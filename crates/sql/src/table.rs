@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_expr::EquivalenceProperties;
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::{ExecutionPlan, Partitioning, PlanProperties};
-use icesonde_core::relation::ScanFilter;
+use icesonde_core::relation::{Relation, ScanFilter, ScanOptions, ScanOrder};
 use icesonde_functions::SqlType;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::PlanScan;
@@ -18,6 +18,7 @@ use icesonde_protocol::question::PlanScan;
 use crate::execution::to_datafusion_error;
 use crate::query_run::QueryRun;
 use crate::remote_scan::RemoteScan;
+use crate::scan_passes::PlannedScan;
 use crate::{page, pushdown};
 
 /// A relation that the scanner has described. Planning a scan of it has the scanner plan one too.
@@ -27,12 +28,16 @@ pub(crate) struct ScannedTable {
     pub run: QueryRun,
     /// The session whose scanner reads the relation.
     pub session: SessionId,
-    /// The number by which the scanner knows the relation within the run.
-    pub relation: u32,
+    /// What is scanned.
+    pub relation: Relation,
+    /// The number by which the first scanner knows the relation within the run.
+    pub relation_id: u32,
     /// All of its columns, with the hidden ones last.
     pub schema: SchemaRef,
     /// The type of each column of `schema`, to which the scanner's own arrays are converted.
     pub types: Vec<SqlType>,
+    /// The order in which the query wants its first rows, if this is its only scan.
+    pub order: OnceLock<ScanOrder>,
 }
 
 #[async_trait]
@@ -68,12 +73,16 @@ impl TableProvider for ScannedTable {
         let limit = if filters.is_empty() { limit } else { None };
         let question = PlanScan {
             run: self.run.id,
-            relation: self.relation,
+            relation: self.relation_id,
             columns: Some(projection.iter().map(|column| *column as u32).collect()),
             filter: ScanFilter::Hints(filters.iter().map(pushdown::to_hint).collect()),
             limit: limit.map(|limit| limit as u64),
+            options: ScanOptions {
+                order: self.order.get().copied(),
+                keeps_dictionaries: true,
+            },
         };
-        let plan = page::ask(self.session, question)
+        let plan = page::ask(self.session, question.clone())
             .await
             .map_err(to_datafusion_error)?;
 
@@ -88,15 +97,20 @@ impl TableProvider for ScannedTable {
             Boundedness::Bounded,
         );
         Ok(Arc::new(RemoteScan {
-            run: self.run.clone(),
-            session: self.session,
-            plan,
+            scan: Arc::new(PlannedScan {
+                run: self.run.clone(),
+                session: self.session,
+                relation: self.relation.clone(),
+                question,
+                plan,
+            }),
             types: projection
                 .iter()
                 .map(|column| self.types[*column].clone())
                 .collect(),
             properties: Arc::new(properties),
             cutoff: OnceLock::new(),
+            is_shared: false.into(),
         }))
     }
 }

@@ -42,7 +42,10 @@ impl SqlWorker {
     pub fn handle_message(&self, message: ToWorker, payload: Vec<u8>) {
         match (&self.runtime, message) {
             (Some(runtime), ToWorker::Start(job)) => {
-                runtime.spawn(async { page::send(&FromWorker::Finished, &run_job(job).await) });
+                runtime.spawn(async {
+                    page::send(&FromWorker::Finished, &run_job(job).await);
+                    page::drop_open_calls();
+                });
                 runtime.block_on(self.idle.notified());
             }
             (Some(runtime), ToWorker::Reply { id }) => {

@@ -110,6 +110,7 @@ fn is_truncated_path(path: &str, sorted_paths: &[&str]) -> bool {
 
 /// Returns the deletes that apply to the data file at `entry_id`. If there are delete files, it
 /// fails for a data file with no sequence number or with several vectors.
+#[inline]
 pub fn applicable_deletes(
     index: &DeleteIndex<EntryId>,
     live: &LiveFiles,
@@ -135,6 +136,7 @@ pub struct AttachedDeletes {
 
 impl AttachedDeletes {
     /// Takes in the deletes of one more data file.
+    #[inline]
     pub fn add(&mut self, applying: &ApplicableDeletes) {
         for run in applying.runs().into_iter().filter(|run| !run.is_empty()) {
             self.start_by_end

@@ -1,39 +1,39 @@
 //! Files that a snapshot lists more than once.
 
-use std::collections::HashSet;
-use std::hash::BuildHasher;
+use hashbrown::HashSet;
 
 use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 
 /// Returns the entries that list a file again. A bit for each hash finds the few paths that might
 /// be repeats, which are then compared.
+#[inline(never)]
 pub fn duplicate_entries(live: &LiveFiles) -> Vec<EntryId> {
-    let hasher = hashbrown::DefaultHashBuilder::default();
-    // The vectors of one Puffin file share its path.
-    let key = |entry_id: EntryId| (live.path(entry_id), live.content_offset(entry_id));
-    let entry_ids = live.entry_ids(&EntryFilter::default());
-    let bit_count = (entry_ids.len() * 16).next_power_of_two().max(64);
-    let slots: Vec<_> = entry_ids
+    let entries: usize = live
+        .manifests
         .iter()
-        .map(|entry_id| hasher.hash_one(key(*entry_id)) as usize % bit_count)
-        .collect();
+        .map(|(_, manifest)| manifest.len())
+        .sum();
+    let words = (entries / 4).next_power_of_two();
+    let word_and_bit = |hash: u32| (hash as usize / 64 % words, 1_u64 << (hash % 64));
 
-    let mut hit_once = vec![0_u64; bit_count / 64];
-    let mut hit_twice = vec![0_u64; bit_count / 64];
-    for slot in &slots {
-        let word = slot / 64;
-        let bit = 1 << (slot % 64);
+    let mut hit_once = vec![0; words];
+    let mut hit_twice = vec![0; words];
+    live.for_each(&EntryFilter::default(), |_, manifest, entry| {
+        let (word, bit) = word_and_bit(manifest.file_hash(entry));
         hit_twice[word] |= hit_once[word] & bit;
         hit_once[word] |= bit;
-    }
+    });
 
-    let mut seen = HashSet::with_hasher(hasher.clone());
+    let mut seen = HashSet::new();
     let mut repeats = Vec::new();
-    for (entry_id, slot) in entry_ids.into_iter().zip(slots) {
-        let might_repeat = hit_twice[slot / 64] & (1 << (slot % 64)) != 0;
-        if might_repeat && !seen.insert(key(entry_id)) {
+    live.for_each(&EntryFilter::default(), |entry_id, manifest, entry| {
+        let (word, bit) = word_and_bit(manifest.file_hash(entry));
+        // The vectors of one Puffin file share its path.
+        if hit_twice[word] & bit != 0
+            && !seen.insert((live.path(entry_id), live.content_offset(entry_id)))
+        {
             repeats.push(entry_id);
         }
-    }
+    });
     repeats
 }

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_core::amount::saturating_add_to;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileScope, FileSelection, PartitionSelection};
 use icesonde_core::totals::SnapshotTotals;
@@ -163,6 +162,7 @@ impl LiveFiles {
     }
 
     /// Returns the entry's manifest, and its index there.
+    #[inline]
     pub fn entry(&self, entry_id: EntryId) -> EntryRef<'_> {
         let (_, manifest) = &self.manifests[entry_id.manifest as usize];
         EntryRef {
@@ -178,6 +178,7 @@ impl LiveFiles {
     }
 
     /// Returns the id of the entry's partition in [`Self::partitions`].
+    #[inline]
     pub fn partition(&self, entry_id: EntryId) -> u32 {
         let EntryRef { manifest, entry } = self.entry(entry_id);
         manifest.partition[entry]
@@ -190,6 +191,7 @@ impl LiveFiles {
     }
 
     /// Returns the live entries that `filter` takes, in the list's order.
+    #[inline(never)]
     pub fn entry_ids(&self, filter: &EntryFilter) -> Vec<EntryId> {
         let mut entry_ids = Vec::new();
         self.for_each(filter, |entry_id, _, _| entry_ids.push(entry_id));
@@ -250,35 +252,70 @@ impl LiveFiles {
     /// Calls `visit` for each live entry that `filter` takes, in the list's order, with its id, its
     /// manifest and its index there.
     pub fn for_each(&self, filter: &EntryFilter, mut visit: impl FnMut(EntryId, &Manifest, usize)) {
+        for index in 0..self.manifests.len() {
+            self.for_each_in(index, filter, &mut visit);
+        }
+    }
+
+    /// Does as [`Self::for_each`] for the manifest at `index` alone.
+    fn for_each_in(
+        &self,
+        index: usize,
+        filter: &EntryFilter,
+        mut visit: impl FnMut(EntryId, &Manifest, usize),
+    ) {
+        let (_, manifest) = &self.manifests[index];
+        let mask = match &self.might_match {
+            Some(masks) if filter.might_match => match &masks[index] {
+                Some(mask) => Some(mask),
+                None => return,
+            },
+            _ => None,
+        };
+        for entry in 0..manifest.len() {
+            if mask.is_none_or(|mask| mask[entry]) && filter.keeps(manifest, entry) {
+                let entry_id = EntryId {
+                    manifest: index as u32,
+                    entry: entry as u32,
+                };
+                visit(entry_id, manifest, entry);
+            }
+        }
+    }
+
+    /// Calls `add` with a partition's id and some of its totals, until it has had those of every
+    /// entry that `filter` takes. They may also count files of a kind that the filter does not take.
+    ///
+    /// Where the filter takes whole partitions, they come from the manifests' summaries.
+    fn for_each_total(&self, filter: &EntryFilter, mut add: impl FnMut(usize, &SnapshotTotals)) {
+        let takes_whole_partitions =
+            filter.size.is_none() && !(filter.might_match && self.might_match.is_some());
         for (index, (_, manifest)) in self.manifests.iter().enumerate() {
-            let mask = match &self.might_match {
-                Some(masks) if filter.might_match => match &masks[index] {
-                    Some(mask) => Some(mask),
-                    None => continue,
-                },
-                _ => None,
-            };
-            for entry in 0..manifest.len() {
-                if mask.is_none_or(|mask| mask[entry]) && filter.keeps(manifest, entry) {
-                    let entry_id = EntryId {
-                        manifest: index as u32,
-                        entry: entry as u32,
-                    };
-                    visit(entry_id, manifest, entry);
+            match manifest.partition_totals() {
+                Some(summary) if takes_whole_partitions => {
+                    for (partition, totals) in summary {
+                        if filter.keeps_partition(*partition) {
+                            add(*partition as usize, totals);
+                        }
+                    }
                 }
+                _ => self.for_each_in(index, filter, |_, manifest, entry| {
+                    let partition = manifest.partition[entry] as usize;
+                    add(partition, &manifest.entry_totals(entry));
+                }),
             }
         }
     }
 
     /// Returns the totals of the entries that `filter` takes, indexed by partition id. Their
     /// `partitions` counts are left at 0.
+    #[inline(never)]
     pub fn totals_by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
-        let mut totals = vec![SnapshotTotals::default(); self.partitions.len()];
-        self.for_each(filter, |_, manifest, entry| {
-            let partition = manifest.partition[entry] as usize;
-            add_entry(&mut totals[partition], manifest, entry);
+        let mut sums = vec![SnapshotTotals::default(); self.partitions.len()];
+        self.for_each_total(filter, |partition, totals| {
+            sums[partition].add(totals, filter.kind);
         });
-        totals
+        sums
     }
 
     /// Returns the totals of every live entry, whatever the row filter.
@@ -288,17 +325,17 @@ impl LiveFiles {
 
     /// Returns the totals of the entries that `filter` takes. Only a partition with a data file is
     /// counted.
+    #[inline(never)]
     pub fn filtered_totals(&self, filter: &EntryFilter) -> SnapshotTotals {
-        let mut totals = SnapshotTotals::default();
+        let mut sum = SnapshotTotals::default();
         let mut has_data = vec![false; self.partitions.len()];
-        self.for_each(filter, |_, manifest, entry| {
-            add_entry(&mut totals, manifest, entry);
-            has_data[manifest.partition[entry] as usize] |=
-                manifest.content[entry] == FileContent::Data;
+        self.for_each_total(filter, |partition, totals| {
+            sum.add(totals, filter.kind);
+            has_data[partition] |= totals.data_files > 0 && filter.kind != FileKind::Deletes;
         });
         SnapshotTotals {
             partitions: has_data.iter().filter(|has_data| **has_data).count() as u64,
-            ..totals
+            ..sum
         }
     }
 
@@ -324,6 +361,7 @@ fn entry_mask(pruner: &Pruner, kept_partitions: &[bool], manifest: &Manifest) ->
 }
 
 impl EntryFilter {
+    #[inline]
     fn keeps(&self, manifest: &Manifest, entry: usize) -> bool {
         let is_data = manifest.content[entry] == FileContent::Data;
         let is_wanted_kind = match self.kind {
@@ -337,33 +375,12 @@ impl EntryFilter {
                 .size
                 .as_ref()
                 .is_none_or(|sizes| sizes.contains(&manifest.content_size(entry)))
-            && self
-                .partitions
-                .as_ref()
-                .is_none_or(|selected| selected[manifest.partition[entry] as usize])
+            && self.keeps_partition(manifest.partition[entry])
     }
-}
 
-fn add_entry(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
-    let size = manifest.content_size(entry);
-    let record_count = manifest.record_count(entry);
-    let records = record_count.unwrap_or(0);
-    match manifest.content[entry] {
-        FileContent::Data => {
-            totals.data_files += 1;
-            totals.files_without_record_count += u64::from(record_count.is_none());
-            saturating_add_to(&mut totals.data_bytes, size);
-            saturating_add_to(&mut totals.record_count, records);
-        }
-        FileContent::PositionDeletes => {
-            totals.delete_files += 1;
-            saturating_add_to(&mut totals.delete_bytes, size);
-            saturating_add_to(&mut totals.position_deletes, records);
-        }
-        FileContent::EqualityDeletes => {
-            totals.delete_files += 1;
-            saturating_add_to(&mut totals.delete_bytes, size);
-            saturating_add_to(&mut totals.equality_deletes, records);
-        }
+    fn keeps_partition(&self, partition: u32) -> bool {
+        self.partitions
+            .as_ref()
+            .is_none_or(|selected| selected[partition as usize])
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::coverage::{Coverage, LoadExtent, LoadReport};
 use icesonde_core::totals::SnapshotTotals;
-use icesonde_core::{Problem, Result, SnapshotId};
+use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
@@ -15,6 +15,8 @@ use crate::pruning::Pruner;
 use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 
 const MAX_LISTED_PROBLEMS: usize = 20;
+/// A reply that the browser hides may be a missing file's, but this many in a row are the store's.
+const MAX_HIDDEN_REPLIES: u32 = 16;
 
 /// Manifests of one snapshot that have been read, in the list's order.
 pub struct ReadManifests {
@@ -25,7 +27,8 @@ pub struct ReadManifests {
 }
 
 impl Table {
-    /// Reads into the cache all of a snapshot that can be read, and reports what cannot.
+    /// Reads into the cache all of a snapshot that can be read, and reports what cannot. It gives
+    /// up when the store itself fails, as each further manifest would use up its retries too.
     ///
     /// If the snapshot is past the limit even under `pruner`, `policy` says whether it reads a
     /// sample or nothing.
@@ -96,11 +99,25 @@ impl Table {
         let mut reads = stream::iter(missing)
             .map(|file| self.manifest(snapshot, file, pruner))
             .buffer_unordered(MANIFESTS_IN_FLIGHT);
-        while let Some(result) = reads.next().await {
+        let mut hidden_in_a_row = 0;
+        while report.stopped_by.is_none()
+            && let Some(result) = reads.next().await
+        {
             match result {
-                Ok(_) => coverage.read += 1,
+                Ok(_) => {
+                    coverage.read += 1;
+                    hidden_in_a_row = 0;
+                }
                 Err(problem) => {
+                    hidden_in_a_row += u32::from(problem.cause == Cause::Cors);
+                    let is_store_failing = hidden_in_a_row >= MAX_HIDDEN_REPLIES
+                        || matches!(problem.cause, Cause::Unavailable | Cause::Unreachable);
                     report.failed += 1;
+                    // A failure among the last reads need not stop the few others.
+                    let untried = files.len() as u32 - coverage.read - report.failed;
+                    if is_store_failing && untried as usize >= MANIFESTS_IN_FLIGHT {
+                        report.stopped_by = Some(problem.clone());
+                    }
                     if report.problems.len() < MAX_LISTED_PROBLEMS {
                         report.problems.push(problem);
                     }

@@ -2,11 +2,11 @@
 //!
 //! Manifests never change, so each is decoded once and shared by every snapshot that lists it.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, WeakShared};
+use hashbrown::{HashMap, HashSet};
 use icesonde_core::{Cause, Problem, Result, lock};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::ManifestFile;

@@ -8,7 +8,7 @@ use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 
 /// What a decoder needs besides a manifest's bytes. It can be sent to another worker.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct ManifestTask {
     inherited: InheritedMetadata,
     /// The ids of the columns whose metrics are wanted.
@@ -17,7 +17,7 @@ pub struct ManifestTask {
 
 impl ManifestTask {
     /// Makes the task for the manifest whose row in the list is `file`.
-    pub(crate) fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
+    pub fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
         Self {
             inherited: file.into(),
             metrics_for,
@@ -61,7 +61,7 @@ impl ManifestDecoder for InlineDecoder {
     }
 }
 
-/// Decodes the bytes of a manifest, which is a helper worker's job. A problem names `location`.
+/// Decodes the bytes of a manifest, which is a decoder's job. A problem names `location`.
 pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
     Manifest::read(file, task.inherited, &task.metrics_for)
         .map_err(|error| icesonde_reader::format_problem(location, error))

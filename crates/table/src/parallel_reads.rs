@@ -2,6 +2,7 @@
 
 use futures::{StreamExt, stream};
 use icesonde_core::coverage::{Coverage, Progress};
+use icesonde_core::pacing::yield_if_due;
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::table::MANIFESTS_IN_FLIGHT;
@@ -15,7 +16,8 @@ pub fn fail_if_transient<T>(read: Result<T>) -> Result<Result<T>> {
     }
 }
 
-fn is_transient(problem: &Problem) -> bool {
+/// Whether the problem may pass by itself, or once the user has given new keys.
+pub fn is_transient(problem: &Problem) -> bool {
     use Cause::{Cancelled, Crashed, Expired, KeysExpired, Unavailable, Unreachable};
     matches!(
         problem.cause,
@@ -43,6 +45,7 @@ pub async fn read_each<I: Copy, T>(
         take(item, result)?;
         done.read += 1;
         progress(done);
+        yield_if_due().await;
     }
     Ok(())
 }

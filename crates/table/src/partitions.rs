@@ -1,9 +1,10 @@
 //! Every partition seen in a table's manifests, numbered so that files can be grouped by an index.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use icesonde_core::selection::{PartitionCondition, PartitionSelection};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
@@ -139,9 +140,7 @@ impl PartitionIndex {
                 .or_insert_with_key(|new| self.partitions.push(new.clone()));
             ids.push(*id);
         }
-        for partition in &mut manifest.partition {
-            *partition = ids[*partition as usize];
-        }
+        manifest.renumber_partitions(|number| ids[number as usize]);
         Ok(())
     }
 }
@@ -245,13 +244,15 @@ impl Partitions {
             })
             .collect();
 
+        let mut tuples = Vec::new();
         let mut tuple_indexes = HashMap::new();
-        for id in &mut manifest.partition {
-            *id = *tuple_indexes.entry(*id).or_insert_with(|| {
-                manifest.partition_tuples.push(self.get(*id).values.clone());
-                manifest.partition_tuples.len() as u32 - 1
-            });
-        }
+        manifest.renumber_partitions(|id| {
+            *tuple_indexes.entry(id).or_insert_with(|| {
+                tuples.push(self.get(id).values.clone());
+                tuples.len() as u32 - 1
+            })
+        });
+        manifest.partition_tuples = tuples;
     }
 
     /// Returns the selection of just this partition.

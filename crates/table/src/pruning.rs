@@ -111,6 +111,14 @@ impl Pruner {
         }
     }
 
+    /// Has the metrics of one more column decoded, though the filter may not test it.
+    pub fn with_metrics_of(mut self, field_id: i32) -> Self {
+        if !is_reserved(field_id) && !self.field_ids.contains(&field_id) {
+            self.field_ids.push(field_id);
+        }
+        self
+    }
+
     /// Makes a pruner with no condition. It still rules out a data file that has no rows.
     pub fn unfiltered(table: &Table) -> Self {
         let filter = BoundFilter {

@@ -1,25 +1,19 @@
 //! Every file that some snapshot needs, and which snapshots those are.
-//!
-//! A walk reads each distinct manifest once.
 
 mod holders;
+mod walk;
 
 use std::ops::Range;
 
-use icesonde_core::coverage::Progress;
-use icesonde_core::{Cause, Problem, Result, SnapshotId};
+use icesonde_core::{Problem, Result};
 use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::snapshot::Snapshot;
 use indexmap::IndexMap;
 
+pub use self::walk::{HistoryWalk, WalkDepth, WalkOptions};
 use crate::history::summary_totals;
-use crate::load_limits::is_within_limit;
-use crate::parallel_reads::{fail_if_transient, read_each};
-use crate::table::{StoredList, Table};
-
-const MAX_FILES: usize = 5_000_000;
-const MAX_ENTRIES: usize = 100_000_000;
+use crate::table::StoredList;
 
 /// The part that a file plays in a table.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,41 +76,6 @@ pub struct Reachability {
     entries: usize,
 }
 
-/// A manifest that a list names, and whose entries are still to be read.
-struct PendingManifest {
-    object: u32,
-    /// The position of the first snapshot that lists it.
-    snapshot: u32,
-    file: ManifestFile,
-}
-
-/// What [`Reachability::walk`] covers.
-pub struct WalkOptions<'a> {
-    /// The only snapshot to walk, or `None` for all of them.
-    pub snapshot: Option<SnapshotId>,
-    /// How far down from a snapshot it goes.
-    pub depth: WalkDepth,
-    /// Whether a snapshot that is too large to load whole ends the walk at once.
-    pub needs_whole_lists: bool,
-    /// A check that runs after each file, and ends the walk with its error.
-    pub check: &'a dyn Fn(&Reachability) -> Result<()>,
-}
-
-/// How far down from a snapshot a walk goes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum WalkDepth {
-    /// It names the manifests, and reads none.
-    Manifests,
-    /// It names the data files, the delete files and the statistics too.
-    Files,
-}
-
-impl WalkOptions<'_> {
-    fn covers(&self, id: SnapshotId) -> bool {
-        self.snapshot.is_none_or(|only| only == id)
-    }
-}
-
 impl ReachableFile {
     /// Whether this is a statistics file, which no scan needs.
     pub fn is_statistics(self) -> bool {
@@ -142,19 +101,6 @@ impl ReachableKind {
     }
 }
 
-fn too_large(table: &Table) -> Problem {
-    let limit = format!(
-        "{} million files or {} million entries",
-        MAX_FILES / 1_000_000,
-        MAX_ENTRIES / 1_000_000
-    );
-    Problem::new(
-        Cause::TooLarge,
-        format!("its history has more than {limit}"),
-    )
-    .in_file(&table.metadata_location)
-}
-
 /// Whether the list counts fewer live files than the snapshot's summary. Nothing records a list's
 /// length, so only this can show that it was cut between two blocks.
 pub fn is_list_truncated(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
@@ -174,63 +120,6 @@ pub fn is_list_truncated(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
 }
 
 impl Reachability {
-    /// Walks all of history down to its data files. What cannot be read is noted in `unread`.
-    pub async fn read(table: &Table, progress: Progress<'_>) -> Result<Self> {
-        let options = WalkOptions {
-            snapshot: None,
-            depth: WalkDepth::Files,
-            needs_whole_lists: true,
-            check: &|reachability| reachability.check_limit(table),
-        };
-        Self::walk(table, &options, progress).await
-    }
-
-    /// Walks the part of history that `options` names. A failure that may pass, such as an outage,
-    /// ends the walk, and any other file that cannot be read is noted in `unread`.
-    pub async fn walk(
-        table: &Table,
-        options: &WalkOptions<'_>,
-        progress: Progress<'_>,
-    ) -> Result<Self> {
-        let mut reachability = Self::default();
-        let manifests = reachability.read_lists(table, options, progress).await?;
-        if options.depth == WalkDepth::Files {
-            reachability.add_statistics(table, options);
-            reachability
-                .read_manifests(table, &manifests, options, progress)
-                .await?;
-        }
-        Ok(reachability)
-    }
-
-    /// Adds the snapshots' lists and the manifests that they name. Returns each manifest once.
-    async fn read_lists(
-        &mut self,
-        table: &Table,
-        options: &WalkOptions<'_>,
-        progress: Progress<'_>,
-    ) -> Result<Vec<PendingManifest>> {
-        let snapshots = table.metadata.snapshots();
-        let positions = (0..snapshots.len() as u32)
-            .filter(|position| options.covers(snapshots[*position as usize].snapshot_id))
-            .collect();
-        let read_list = async |position: u32| {
-            fail_if_transient(table.read_list(&snapshots[position as usize]).await)
-        };
-
-        let mut manifests = Vec::new();
-        read_each(positions, progress, read_list, |position, list| {
-            let rows = self.add_list(&snapshots[position as usize], position, list?)?;
-            if options.needs_whole_lists && !is_within_limit(&rows) {
-                return Err(too_large(table));
-            }
-            self.add_manifests(rows, position, &mut manifests);
-            (options.check)(self)
-        })
-        .await?;
-        Ok(manifests)
-    }
-
     /// Adds a snapshot's list and returns its rows, of which an unread list has none. It fails only
     /// for a snapshot that has no list file to note the problem under.
     fn add_list(
@@ -256,86 +145,6 @@ impl Reachability {
             }
             (Err(problem), None) => Err(problem),
         }
-    }
-
-    /// Adds the manifests of one snapshot, and appends those that are new to `pending`.
-    fn add_manifests(
-        &mut self,
-        rows: Vec<ManifestFile>,
-        snapshot: u32,
-        pending: &mut Vec<PendingManifest>,
-    ) {
-        for file in rows {
-            let known_count = self.objects.len();
-            let path = &file.manifest_path;
-            let object = self.add_named(
-                path,
-                ReachableKind::Manifest,
-                file.manifest_length,
-                snapshot,
-            );
-            if self.objects.len() > known_count {
-                pending.push(PendingManifest {
-                    object,
-                    snapshot,
-                    file,
-                });
-            }
-        }
-    }
-
-    fn add_statistics(&mut self, table: &Table, options: &WalkOptions) {
-        let metadata = &table.metadata;
-        for file in metadata
-            .statistics
-            .iter()
-            .chain(&metadata.partition_statistics)
-        {
-            if options.covers(file.snapshot_id)
-                && let Some(position) = metadata.snapshot_position(file.snapshot_id)
-            {
-                self.add_named(
-                    &file.statistics_path,
-                    ReachableKind::Statistics,
-                    file.file_size_in_bytes,
-                    position as u32,
-                );
-            }
-        }
-    }
-
-    /// Adds the live files of each manifest. One that is not in the cache is not put there.
-    async fn read_manifests(
-        &mut self,
-        table: &Table,
-        manifests: &[PendingManifest],
-        options: &WalkOptions<'_>,
-        progress: Progress<'_>,
-    ) -> Result<()> {
-        let read_manifest = async |index: usize| {
-            let PendingManifest { snapshot, file, .. } = &manifests[index];
-            let snapshot_id = table.metadata.snapshots()[*snapshot as usize].snapshot_id;
-            fail_if_transient(match table.manifest_cache.cached(file, &[]) {
-                Some(cached) => Ok(cached),
-                None => table
-                    .read_uncached_manifest(snapshot_id, file, &[])
-                    .await
-                    .map(Into::into),
-            })
-        };
-        let indexes = (0..manifests.len()).collect();
-        read_each(indexes, progress, read_manifest, |index, manifest| {
-            let pending = &manifests[index];
-            match manifest? {
-                Ok(manifest) => self.add_entries(pending.object, &manifest, pending.snapshot),
-                Err(problem) => self.unread.push(UnreadFile {
-                    object: pending.object,
-                    problem,
-                }),
-            }
-            (options.check)(self)
-        })
-        .await
     }
 
     /// Adds a file unless its path is known already, and returns its index.
@@ -395,14 +204,6 @@ impl Reachability {
         }
         self.named[object as usize].files = files;
         self.entries += manifest.len();
-    }
-
-    fn check_limit(&self, table: &Table) -> Result<()> {
-        if self.objects.len() <= MAX_FILES && self.entries <= MAX_ENTRIES {
-            Ok(())
-        } else {
-            Err(too_large(table))
-        }
     }
 
     /// Fails with the first problem if some list or manifest could not be read.

@@ -24,9 +24,9 @@ use crate::manifest_decoder::{ManifestDecoder, ManifestFetch, ManifestTask};
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 
-/// How many files are read at once: enough to keep every connection and helper busy, and few enough
+/// How many files are read at once: enough to keep every connection and decoder busy, and few enough
 /// to bound the bytes that wait.
-pub const MANIFESTS_IN_FLIGHT: usize = 16;
+pub const MANIFESTS_IN_FLIGHT: usize = 24;
 /// How many manifest lists are cached. A list's weight is its number of manifests.
 const LIST_CACHE_CAPACITY: Capacity = Capacity {
     entries: 64,

@@ -78,14 +78,34 @@ fn comment(text: &str) -> String {
     format!("-- {}\n", text.trim_end().replace(is_unsafe, " "))
 }
 
+/// Says how many namespaces and folders a ranking did not look into.
+pub fn unlisted_text(unlisted: usize) -> String {
+    format!(
+        "{} of the namespaces and folders could not be listed.",
+        units::count(unlisted as u64)
+    )
+}
+
 /// Writes the routine statements of every table as one script. What needs a decision is left out
-/// with a comment, as is all upkeep of a broken table.
-pub fn maintenance_script(tables: &[RankedTable], engine: Engine, now_ms: i64) -> String {
+/// with a comment, as is all upkeep of a broken table. `unlisted` counts the namespaces and folders
+/// that were not looked into.
+pub fn maintenance_script(
+    tables: &[RankedTable],
+    unlisted: usize,
+    engine: Engine,
+    now_ms: i64,
+) -> String {
     let mut script = comment(&format!(
         "Upkeep for {}, as Icesonde found it due at {} UTC.",
         engine.name(),
         units::time(now_ms)
     ));
+    if unlisted > 0 {
+        script += &comment(&format!(
+            "Some tables may be missing. {}",
+            unlisted_text(unlisted)
+        ));
+    }
     for table in tables {
         let body = match &table.health {
             Ok(report) if report.findings.is_empty() => continue,

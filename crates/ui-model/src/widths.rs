@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use icesonde_core::units;
-use icesonde_protocol::cell::{Cell, CellLink};
+use icesonde_protocol::cell::{Cell, CellLink, SHOWN_CHARACTERS};
 use icesonde_protocol::grid::GridPage;
 
 const PADDING: f64 = 15.0;
@@ -14,8 +14,6 @@ const SENTENCE_WIDTH: f64 = 560.0;
 const PARTITION_WIDTH: f64 = 400.0;
 /// A file's name gives way to the other columns down to this.
 const NAME_WIDTH: f64 = 250.0;
-/// More of a value than this is only in its export.
-pub const SHOWN_CHARACTERS: usize = 2000;
 /// The width of one lane of the commit graph, in pixels.
 pub const LANE_WIDTH: f64 = 14.0;
 

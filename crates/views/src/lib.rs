@@ -36,12 +36,15 @@ mod shared_metadata;
 mod sizes;
 mod skew;
 mod statements;
+mod summary_cache;
 mod timeline;
 mod tree;
 mod trino_rows;
+mod warm_up;
 
 pub use crate::change::session::ChangeSession;
 pub use crate::findings::checks::finding_ids;
 pub use crate::scanner::ScannerSession;
 pub use crate::session::EngineSession;
 pub use crate::shared_metadata::EngineClient;
+pub use crate::warm_up::warm_up_engine;

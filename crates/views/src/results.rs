@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::{
     DataType, Decimal256Type, Field, TimestampMicrosecondType, TimestampNanosecondType,
 };
@@ -12,7 +12,8 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::{BadgeKind, Cell, CellLink};
 use icesonde_protocol::grid::GridColumn;
 use icesonde_reader::text::{
-    typed_datum, value_text, write_joined, write_json_member, write_json_string,
+    integer_value, is_null, typed_datum, value_text, write_joined, write_json_member,
+    write_json_string,
 };
 use icesonde_scan::row_buffer::{
     BufferedCell, BufferedRow, FILE_LINK, RowBuffer, SNAPSHOT_LINK, gather_problem,
@@ -21,7 +22,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
 use crate::cells::badge_cell;
-use crate::grid::arranged_rows::check_export_size;
+use crate::grid::arranged_rows::{ArrangedRows, check_export_size};
 use crate::grid::sheet::SheetRows;
 use crate::grid::sort_key::CellSortKey;
 
@@ -67,20 +68,21 @@ impl QueryResult {
         distinct
     }
 
-    /// Writes the rows with these indexes as JSON Lines, with one object for each.
-    pub(crate) fn json_lines(&self, rows: &[u32]) -> Result<String> {
+    /// Writes the rows as JSON Lines, with one object for each, as they are arranged.
+    pub(crate) async fn json_lines(&self, arranged: &ArrangedRows) -> Result<String> {
         self.check_done()?;
         let names = self.distinct_names();
 
         let mut out = String::new();
-        for row in rows {
+        let write_row = |row: usize| {
             write_joined(['{', '}'], names.len(), &mut out, &|column, out| {
-                let BufferedCell { array, row } = self.buffer.value(*row as usize, column);
+                let BufferedCell { array, row } = self.buffer.value(row, column);
                 write_json_member(&names[column], array, row, out);
             });
             out.push('\n');
-            check_export_size(out.len())?;
-        }
+            check_export_size(out.len())
+        };
+        arranged.try_for_each(write_row).await?;
         Ok(out)
     }
 
@@ -241,13 +243,13 @@ impl SheetRows for QueryResult {
     }
 
     fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
-        let field = self.buffer.batches()[0].schema_ref().field(column);
-        let is_interval = field.metadata().contains_key(INTERVAL_KEY);
         let BufferedCell { array, row } = self.buffer.value(row, column);
-        let Some(text) = value_text(array, row) else {
+        if is_null(array, row) {
             return CellSortKey::Missing;
-        };
-
+        }
+        if let Some(integer) = integer_value(array, row) {
+            return CellSortKey::Number(integer.into());
+        }
         match typed_datum(array, row).map(|typed| typed.datum) {
             Some(Datum::Long(number)) => return CellSortKey::Number(number.into()),
             Some(Datum::Decimal(number)) => return CellSortKey::Number(number),
@@ -256,8 +258,15 @@ impl SheetRows for QueryResult {
             }
             _ => {}
         }
-        if is_interval && let Some(interval) = Interval::parse(&text) {
-            return CellSortKey::Number(interval.comparable_nanos());
+        if let Some(strings) = array.as_string_opt::<i32>() {
+            let text = strings.value(row);
+            let field = self.buffer.batches()[0].schema_ref().field(column);
+            if field.metadata().contains_key(INTERVAL_KEY)
+                && let Some(interval) = Interval::parse(text)
+            {
+                return CellSortKey::Number(interval.comparable_nanos());
+            }
+            return CellSortKey::Text(text.into());
         }
 
         // The texts of a zone's times are out of order in the hour that comes twice.
@@ -275,6 +284,7 @@ impl SheetRows for QueryResult {
             return CellSortKey::Text(format!("{high:039}{low:039}").into());
         }
 
+        let text = value_text(array, row).unwrap_or_default();
         // A column's decimals all have the same scale, so the point can be left out.
         if array.data_type().is_numeric() {
             let extreme = if text.starts_with('-') {
@@ -289,8 +299,27 @@ impl SheetRows for QueryResult {
 
     fn contains(&self, row: usize, needle: &str) -> bool {
         let BufferedRow { batch, row } = self.buffer.locate(row);
-        self.buffer.batches()[batch].columns().iter().any(|column| {
-            value_text(column, row).is_some_and(|text| text.to_lowercase().contains(needle))
-        })
+        let columns = self.buffer.batches()[batch].columns();
+        columns.iter().any(|column| holds_text(column, row, needle))
     }
+}
+
+/// Tells whether a value's text holds `needle`, which is in lower case. It spares the writing of a
+/// number that could not hold it.
+fn holds_text(array: &dyn Array, row: usize, needle: &str) -> bool {
+    let is_in_digits = matches!(
+        array.data_type(),
+        DataType::Int32 | DataType::Int64 | DataType::Decimal128(..)
+    );
+    if is_in_digits && needle.contains(|character: char| character.is_alphabetic()) {
+        return false;
+    }
+    value_text(array, row).is_some_and(|mut text| {
+        if text.is_ascii() {
+            text.make_ascii_lowercase();
+        } else {
+            text = text.to_lowercase();
+        }
+        text.contains(needle)
+    })
 }

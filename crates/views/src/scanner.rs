@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use icesonde_core::relation::ScanShare;
 use icesonde_core::{Result, Storage};
 use icesonde_protocol::grid::{ResultQuery, TextFormat};
 use icesonde_protocol::ipc;
@@ -85,6 +86,7 @@ impl ScannerSession {
                         columns: question.columns,
                         filter: question.filter,
                         limit: question.limit,
+                        options: question.options,
                     };
                     self.run(question.run).plan(scan).await
                 })
@@ -96,11 +98,14 @@ impl ScannerSession {
                     if let Some(condition) = &question.cutoff {
                         run.set_cutoff(question.plan, condition);
                     }
-                    let batch = run.next_batch(question.plan, question.pass).await?;
+                    let batch = run
+                        .next_batch(question.plan, question.pass, question.share)
+                        .await?;
                     let encoded = batch.as_ref().map(ipc::encode).transpose()?;
                     Ok(ScanStep {
                         batch: encoded,
-                        reads: run.reads(),
+                        bytes_read: run.reads().bytes,
+                        new_files: run.file_hashes_after(question.known_files as usize),
                     })
                 })
                 .await
@@ -135,20 +140,21 @@ impl ScannerSession {
             }
             ScannerRequest::ResultRows(question) => {
                 reply(question, async |question| {
-                    let grid = self.grid(question.query)?;
+                    let grid = self.grid(question.query).await?;
                     Ok(grid.arranged.page(question.offset, question.limit))
                 })
                 .await
             }
             ScannerRequest::ResultExport(question) => {
                 reply(question, async |question| {
-                    self.export(question.query, question.format)
+                    self.export(question.query, question.format).await
                 })
                 .await
             }
             ScannerRequest::ResultBatch(question) => {
                 reply(question, async |question| {
                     self.result_batch(question.query, question.offset as usize)
+                        .await
                 })
                 .await
             }
@@ -205,7 +211,7 @@ impl ScannerSession {
     /// Writes a filter that finds one row of a result's grid in the table.
     async fn row_condition(&self, question: FindRowCondition) -> Result<String> {
         let table = self.table().await?;
-        let grid = self.grid(question.query)?;
+        let grid = self.grid(question.query).await?;
         let position = question.row as usize;
         let rows = grid.arranged.rows(position..position + 1);
         let row = rows.first().copied().ok_or_else(rows_lost_problem)?;
@@ -231,7 +237,7 @@ impl ScannerSession {
     /// Adds the plan's next batch to the run's result.
     async fn preview(&self, run_id: u32, plan: u32) -> Result<ResultProgress> {
         let run = self.run(run_id);
-        let batch = run.next_batch(plan, plan).await?;
+        let batch = run.next_batch(plan, plan, ScanShare::WHOLE).await?;
         let is_done = batch.is_none();
         let batch = batch.unwrap_or(run.empty_batch(plan)?);
         Ok(ResultProgress {
@@ -252,7 +258,7 @@ impl ScannerSession {
             limit,
         } = question;
         let run = self.run(run_id);
-        let batch = run.next_batch(plan, plan).await?;
+        let batch = run.next_batch(plan, plan, ScanShare::WHOLE).await?;
         let is_done = batch.is_none();
         let batch = batch.unwrap_or(run.empty_batch(plan)?);
         let mut rows = self.append(run_id, batch, ResultState::Growing)?;
@@ -269,6 +275,7 @@ impl ScannerSession {
                 search: String::new(),
             };
             let first_rows = ArrangedRows::new(Arc::new(result.clone()), &query, None)
+                .await
                 .rows(0..limit.min(rows) as usize);
             let kept = result.buffer.gather(&first_rows)?;
             rows = self.append(run_id, kept, ResultState::done_if(is_done))?;
@@ -297,30 +304,35 @@ impl ScannerSession {
             .ok_or_else(rows_lost_problem)
     }
 
-    fn grid(&self, query: ResultQuery) -> Result<ResultGrid> {
+    async fn grid(&self, query: ResultQuery) -> Result<ResultGrid> {
         let result = self.result(query.source)?;
         let key = ResultGridKey {
             query,
             rows: result.buffer.row_count(),
         };
-        let arranged = self.grids.get(&key).unwrap_or_else(|| {
+        let arrange = async {
             let arranged = ArrangedRows::new(Arc::new(result.clone()), &key.query, None);
-            self.grids.put(key, Arc::new(arranged))
-        });
+            Ok(Arc::new(arranged.await))
+        };
+        let arranged = self.grids.get_or_make(key.clone(), arrange).await?;
+        // The result may have been dropped during a search, and its grid must not keep its rows.
+        if !self.results.borrow().contains_key(&key.query.source) {
+            self.drop_result(key.query.source);
+        }
         Ok(ResultGrid { result, arranged })
     }
 
-    fn export(&self, query: ResultQuery, format: TextFormat) -> Result<String> {
-        let ResultGrid { result, arranged } = self.grid(query)?;
+    async fn export(&self, query: ResultQuery, format: TextFormat) -> Result<String> {
+        let ResultGrid { result, arranged } = self.grid(query).await?;
         result.check_done()?;
         match format.delimiter() {
-            Some(delimiter) => arranged.export(delimiter),
-            None => result.json_lines(&arranged.rows(0..usize::MAX)),
+            Some(delimiter) => arranged.export(delimiter).await,
+            None => result.json_lines(&arranged).await,
         }
     }
 
-    fn result_batch(&self, query: ResultQuery, offset: usize) -> Result<Ipc> {
-        let ResultGrid { result, arranged } = self.grid(query)?;
+    async fn result_batch(&self, query: ResultQuery, offset: usize) -> Result<Ipc> {
+        let ResultGrid { result, arranged } = self.grid(query).await?;
         let rows = arranged.rows(offset..offset.saturating_add(OUTPUT_BATCH_ROWS));
         ipc::encode(&result.batch(&rows)?)
     }

@@ -30,6 +30,7 @@ use crate::pinning::pin_with_filter;
 use crate::reachable_files::list_reachable_files;
 use crate::reply::{reply, unsupported_format};
 use crate::shared_metadata::answer_metadata_request;
+use crate::summary_cache::{SummaryCache, SummaryKey};
 use crate::{commits, evolution, files, footer, schema_fields, sizes, skew, timeline, tree};
 
 /// Answers the engine's requests about one table or, with none opened, about single files.
@@ -44,6 +45,7 @@ struct OpenVersion {
     table: Option<Arc<Table>>,
     grids: AnswerCache<TableGridKey, Arc<ArrangedRows>>,
     analyzer: Analyzer,
+    summaries: SummaryCache,
     /// Footers by the location of their file.
     footers: AnswerCache<String, FileFooter>,
     entries: AnswerCache<EntryKey, Arc<ManifestEntry>>,
@@ -77,7 +79,15 @@ impl EngineSession {
     /// Returns the encoded `Result` of the request's answer. Dropping the future cancels the work.
     pub async fn answer(&self, request: EngineRequest, progress: &dyn Fn(Coverage)) -> Vec<u8> {
         let current = lock(&self.current).clone();
-        current.answer(self, request, progress).await
+        let key = current.summary_key(&request);
+        if let Some(answer) = key.as_ref().and_then(|key| current.summaries.get(key)) {
+            return answer;
+        }
+        let answer = current.answer(self, request, progress).await;
+        if let Some(key) = key {
+            current.summaries.put(key, &answer);
+        }
+        answer
     }
 
     /// Reads a metadata file and makes it the current version, which keeps what `earlier` has read.
@@ -111,6 +121,7 @@ impl OpenVersion {
             table,
             grids: AnswerCache::new(),
             analyzer,
+            summaries: SummaryCache::new(),
             footers: AnswerCache::new(),
             entries: AnswerCache::new(),
         })
@@ -262,6 +273,12 @@ impl OpenVersion {
                 })
                 .await
             }
+            EngineRequest::ListFindings(question) => {
+                reply(question, async |question| {
+                    analyzer.list_findings(table()?, &question.request).await
+                })
+                .await
+            }
             EngineRequest::ExportHealthReport(question) => {
                 reply(question, async |question| {
                     analyzer.export_health_report(table()?, &question)
@@ -298,6 +315,10 @@ impl OpenVersion {
         }
     }
 
+    fn summary_key(&self, request: &EngineRequest) -> Option<SummaryKey> {
+        SummaryKey::new(self.table.as_ref()?, request, self.analyzer.revision())
+    }
+
     fn table(&self) -> Result<&Arc<Table>> {
         self.table.as_ref().ok_or_else(|| {
             Problem::new(Cause::BadInput, "no table is open").with_remedy("Open the table again.")
@@ -320,6 +341,9 @@ impl OpenVersion {
         let report = table
             .load(snapshot, pruner.as_ref(), policy, progress)
             .await;
+        if let Some(problem) = report.stopped_by {
+            return Err(problem);
+        }
         Ok(LoadReport {
             warnings: load_warnings(table, snapshot),
             ..report
@@ -398,6 +422,7 @@ impl OpenVersion {
     async fn export(&self, query: GridQuery<TableGrid>, format: TextFormat) -> Result<String> {
         let grid = self.grid(query).await?;
         grid.export(format.delimiter().ok_or_else(unsupported_format)?)
+            .await
     }
 
     async fn grid(&self, query: GridQuery<TableGrid>) -> Result<Arc<ArrangedRows>> {
@@ -426,7 +451,7 @@ impl OpenVersion {
         };
         let arrange = async {
             let rows = self.rows(&query.source).await?;
-            Ok(Arc::new(ArrangedRows::new(rows, &query, coverage)))
+            Ok(Arc::new(ArrangedRows::new(rows, &query, coverage).await))
         };
         self.grids.get_or_make(key, arrange).await
     }

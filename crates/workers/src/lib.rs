@@ -6,6 +6,9 @@
 
 #[cfg(feature = "tables")]
 pub mod host;
+pub mod peer_port;
 pub mod port;
 #[cfg(feature = "tables")]
 pub mod remote;
+#[cfg(feature = "tables")]
+mod scheduler;

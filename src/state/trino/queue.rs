@@ -7,6 +7,7 @@ use futures::StreamExt;
 use gloo_timers::future::TimeoutFuture;
 use icesonde_client::trino::TrinoClient;
 use icesonde_core::Result;
+use icesonde_core::catalog::FolderSharing;
 use icesonde_ui_model::ranking::RankedTable;
 use icesonde_ui_model::route::StatementTarget;
 use icesonde_ui_model::trino::outcome::{ChangeOutcome, TableAfter};
@@ -17,6 +18,7 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::session_table::copy_refusal;
 use crate::clock::now_ms;
+use crate::state::examiner::TableExaminer;
 use crate::state::{BrowsedCatalog, RankingCandidates, WriteState};
 
 /// How often a queue that waits looks at the clock, and at whether it is to stop.
@@ -209,15 +211,17 @@ impl QueueRun {
 
     /// Lists the catalog afresh, and checks each table. `None` means that the queue was stopped.
     async fn examine(&self) -> Option<Vec<RankedTable>> {
-        self.catalog.client.clear_listings();
         let candidates = self.candidates();
         let listing = candidates.list().await;
+        let examiner = TableExaminer::new(candidates, self.statement_target.clone());
         let mut tables = Vec::new();
         for entry in &listing.tables {
             if self.is_stopping() {
                 return None;
             }
-            tables.push(candidates.rank(entry, &self.statement_target).await);
+            // The queue only compacts, so it needs no statement that deletes files.
+            let examination = examiner.examine(entry, FolderSharing::Unchecked).await;
+            tables.push(examination.table);
         }
         let failed = tables.iter().filter(|table| table.health.is_err()).count();
         self.queue.unexamined.set(listing.unlisted + failed);

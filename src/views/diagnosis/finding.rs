@@ -2,7 +2,7 @@
 
 use icesonde_core::units::counted;
 use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, Topic};
-use icesonde_protocol::question::CheckHealth;
+use icesonde_protocol::question::ListFindings;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
@@ -80,7 +80,7 @@ pub fn TopFindings() -> impl IntoView {
     let table = TableState::get();
     let request = use_analysis_request(Topic::Health);
     let report = use_answer(Refresh::AfterLoad, move || {
-        Some(CheckHealth {
+        Some(ListFindings {
             request: request.get()?,
         })
     });

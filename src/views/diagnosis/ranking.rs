@@ -1,42 +1,25 @@
-//! Examines every table of a catalog, one after another, and ranks them by their need of upkeep.
+//! Ranks the tables of a catalog by their need of upkeep.
 
 use icesonde_core::Result;
 use icesonde_core::units::counted;
 use icesonde_protocol::diagnosis::{HealthReport, Topic};
-use icesonde_ui_model::ranking::{RankedTable, maintenance_script};
+use icesonde_ui_model::ranking::{RankedTable, maintenance_script, unlisted_text};
 use icesonde_ui_model::route::{Route, StatementTarget, View};
 use leptos::prelude::*;
 
 use super::finding::SeverityBadge;
 use super::handoff::{CatalogNameInput, EngineChoices, use_engine};
-use crate::clock::now_ms;
-use crate::state::{App, RankingCandidates, Router, TaskSlot};
+use crate::preferences::zone;
+use crate::state::{App, Ranking, RankingCandidates, RankingStage, Router};
 use crate::views::trino::QueueCard;
 use crate::widgets::{
-    Card, EmptyState, LatestProblem, Note, Paragraph, ProgressBar, ProgressCount, save_file,
+    Card, EmptyState, LatestProblem, Note, Paragraph, ProgressBar, ProgressCount, SHOWN_AT_ONCE,
+    ShowMore, Switch, save_file,
 };
 
-#[derive(Clone, Default)]
-struct RankingState {
-    /// The tables that have been examined, in order of need.
-    ranked: Vec<RankedTable>,
-    /// How many tables there are, or `None` until they have been listed.
-    table_count: Option<u32>,
-    /// How many namespaces and folders were not looked into.
-    unlisted: usize,
-}
-
-impl RankingState {
-    fn progress(&self) -> ProgressCount {
-        ProgressCount {
-            done: self.ranked.len() as u32,
-            total: self.table_count,
-        }
-    }
-
-    fn is_complete(&self) -> bool {
-        self.table_count == Some(self.ranked.len() as u32)
-    }
+/// Gives what `read` finds in the latest ranking, and tracks that.
+fn with_ranking<T>(app: App, read: impl FnOnce(&Ranking) -> T) -> Option<T> {
+    app.ranking.latest.read().as_ref().map(read)
 }
 
 /// Returns the route's engine and catalog name, without the name that was typed for one table.
@@ -47,79 +30,49 @@ fn for_any_table(route: &Route) -> StatementTarget {
 /// Offers to rank some tables, and lists them as they are examined.
 #[component]
 pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
-    let router = Router::get();
-    let task = TaskSlot::new();
-    let is_running = RwSignal::new(false);
-    let state = RwSignal::new(None::<RankingState>);
+    let app = App::get();
+    let router = app.router;
     let candidates = StoredValue::new(candidates);
-
+    let stage = Memo::new(move |_| {
+        let is_of_these = |ranking: &Ranking| ranking.candidates == *candidates.read_value();
+        with_ranking(app, |ranking| is_of_these(ranking).then_some(ranking.stage))?
+    });
     let start = move || {
-        let candidates = candidates.get_value();
         let statement_target = router.route.with_untracked(for_any_table);
-        is_running.set(true);
-        state.set(Some(RankingState::default()));
-        task.start(async move {
-            let listing = candidates.list().await;
-            state.set(Some(RankingState {
-                ranked: Vec::new(),
-                table_count: Some(listing.tables.len() as u32),
-                unlisted: listing.unlisted,
-            }));
-            for entry in listing.tables {
-                let table = candidates.rank(&entry, &statement_target).await;
-                table.insert_into(&mut state.write().get_or_insert_default().ranked);
-            }
-            is_running.set(false);
-        });
+        app.ranking.start(candidates.get_value(), statement_target);
     };
+
     // The statements hold the catalog's name, so a new name starts the ranking again.
     let catalog_name = router.select(|route| route.statement_target.catalog.clone());
-    Effect::watch(
-        move || catalog_name.get(),
-        move |_, _, _| {
-            // `start` writes the state, so the read must end first.
-            let has_started = state.read_untracked().is_some();
-            if has_started {
-                start();
-            }
-        },
-        false,
-    );
-
-    // A ranking is out of date once the queue has run on it.
-    let queue = App::get().queue;
     Effect::new(move || {
-        if queue.is_active() && !is_running.get_untracked() {
-            state.set(None);
+        let name = catalog_name.get();
+        let is_renamed = untrack(|| {
+            stage.get().is_some()
+                && with_ranking(app, |ranking| ranking.catalog_name != name) == Some(true)
+        });
+        if is_renamed {
+            start();
         }
     });
 
     let progress = ArcSignal::derive(move || {
-        state
-            .read()
-            .as_ref()
-            .map(RankingState::progress)
-            .unwrap_or_default()
+        let progress = with_ranking(app, |ranking| ProgressCount {
+            done: ranking.ranked.len() as u32,
+            total: ranking.table_count,
+        });
+        progress.unwrap_or_default()
     });
-    let on_cancel = Callback::new(move |()| {
-        task.cancel();
-        is_running.set(false);
-    });
+    let on_cancel = Callback::new(move |()| app.ranking.cancel());
     let control = move || {
-        if is_running.get() {
+        if stage.get() == Some(RankingStage::Running) {
             view! { <ProgressBar progress=progress.clone() on_cancel /> }.into_any()
         } else {
             view! { <button on:click=move |_| start()>"Rank the tables"</button> }.into_any()
         }
     };
-    let results = move || {
-        let state = state.get()?;
-        Some(view! { <RankingResults state is_running=is_running.get() /> })
-    };
     let ranked = Signal::derive(move || {
-        let state = state.read();
-        let complete = state.as_ref().filter(|state| state.is_complete());
-        complete.map(|state| state.ranked.clone())
+        let is_complete = stage.get() == Some(RankingStage::Complete);
+        is_complete.then(|| with_ranking(app, |ranking| ranking.ranked.clone()))?
     });
     let queue_card = match candidates.get_value() {
         RankingCandidates::Catalog(catalog) => Some(view! { <QueueCard catalog ranked /> }),
@@ -137,7 +90,9 @@ pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
                 </p>
                 {control}
             </div>
-            {results}
+            <Switch on=stage let:stage>
+                {stage.map(|stage| view! { <RankingResults stage /> })}
+            </Switch>
         </Card>
         {queue_card}
     }
@@ -145,29 +100,35 @@ pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
 
 /// The tables that have been examined so far, after a note of any that are missing.
 #[component]
-fn RankingResults(state: RankingState, is_running: bool) -> impl IntoView {
-    if state.table_count == Some(0) && state.unlisted == 0 {
+fn RankingResults(stage: RankingStage) -> impl IntoView {
+    let app = App::get();
+    let total = Memo::new(move |_| with_ranking(app, |ranking| ranking.ranked.len()).unwrap_or(0));
+    let unlisted = Memo::new(move |_| with_ranking(app, |ranking| ranking.unlisted).unwrap_or(0));
+    if stage == RankingStage::Complete && total.get_untracked() + unlisted.get_untracked() == 0 {
         return view! { <EmptyState text="There is no table here." /> }.into_any();
     }
-    let cancelled_note = (!is_running && !state.is_complete()).then(|| {
+
+    let cancelled_note = (stage == RankingStage::Cancelled).then(|| {
         view! {
             <Note title="Cancelled." text="Not every table was examined, so there is no script." />
         }
     });
-    let unlisted_note = (state.unlisted > 0).then(|| {
-        let text = format!(
-            "{} of the namespaces and folders could not be listed.",
-            state.unlisted
-        );
-        view! { <Note title="Some tables may be missing." text /> }
-    });
-    let script_bar = state
-        .is_complete()
-        .then(|| view! { <MaintenanceScriptBar tables=state.ranked.clone() /> });
-    let rows = state
-        .ranked
-        .into_iter()
-        .map(|table| view! { <RankedRow table /> });
+    let unlisted_note = move || {
+        let text = unlisted_text(unlisted.get());
+        (unlisted.get() > 0).then(|| view! { <Note title="Some tables may be missing." text /> })
+    };
+    let script_bar = (stage == RankingStage::Complete).then(|| view! { <MaintenanceScriptBar /> });
+    let shown = RwSignal::new(SHOWN_AT_ONCE);
+    let tables = move || {
+        let first =
+            |ranking: &Ranking| Vec::from_iter(ranking.ranked.iter().take(shown.get()).cloned());
+        with_ranking(app, first).unwrap_or_default()
+    };
+    let started = move || {
+        let started_ms = with_ranking(app, |ranking| ranking.started_ms)?;
+        let time = zone().time_as(started_ms, "%-d %b %H:%M");
+        Some(format!("The ranking began on {time} {}. ", zone().name()))
+    };
     view! {
         {cancelled_note}
         {unlisted_note}
@@ -179,9 +140,15 @@ fn RankingResults(state: RankingState, is_running: bool) -> impl IntoView {
                     <th>"Findings"</th>
                 </tr>
             </thead>
-            <tbody>{rows.collect_view()}</tbody>
+            <tbody>
+                <For each=tables key=|table| table.entry.location.clone() let:table>
+                    <RankedRow table />
+                </For>
+            </tbody>
         </table>
+        <ShowMore shown total />
         <p class="hint">
+            {started}
             "Tables that do not open come first, then broken ones, and then the rest by what \
              their fixes would save."
         </p>
@@ -191,12 +158,21 @@ fn RankingResults(state: RankingState, is_running: bool) -> impl IntoView {
 
 /// Saves the statements that are due for all the tables, as one script for the chosen engine.
 #[component]
-fn MaintenanceScriptBar(tables: Vec<RankedTable>) -> impl IntoView {
+fn MaintenanceScriptBar() -> impl IntoView {
+    let app = App::get();
     let engine = use_engine();
     let failure = RwSignal::new(None);
     let save = move |_| {
         let engine = engine.get_untracked();
-        let text = maintenance_script(&tables, engine, now_ms());
+        let script = |ranking: &Ranking| {
+            maintenance_script(
+                &ranking.ranked,
+                ranking.unlisted,
+                engine,
+                ranking.started_ms,
+            )
+        };
+        let text = untrack(|| with_ranking(app, script)).unwrap_or_default();
         let file_name = format!("upkeep-{}.sql", engine.name().to_lowercase());
         failure.set(save_file(text.as_bytes(), &file_name).err());
     };

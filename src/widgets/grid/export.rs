@@ -53,6 +53,7 @@ pub fn ExportButtons(
     let session = AnswerContext::get().session;
     let task = TaskSlot::new();
     let status = RwSignal::new(String::new());
+    let is_running = RwSignal::new(false);
     let is_result = query
         .get_untracked()
         .is_some_and(|query| matches!(query.source, GridSource::Result { .. }));
@@ -67,6 +68,7 @@ pub fn ExportButtons(
             format!("{}-list", noun.replace(' ', "-"))
         };
         status.set("Preparing…".to_owned());
+        is_running.set(true);
         task.start(async move {
             let outcome = match export(session, query, target, &file_stem).await {
                 Ok(()) if target == ExportTarget::Clipboard => "Copied".to_owned(),
@@ -74,12 +76,20 @@ pub fn ExportButtons(
                 Err(problem) => problem.to_string(),
             };
             status.set(outcome);
+            is_running.set(false);
         });
     };
     Effect::new(move || {
         query.track();
-        status.set(String::new());
+        if !is_running.get_untracked() {
+            status.set(String::new());
+        }
     });
+    let cancel = move |_| {
+        task.cancel();
+        is_running.set(false);
+        status.set(String::new());
+    };
 
     let targets = if is_result {
         ExportTarget::FOR_RESULT
@@ -97,6 +107,7 @@ pub fn ExportButtons(
         <span class="status" class:failed=move || status.read().contains(": ") role="status">
             {move || status.get()}
         </span>
+        {move || is_running.get().then(|| view! { <button class="quiet" on:click=cancel>"Cancel"</button> })}
         {buttons.collect_view()}
     }
 }

@@ -209,6 +209,18 @@ fn GridTools(
         let has_more_coming = is_partial.get() == Some(true);
         has_more_coming.then(|| view! { <span class="badge warning">"so far"</span> })
     };
+    // Only a search that takes a while shows that it runs, as its style delays it.
+    let search_status = move || {
+        let is_searching = answer.is_stale.get() && !search.read().trim().is_empty();
+        is_searching.then(|| {
+            view! {
+                <span class="searching">
+                    "Searching…"
+                    <button class="quiet" on:click=move |_| search.set(String::new())>"Cancel"</button>
+                </span>
+            }
+        })
+    };
     view! {
         <div class="grid-tools">
             <input
@@ -218,6 +230,7 @@ fn GridTools(
                 bind:value=search
             />
             <span class="total">{move || answer.ok().map(|page| row_count(page.total, noun))}</span>
+            {search_status}
             {coverage_badge}
             {limited_search_badge}
             {so_far_badge}

@@ -227,6 +227,7 @@ impl QueryRunner for PageIo {
             filled,
             notes,
             reads_text,
+            ..
         } = finished.map_err(|error| error.problem)?;
         page.results.borrow_mut().insert(run, open);
         Ok(SubqueryResult {

@@ -20,7 +20,8 @@ use super::table::{Record, Table};
 /// A diagnosis is the finished view of one topic for one table.
 pub struct Diagnosis<'a> {
     table: &'a Table,
-    request: AnalysisRequest,
+    /// The sections answer this.
+    pub request: AnalysisRequest,
     /// These are the view's cards, in the order in which the page shows them.
     pub sections: Vec<Section>,
     /// These are the errors of the work that was started unasked.

@@ -23,6 +23,9 @@ pub fn new_id() -> u32 {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
+/// A query has as many scanners as on a computer with four cores.
+pub const SCANNER_COUNT: usize = 3;
+
 /// A session is the engine and the scanner of one open table, file or catalog.
 pub struct Session {
     /// The SQL worker names the session by this.
@@ -32,7 +35,8 @@ pub struct Session {
     /// This is true if the table's current metadata file was only guessed.
     pub is_guessed: bool,
     engine: Arc<Engine>,
-    scanner: ScannerSession,
+    /// The first holds the results, and the others only share long scans.
+    pub scanners: [ScannerSession; SCANNER_COUNT],
 }
 
 impl Session {
@@ -43,13 +47,15 @@ impl Session {
             storage.clone(),
             Arc::new(InlineDecoder(storage.clone())),
         ));
-        let scanner = ScannerSession::new(storage, Arc::new(LocalEngineClient(engine.clone())));
+        let engine_client = Arc::new(LocalEngineClient(engine.clone()));
+        let scanners =
+            std::array::from_fn(|_| ScannerSession::new(storage.clone(), engine_client.clone()));
         Self {
             id: new_id(),
             source,
             is_guessed: false,
             engine,
-            scanner,
+            scanners,
         }
     }
 
@@ -83,7 +89,7 @@ impl Session {
     pub async fn answer(&self, request: WorkerRequest) -> Vec<u8> {
         match request {
             WorkerRequest::Engine(request) => self.engine.answer(request, &|_| ()).await,
-            WorkerRequest::Scanner(request) => self.scanner.answer(request).await,
+            WorkerRequest::Scanner(request) => self.scanners[0].answer(request).await,
             WorkerRequest::Writer(_) => panic!("the writer has a session of its own"),
         }
     }

@@ -1,6 +1,6 @@
 //! Runs the SQL worker on a thread of its own, and plays the page's part in a query.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
@@ -10,7 +10,6 @@ use icesonde_core::relation::TableVersionRef;
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::subquery::PINNED_TABLE;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use icesonde_protocol::question::WorkerRequest;
 use icesonde_protocol::scan::ResultProgress;
 use icesonde_protocol::sql::{ResolvedName, SqlCall, SqlJob};
 use icesonde_sql::SqlWorker;
@@ -18,7 +17,7 @@ use icesonde_ui_model::listing::list_names;
 use icesonde_ui_model::lookup::{FoundTable, resolve_name};
 use icesonde_ui_model::names::{DEFAULT_CATALOG, OPEN_TABLE_ALIAS};
 
-use super::session::{Session, new_id};
+use super::session::{SCANNER_COUNT, Session, new_id};
 
 /// The browser's worker has 32 MiB, and code that is not optimised needs several times as much.
 const STACK_BYTES: usize = 512 << 20;
@@ -78,6 +77,8 @@ pub struct QueryResult {
     pub notes: Vec<String>,
     /// This is true if a name in the query may lead to text files.
     pub reads_text: bool,
+    /// This many scanners had a part in the query.
+    pub scanners: usize,
 }
 
 /// This is a table's session, with the version to read.
@@ -99,6 +100,7 @@ pub async fn query(
     let mut sessions = vec![open.0.clone()];
     let mut filled = ResultProgress::default();
     let mut reads_text = false;
+    let mut scanners_asked = BTreeSet::new();
     let mut inbox =
         VecDeque::from(WORKER.with(|worker| worker.exchange(ToWorker::Start(job), Vec::new())));
     loop {
@@ -114,17 +116,22 @@ pub async fn query(
                     filled,
                     notes,
                     reads_text,
+                    scanners: scanners_asked.len(),
                 });
             }
             (other, _) => panic!("the SQL worker sent {other:?}"),
         };
         let reply = match call {
-            SqlCall::Scanner(id) => {
+            SqlCall::Scanner {
+                session: id,
+                scanner,
+            } => {
                 let session = sessions.iter().find(|session| session.id == id).unwrap();
-                session
-                    .answer(WorkerRequest::Scanner(decode(&payload).unwrap()))
-                    .await
+                scanners_asked.insert(scanner);
+                let scanner = &session.scanners[usize::from(scanner)];
+                scanner.answer(decode(&payload).unwrap()).await
             }
+            SqlCall::AddScanners => encode(&Result::Ok(SCANNER_COUNT as u8)),
             SqlCall::Resolve(name) => {
                 let resolved = match &pinned {
                     Some(pinned) if name == [PINNED_TABLE] => {

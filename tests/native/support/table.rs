@@ -182,6 +182,7 @@ impl Table {
             columns: None,
             filter: narrowing,
             limit,
+            options: Default::default(),
         })?;
         loop {
             let filled = self.ask(PreviewRows { run, plan: plan.id })?;

@@ -10,7 +10,7 @@ use icesonde_core::name::{dotted_name, parse_table_name};
 use icesonde_core::{Cause, Result};
 
 use super::entry::{CatalogEntry, EntryKind, ViewSql};
-use super::warehouse::Warehouse;
+use super::warehouse::{FolderLimit, Warehouse};
 use crate::address::Address;
 use crate::connection::Connection;
 use crate::listing::child_name;
@@ -110,14 +110,22 @@ impl CatalogClient {
     }
 
     /// Lists what is directly in a namespace: first the namespaces, and then the rest, each by
-    /// name. The listing is cached until [`Self::forget`].
+    /// name. The listing is cached until [`Self::clear_listings`].
     pub async fn children(&self, namespace: &[String]) -> Result<Rc<[CatalogEntry]>> {
         if let Some(cached) = self.listed.borrow().get(namespace) {
             return Ok(cached.clone());
         }
+        self.list_anew(namespace, FolderLimit::Browsing).await
+    }
 
+    /// Does as [`Self::children`], but takes nothing from the cache.
+    pub(super) async fn list_anew(
+        &self,
+        namespace: &[String],
+        limit: FolderLimit,
+    ) -> Result<Rc<[CatalogEntry]>> {
         let mut entries = match &self.backend {
-            CatalogBackend::Warehouse(warehouse) => warehouse.children(namespace).await?,
+            CatalogBackend::Warehouse(warehouse) => warehouse.children(namespace, limit).await?,
             CatalogBackend::Rest(rest) => rest_children(rest, namespace).await?,
         };
         entries.sort_by_cached_key(|entry| {

@@ -1,12 +1,13 @@
-//! Searches a whole catalog by name.
+//! Walks a whole catalog, to search it by name or to list its tables.
 
 use std::rc::Rc;
 
 use futures::{StreamExt, stream};
-use icesonde_core::Problem;
+use icesonde_core::{Problem, Result};
 
 use super::client::CatalogClient;
 use super::entry::{CatalogEntry, EntryKind};
+use super::warehouse::FolderLimit;
 
 const MAX_SEARCHED_NAMESPACES: usize = 2000;
 
@@ -34,13 +35,30 @@ impl CatalogClient {
     /// Walks the whole tree for what has every word of `text` in its dotted name, in any letter
     /// case. It calls `report` after each namespace.
     pub async fn search(&self, text: &str, report: &dyn Fn(&CatalogSearch)) -> CatalogSearch {
+        let list = async |namespace: &[String]| self.children(namespace).await;
+        Self::walk(text, report, list).await
+    }
+
+    /// Finds every table as the catalog is now, however many folders a namespace has.
+    pub async fn all_tables(&self) -> CatalogSearch {
+        let list = async |namespace: &[String]| self.list_anew(namespace, FolderLimit::None).await;
+        let mut search = Self::walk("", &|_| (), list).await;
+        search.found.retain(|entry| entry.kind.is_table());
+        search
+    }
+
+    async fn walk(
+        text: &str,
+        report: &dyn Fn(&CatalogSearch),
+        list: impl AsyncFn(&[String]) -> Result<Rc<[CatalogEntry]>>,
+    ) -> CatalogSearch {
         let text = text.to_lowercase();
         let mut search = CatalogSearch::default();
         let mut level = vec![Vec::new()];
         let mut namespaces_queued = 1;
         while !level.is_empty() {
             let mut listings = stream::iter(level)
-                .map(async |namespace: Vec<String>| self.children(&namespace).await)
+                .map(async |namespace: Vec<String>| list(&namespace).await)
                 .buffered(LISTED_AT_ONCE);
             let mut next_level = Vec::new();
 

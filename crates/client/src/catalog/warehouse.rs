@@ -15,14 +15,22 @@ use crate::locator::Locator;
 use crate::store_request::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
 
-/// Each folder that is classified costs a request.
-const MAX_FOLDERS_CLASSIFIED: usize = 500;
+const MAX_FOLDERS_BROWSED: usize = 500;
 const CLASSIFIED_AT_ONCE: usize = 6;
 const FIRST_PAGE: ListRequest = ListRequest {
     depth: ListDepth::Direct,
     limit: Some(100),
     token: None,
 };
+
+/// How many of a namespace's folders are looked into. Each costs a request.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FolderLimit {
+    /// The first [`MAX_FOLDERS_BROWSED`] are, and the rest are of unknown kind.
+    Browsing,
+    /// All are.
+    None,
+}
 
 /// A folder whose listing serves as a catalog.
 pub(super) struct Warehouse {
@@ -98,7 +106,11 @@ impl Warehouse {
     }
 
     /// Lists the pointers in a namespace, or else its folders, each with its kind.
-    pub(super) async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
+    pub(super) async fn children(
+        &self,
+        namespace: &[String],
+        limit: FolderLimit,
+    ) -> Result<Vec<CatalogEntry>> {
         let page = self.list(namespace).await?;
         if namespace.is_empty() {
             self.is_ecs.set(Some(has_pointers(&page)));
@@ -112,7 +124,7 @@ impl Warehouse {
             let entries = files.filter_map(|file| self.pointer_entry(namespace, &file.name));
             Ok(entries.collect())
         } else {
-            self.folder_entries(namespace, &page.folders).await
+            self.folder_entries(namespace, &page.folders, limit).await
         }
     }
 
@@ -149,12 +161,13 @@ impl Warehouse {
         &self,
         namespace: &[String],
         folders: &[String],
+        limit: FolderLimit,
     ) -> Result<Vec<CatalogEntry>> {
         let folders = folders.iter().filter(|folder| may_hold_tables(folder));
         let entries = stream::iter(folders.enumerate()).map(async |(index, folder)| {
             let name = child_name(namespace, folder);
             let location = self.folder(&name);
-            let kind = if index < MAX_FOLDERS_CLASSIFIED {
+            let kind = if limit == FolderLimit::None || index < MAX_FOLDERS_BROWSED {
                 self.classify_folder(&location).await?
             } else {
                 EntryKind::Folder

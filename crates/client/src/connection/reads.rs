@@ -10,10 +10,13 @@ use super::renewal::SigningAttempts;
 use super::state::Connection;
 use crate::address::AddressScheme;
 use crate::http::{HttpRequest, HttpResponse, WantedBytes};
+use crate::outage::StoreState;
 use crate::response::{is_absence, is_web_page};
 use crate::store_request::{ListDepth, ListPage, ListRequest, StoreRequest};
 
 const MAX_LISTING_PAGES: usize = 1000;
+/// A read that has failed is not given up while this many are open.
+const MIN_READS_OF_AN_OUTAGE: usize = 4;
 
 impl Connection {
     /// Reads the wanted bytes of a file. A failed status is an error, with the remedy that fits
@@ -26,9 +29,31 @@ impl Connection {
             let size = metadata.text.len() as u64;
             return Ok(HttpResponse::from_bytes(metadata.text.clone(), size));
         }
-        self.read_stored(location, want)
+        let reply = self
+            .read_stored(location, want)
             .await
-            .map_err(|problem| self.explain(location, problem))
+            .map_err(|problem| self.explain(location, problem))?;
+        self.last_read.replace(Some(location.to_owned()));
+        Ok(reply)
+    }
+
+    /// Does a read or a listing through this connection, and waits out an outage of its store.
+    pub async fn outlasting_outages<T>(&self, read: impl AsyncFn() -> Result<T>) -> Result<T> {
+        let probe = async || self.probe_store().await;
+        self.outage_gate
+            .run(&*self.client.platform, read, probe)
+            .await
+    }
+
+    async fn probe_store(&self) -> StoreState {
+        let Some(location) = self.last_read.borrow().clone() else {
+            return StoreState::NeverReached;
+        };
+        // A store may throttle one folder, and still serve the file that was read before.
+        if self.outage_gate.open_steps() >= MIN_READS_OF_AN_OUTAGE {
+            return StoreState::Down;
+        }
+        StoreState::after(&self.read_stored(&location, WantedBytes::Range(0..1)).await)
     }
 
     /// Gives a file's size in bytes, or `None` if the server does not reveal it.

@@ -10,6 +10,7 @@ use super::key_spelling::{KeyCandidates, KeySpelling};
 use crate::address::{Address, AddressScheme};
 use crate::bundle::ShareBundle;
 use crate::http_client::HttpClient;
+use crate::outage::OutageGate;
 use crate::platform::{LocalFiles, Platform};
 use crate::rest::AccessDelegation;
 use crate::settings::{ConnectionSettings, SIGNER, WRITE_SETTINGS};
@@ -25,6 +26,9 @@ pub struct Connection {
     pub(super) entered_write_settings: ConnectionSettings,
     pub(super) spelling: Cell<KeySpelling>,
     pub(super) catalog_metadata: RefCell<Option<CatalogMetadata>>,
+    pub(super) outage_gate: OutageGate,
+    /// The file that was last read, by which the connection can test its store.
+    pub(super) last_read: RefCell<Option<String>>,
 }
 
 /// The metadata that a REST catalog sent, which is served in place of the file at its location.
@@ -120,6 +124,8 @@ impl Connection {
             entered_write_settings: ConnectionSettings::default(),
             spelling: Cell::new(KeySpelling::Literal),
             catalog_metadata: RefCell::new(None),
+            outage_gate: OutageGate::default(),
+            last_read: RefCell::new(None),
         }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use futures::executor::block_on;
 use icesonde_client::platform::{
-    AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes,
+    AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, OutageNotice, WantedBytes,
 };
 use icesonde_client::response::ResponseHead;
 use icesonde_client::{
@@ -18,6 +18,9 @@ use icesonde_core::{Problem, Result};
 /// 2026-03-01 12:00 UTC.
 pub const NOW_MS: i64 = 1_772_366_400_000;
 
+/// The status by which a server has a request stall.
+pub const STALL: u16 = 1;
+
 type Server = dyn Fn(&HttpRequest) -> Option<(u16, String)>;
 
 /// A page at `https://site.example/app/`, whose user agrees to nothing. `None` from its server is
@@ -27,6 +30,10 @@ pub struct FakePlatform {
     pub urls: RefCell<Vec<String>>,
     pub requests: RefCell<Vec<HttpRequest>>,
     pub paused_ms: Cell<u32>,
+    /// Whether there is a user to tell of an outage.
+    pub has_user: Cell<bool>,
+    /// Each outage that was reported, after the milliseconds that had been paused by then.
+    pub outages: RefCell<Vec<(u32, String)>>,
     /// The headers of every reply.
     pub head: RefCell<ResponseHead>,
 }
@@ -38,6 +45,8 @@ impl FakePlatform {
             urls: RefCell::default(),
             requests: RefCell::default(),
             paused_ms: Cell::new(0),
+            has_user: Cell::new(false),
+            outages: RefCell::default(),
             head: RefCell::default(),
         })
     }
@@ -109,6 +118,9 @@ impl Platform for FakePlatform {
         self.urls.borrow_mut().push(request.url.clone());
         self.requests.borrow_mut().push(request.clone());
         let (status, body) = (self.server)(request).ok_or(FetchError::NoAnswer)?;
+        if status == STALL {
+            return Err(FetchError::Stalled(request.silence_seconds.unwrap()));
+        }
         Ok(HttpResponse {
             head: ResponseHead {
                 status,
@@ -117,6 +129,13 @@ impl Platform for FakePlatform {
             body: Box::new(body.into_bytes()),
             file_size: None,
         })
+    }
+
+    fn report_outage(&self, reason: &str) -> Option<OutageNotice> {
+        self.outages
+            .borrow_mut()
+            .push((self.paused_ms.get(), reason.to_owned()));
+        self.has_user.get().then(|| Box::new(()) as OutageNotice)
     }
 
     async fn is_image(&self, _: &str) -> bool {

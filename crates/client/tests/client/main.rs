@@ -8,6 +8,7 @@ mod fake_platform;
 mod faults;
 mod formats;
 mod locate;
+mod outages;
 mod paste;
 mod replies;
 mod store_quirks;

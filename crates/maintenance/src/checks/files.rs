@@ -70,10 +70,14 @@ impl SmallFiles {
             if group.changes_spec {
                 added += group.files_when_merged().saturating_sub(group.amount.files);
             }
+            let mut last_partition = None;
             for file in group.data_files() {
                 if file.size < planner.min_size {
                     small.add_file(file.size);
-                    partitions.insert(context.live.partition(file.entry_id));
+                    let partition = context.live.partition(file.entry_id);
+                    if last_partition.replace(partition) != Some(partition) {
+                        partitions.insert(partition);
+                    }
                 }
             }
         }

@@ -7,7 +7,7 @@ use icesonde_core::{Result, SnapshotId, lock};
 use icesonde_table::difference::SnapshotDifference;
 use icesonde_table::parallel_reads::{fail_if_transient, read_each};
 use icesonde_table::pruning::Pruner;
-use icesonde_table::reachability::Reachability;
+use icesonde_table::reachability::{HistoryWalk, Reachability};
 use icesonde_table::table::Table;
 
 use super::collected::{ByFile, Collected, CollectedBounds, FooterSummary, RowSample};
@@ -18,16 +18,20 @@ use crate::context::SnapshotContext;
 
 /// The reader and the owner of a table's [`Collected`].
 #[derive(Default)]
-pub struct Collector(Mutex<Collected>);
+pub struct Collector {
+    collected: Mutex<Collected>,
+    /// What has been read of history by a walk that was interrupted, or is under way.
+    walk: futures::lock::Mutex<HistoryWalk>,
+}
 
 impl Collector {
     /// Returns what has been read so far. Later reads do not change the copy.
     pub fn collected(&self) -> Collected {
-        lock(&self.0).clone()
+        lock(&self.collected).clone()
     }
 
     fn update(&self, change: impl FnOnce(&mut Collected)) {
-        let mut collected = lock(&self.0);
+        let mut collected = lock(&self.collected);
         collected.revision += 1;
         change(&mut collected);
     }
@@ -35,10 +39,14 @@ impl Collector {
     /// Makes the collector for the table's next version. It keeps only the comparison of two
     /// snapshots, which no commit changes.
     pub fn for_next_version(&self) -> Self {
-        Self(Mutex::new(Collected {
+        let collected = Collected {
             difference: self.collected().difference,
             ..Collected::default()
-        }))
+        };
+        Self {
+            collected: Mutex::new(collected),
+            ..Self::default()
+        }
     }
 
     /// Compares the files of two snapshots, the earlier first. `None` is the empty table.
@@ -49,17 +57,18 @@ impl Collector {
     }
 
     /// Finds the files that any snapshot needs. History is read again only if a list or a manifest
-    /// was unreadable, and that discards the listing.
+    /// was unreadable, and that discards the listing. An interrupted read goes on where it was.
     pub async fn read_history(
         &self,
         table: &Table,
         progress: Progress<'_>,
     ) -> Result<Arc<Reachability>> {
+        let mut walk = self.walk.lock().await;
         if let Some(reachable) = self.collected().complete_history() {
             return Ok(reachable.clone());
         }
 
-        let reachable = Arc::new(Reachability::read(table, progress).await?);
+        let reachable = Arc::new(walk.read_all(table, progress).await?);
         self.update(|collected| {
             collected.reachable = Some(reachable.clone());
             collected.listing = None;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use icesonde_core::Result;
 use icesonde_core::coverage::Progress;
 use icesonde_core::selection::FileKind;
-use icesonde_spec::manifest::EntryStatus;
 use icesonde_spec::manifest_edit::{EntryCorrection, EntryEdit};
 use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::table::Table;
@@ -380,7 +379,7 @@ fn without<'a>(
     let mut manifests = live.manifests.clone();
     for entry_id in entry_ids {
         let (_, manifest) = &mut manifests[entry_id.manifest as usize];
-        Arc::make_mut(manifest).status[entry_id.entry as usize] = EntryStatus::Deleted;
+        Arc::make_mut(manifest).mark_deleted(entry_id.entry as usize);
     }
     LiveFiles::from_manifests(table, manifests)
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use arrow::array::BooleanBufferBuilder;
 use icesonde_spec::schema::NestedField;
 
-use super::delete_file::{DeleteFile, DeleteSource};
 use super::equality_deletes::EqualityDeleteSet;
+use super::group::DeleteRun;
 use super::position_deletes::DeletedPositions;
 use crate::leaf::LeafColumn;
 use crate::read_request::{RowChunk, find_or_add_column};
@@ -48,32 +48,34 @@ struct BoundKeySet {
 }
 
 impl EqualityDeletes {
-    /// Takes each key set of `delete_files` once, and adds its key columns to `read_columns`.
+    /// Takes each key set of `deletes`, and adds its key columns to `read_columns`.
     pub(crate) fn bind(
-        delete_files: &[Rc<DeleteFile>],
+        deletes: &[DeleteRun],
         data_sequence_number: Option<i64>,
         read_columns: &mut Vec<NestedField>,
     ) -> Self {
-        let mut sets = Vec::<BoundKeySet>::new();
-        for file in delete_files {
-            if let DeleteSource::Equality { keys, .. } = &*file.source
-                && !sets.iter().any(|set| Rc::ptr_eq(&set.keys, keys))
-            {
-                let column_indexes = keys
-                    .columns
-                    .iter()
-                    .map(|column| find_or_add_column(read_columns, column.clone()))
-                    .collect();
-                sets.push(BoundKeySet {
-                    keys: keys.clone(),
-                    column_indexes,
-                });
-            }
+        let mut sets = Vec::new();
+        for keys in deletes.iter().flat_map(DeleteRun::key_sets) {
+            let column_indexes = keys
+                .columns
+                .iter()
+                .map(|column| find_or_add_column(read_columns, column.clone()))
+                .collect();
+            sets.push(BoundKeySet {
+                keys,
+                column_indexes,
+            });
         }
         Self {
             sets,
             data_sequence_number,
         }
+    }
+
+    /// Returns whether the column at this index of a chunk holds keys.
+    pub(crate) fn tests_column(&self, index: usize) -> bool {
+        let mut sets = self.sets.iter();
+        sets.any(|set| set.column_indexes.contains(&index))
     }
 
     /// Returns whether no equality delete file applies to the data file.

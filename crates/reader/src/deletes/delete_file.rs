@@ -1,15 +1,9 @@
-//! A delete file of any kind, before and after it is loaded.
+//! A delete file of any kind.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use futures::future::{LocalBoxFuture, Shared};
-use icesonde_core::Result;
-use roaring::RoaringTreemap;
-
 use super::equality_deletes::EqualityDeleteSet;
-use super::position_deletes::PositionsByPath;
 use crate::data_file::DataFile;
 
 /// The kind of a delete file, and where its deletes are stored.
@@ -33,29 +27,4 @@ pub enum DeleteSource {
         /// key columns share one.
         keys: Rc<EqualityDeleteSet>,
     },
-}
-
-/// A delete file that is loaded at most once, however many tasks share it.
-pub struct DeleteFile {
-    pub(super) source: Rc<DeleteSource>,
-    /// The load is started by the first data file that needs it, and the others wait for it.
-    pub(super) load: OnceCell<Shared<LocalBoxFuture<'static, Result<Rc<LoadedDeletes>>>>>,
-}
-
-impl DeleteFile {
-    /// Makes a handle for tasks to share. Nothing is read until a scan needs the deletes.
-    pub fn new(source: DeleteSource) -> Rc<Self> {
-        Rc::new(Self {
-            source: Rc::new(source),
-            load: OnceCell::new(),
-        })
-    }
-}
-
-/// The content of a delete file that has been read.
-pub(super) enum LoadedDeletes {
-    DeletionVector(RoaringTreemap),
-    Positions(PositionsByPath),
-    /// The keys have gone into the set that the file's source names.
-    Equality,
 }

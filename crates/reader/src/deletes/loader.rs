@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use icesonde_core::pacing::yield_if_due;
 use icesonde_core::{Result, Storage};
 use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
@@ -12,9 +14,10 @@ use icesonde_spec::reserved::{DELETE_FILE_PATH, DELETE_POS, position_delete_fiel
 use icesonde_spec::schema::NestedField;
 use roaring::RoaringTreemap;
 
-use super::delete_file::{DeleteFile, DeleteSource, LoadedDeletes};
+use super::delete_file::DeleteSource;
 use super::deletion_vectors::read_deletion_vector;
 use super::equality_deletes::EqualityDeleteSet;
+use super::group::{DeleteRun, GroupPositions};
 use super::position_deletes::{DeletedPositions, PositionsByPath, add_position_deletes};
 use crate::data_file::{DataFile, FieldIds};
 use crate::formats::plan_splits;
@@ -41,48 +44,52 @@ impl DeleteLoader {
         }
     }
 
-    /// Loads all of `delete_files`, and returns the positions that they delete from the data file
-    /// with this recorded path. The keys of equality delete files are then in their sets.
+    /// Loads all the files of `deletes`, and returns the positions that they delete from the data
+    /// file with this recorded path. The keys of equality delete files are then in their sets.
     pub(crate) async fn load_deletes(
         self: &Rc<Self>,
-        delete_files: &[Rc<DeleteFile>],
+        deletes: &[DeleteRun],
         data_file_path: &str,
     ) -> Result<DeletedPositions> {
-        let loads = delete_files.iter().map(|file| {
-            let start = || {
-                let load = self.clone().load_delete_file(file.source.clone());
-                load.boxed_local().shared()
-            };
-            file.load.get_or_init(start).clone()
-        });
-        let mut loads = stream::iter(loads).buffer_unordered(LOADS_IN_FLIGHT);
-
+        try_join_all(deletes.iter().map(|run| self.load_run(run))).await?;
         let mut positions = RoaringTreemap::new();
-        while let Some(loaded) = loads.try_next().await? {
-            match &*loaded {
-                LoadedDeletes::DeletionVector(vector) => positions |= vector,
-                LoadedDeletes::Positions(by_path) => {
-                    if let Some(deleted) = by_path.get(data_file_path.as_bytes()) {
-                        positions |= deleted;
-                    }
-                }
-                LoadedDeletes::Equality => {}
-            }
+        for run in deletes {
+            run.add_positions(data_file_path, &mut positions);
         }
         Ok(DeletedPositions { positions })
     }
 
-    async fn load_delete_file(
+    async fn load_run(self: &Rc<Self>, DeleteRun { group, count }: &DeleteRun) -> Result<()> {
+        let load = |rank: usize| {
+            let file = group.file(rank);
+            let start = || {
+                let positions = group.positions.clone();
+                let load = self.clone().load_file(file.source.clone(), rank, positions);
+                load.boxed_local().shared()
+            };
+            file.load.get_or_init(start).clone()
+        };
+        let loads = stream::iter(group.loaded.get()..*count).map(load);
+        let mut loads = loads.buffer_unordered(LOADS_IN_FLIGHT);
+        while loads.try_next().await?.is_some() {}
+        group.loaded.set(group.loaded.get().max(*count));
+        Ok(())
+    }
+
+    async fn load_file(
         self: Rc<Self>,
         source: Rc<DeleteSource>,
-    ) -> Result<Rc<LoadedDeletes>> {
-        let loaded = match &*source {
+        rank: usize,
+        positions: Rc<RefCell<GroupPositions>>,
+    ) -> Result<()> {
+        match &*source {
             DeleteSource::DeletionVector { location, blob } => {
                 let vector = read_deletion_vector(&*self.storage, location, blob).await?;
-                LoadedDeletes::DeletionVector(vector)
+                positions.borrow_mut().vectors.push((rank, vector));
             }
             DeleteSource::Position(file) => {
-                LoadedDeletes::Positions(self.read_position_deletes(file).await?)
+                let by_path = self.read_position_deletes(file).await?;
+                positions.borrow_mut().add(rank, by_path);
             }
             DeleteSource::Equality {
                 file,
@@ -91,10 +98,9 @@ impl DeleteLoader {
             } => {
                 self.read_equality_deletes(file, *sequence_number, keys)
                     .await?;
-                LoadedDeletes::Equality
             }
-        };
-        Ok(Rc::new(loaded))
+        }
+        Ok(())
     }
 
     async fn read_position_deletes(&self, file: &DataFile) -> Result<PositionsByPath> {
@@ -130,6 +136,7 @@ impl DeleteLoader {
         for split in plan_splits(self.storage.clone(), file.clone(), request).await? {
             for chunk in split.run.await? {
                 add_chunk(chunk?).map_err(|problem| problem.in_file(&file.location))?;
+                yield_if_due().await;
             }
         }
         Ok(())
@@ -151,5 +158,6 @@ fn delete_file_request(
         limit: None,
         required_ids,
         rewrite_schema: None,
+        dictionary_ids: Vec::new(),
     }
 }

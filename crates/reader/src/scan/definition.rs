@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use icesonde_core::relation::ScanShare;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::value::Value;
 
 use crate::data_file::{DataFile, FieldIds};
-use crate::deletes::DeleteFile;
+use crate::deletes::DeleteRun;
 use crate::read_request::Cutoff;
 
 /// The columns and the filters of a scan, which [`Scan::run`] applies to any files.
@@ -32,6 +33,8 @@ pub struct Scan {
     /// Whether a stored column that `schema` does not reach is an error, as it must be for a scan
     /// whose rows are written again.
     pub refuses_unmapped_columns: bool,
+    /// Whether a string column may come as a dictionary, so that the batches' types may differ.
+    pub keeps_dictionaries: bool,
 }
 
 impl Scan {
@@ -51,6 +54,7 @@ impl Scan {
             limit: None,
             cutoff: Cutoff::default(),
             refuses_unmapped_columns: false,
+            keeps_dictionaries: false,
         })
     }
 }
@@ -68,12 +72,14 @@ pub struct FileScanTask {
     /// The file's data sequence number. A file that has deletes must have one.
     pub data_sequence_number: Option<i64>,
     /// The delete files of all kinds that apply to the file.
-    pub delete_files: Vec<Rc<DeleteFile>>,
+    pub delete_files: Vec<DeleteRun>,
     /// Whether the recorded row count can stand in for the footer's, so that the file is not opened
     /// when no stored column is needed.
     pub is_count_trusted: bool,
     /// If this is set, the scan keeps only the live rows that these other deletes remove.
     pub deleted_by: Option<OtherSnapshotDeletes>,
+    /// Which of the file's row groups or stripes are read, among those that are not pruned.
+    pub share: ScanShare,
 }
 
 impl FileScanTask {
@@ -88,6 +94,7 @@ impl FileScanTask {
             delete_files: Vec::new(),
             is_count_trusted: false,
             deleted_by: None,
+            share: ScanShare::WHOLE,
         }
     }
 }
@@ -95,7 +102,7 @@ impl FileScanTask {
 /// The deletes that apply to a task's data file in another snapshot.
 pub struct OtherSnapshotDeletes {
     /// The delete files of all kinds that apply to the data file in that snapshot.
-    pub delete_files: Vec<Rc<DeleteFile>>,
+    pub delete_files: Vec<DeleteRun>,
     /// The data file's data sequence number in that snapshot.
     pub data_sequence_number: Option<i64>,
 }

@@ -14,12 +14,13 @@ use futures::{FutureExt, TryFutureExt, future};
 use icesonde_core::{Result, Storage};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{FILE, POS};
-use icesonde_spec::schema::NestedField;
+use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use super::definition::{FileScanTask, Scan};
 use super::metadata_columns::fill_metadata_columns;
 use crate::arrays::{arrow_schema, record_batch};
-use crate::deletes::{DeleteFile, DeleteLoader, DeletedPositions, EqualityDeletes, apply_deletes};
+use crate::deletes::{DeleteLoader, DeleteRun, DeletedPositions, EqualityDeletes, apply_deletes};
+use crate::dictionaries;
 use crate::errors::undecodable_column;
 use crate::formats::{plan_splits, split_from_row_count};
 use crate::leaf::LeafColumn;
@@ -85,6 +86,7 @@ impl RunningScan {
             delete_files: deletes,
             is_count_trusted,
             deleted_by,
+            share,
             ..
         } = task;
         let compares_snapshots = deleted_by.is_some();
@@ -120,6 +122,7 @@ impl RunningScan {
             limit: if keeps_every_row { scan.limit } else { None },
             required_ids: Vec::new(),
             rewrite_schema: scan.refuses_unmapped_columns.then(|| scan.schema.clone()),
+            dictionary_ids: open_file.dictionary_ids(),
         };
 
         let is_unstored = |field: &NestedField| matches!(field.id, FILE | POS);
@@ -133,6 +136,8 @@ impl RunningScan {
                     .await?
             }
         };
+        let in_share = (0..).zip(splits).filter(|(index, _)| share.has(*index));
+        let splits: Vec<_> = in_share.map(|(_, split)| split).collect();
         // A file whose every row is ruled out needs none of its deletes.
         if splits.is_empty() {
             return Ok(vec![self.empty_read()]);
@@ -172,8 +177,8 @@ impl RunningScan {
 /// Loads the delete files that apply to the data file at `path` in each snapshot.
 async fn load_both_snapshots(
     loader: Rc<DeleteLoader>,
-    deletes: Vec<Rc<DeleteFile>>,
-    other_deletes: Vec<Rc<DeleteFile>>,
+    deletes: Vec<DeleteRun>,
+    other_deletes: Vec<DeleteRun>,
     path: String,
 ) -> Result<Rc<SnapshotPositions>> {
     let (scanned, other) = try_join(
@@ -216,6 +221,22 @@ impl OpenFile {
         }
     }
 
+    /// Returns the ids of the scan's string columns that nothing here has to read.
+    fn dictionary_ids(&self) -> Vec<i32> {
+        let scan = &self.running.scan;
+        if !scan.keeps_dictionaries || self.other_equality_deletes.is_some() {
+            return Vec::new();
+        }
+        let is_tested = |index: usize| {
+            self.equality_deletes.tests_column(index)
+                || self.filter_columns.values().any(|tested| *tested == index)
+        };
+        let strings = (0..).zip(&scan.columns).filter(|(index, field)| {
+            field.field_type == PrimitiveType::String.into() && !is_tested(*index)
+        });
+        strings.map(|(_, field)| field.id).collect()
+    }
+
     /// Returns the scan's columns of the chunk's rows that pass the filter and are not deleted.
     fn apply_filter_and_deletes(
         &self,
@@ -247,8 +268,11 @@ impl OpenFile {
 
         let schema = &self.running.output_schema;
         let selected = chunk.columns[..schema.fields().len()].to_vec();
-        let batch = record_batch(schema.clone(), selected, chunk.rows)?;
-        filter_record_batch(&batch, &BooleanArray::from(kept)).map_err(undecodable_column)
+        let schema = dictionaries::schema_for(schema, &selected);
+        let batch = record_batch(schema, selected, chunk.rows)?;
+        filter_record_batch(&batch, &BooleanArray::from(kept))
+            .and_then(dictionaries::expand_sparse)
+            .map_err(undecodable_column)
     }
 
     fn rows_passing_filter(&self, chunk: &RowChunk) -> BooleanBuffer {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use icesonde_core::pacing::yield_if_due;
 use icesonde_core::{Result, Storage};
 
 use super::definition::{FileScanTask, Scan};
@@ -47,6 +48,7 @@ fn take_rows(
         if rows_left == 0 {
             return Ok(None);
         }
+        yield_if_due().await;
         let Some(batch) = batches.try_next().await? else {
             return Ok(None);
         };

@@ -3,7 +3,6 @@
 use futures::TryStreamExt;
 use icesonde_core::Result;
 use icesonde_reader::{FileScanTask, Scan};
-use icesonde_spec::manifest::FileContent;
 use icesonde_spec::predicate::Predicate;
 use icesonde_table::live_files::EntryId;
 
@@ -33,11 +32,10 @@ impl SnapshotContents {
         let tasks = Vec::from(data_files).into_iter().map(move |data_file| {
             let mut deletes = files.deletes_for_data_file(data_file)?;
             if basis == RowCountBasis::RecordedRows {
-                deletes.retain(|delete| files.content(*delete) == FileContent::PositionDeletes);
+                deletes.equalities = Default::default();
             }
-            let delete_files = deletes.into_iter().map(|delete| cache.get(&files, delete));
             Ok(FileScanTask {
-                delete_files: delete_files.collect::<Result<_>>()?,
+                delete_files: cache.runs(&files, deletes.runs())?,
                 is_count_trusted: basis == RowCountBasis::RecordedRows,
                 ..files.task_without_deletes(data_file)?
             })

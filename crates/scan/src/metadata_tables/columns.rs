@@ -125,7 +125,7 @@ impl<Row: 'static> MetadataColumns<Row> {
     }
 }
 
-/// Makes an optional field. Its id is 0, as the columns of metadata tables go by name.
+/// Makes an optional field. Its id is 0, as the fields of metadata tables go by name.
 pub(super) fn field(name: &str, field_type: impl Into<Type>) -> NestedField {
     NestedField::optional(0, name, field_type)
 }

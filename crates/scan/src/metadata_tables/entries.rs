@@ -2,17 +2,19 @@
 //!
 //! Manifests are fetched again only for columns that the table's cache of them does not keep.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::{Stream, StreamExt, TryFutureExt, stream};
+use icesonde_core::pacing::yield_if_due;
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_reader::arrays::check_readable;
-use icesonde_reader::format_problem;
+use icesonde_reader::{Scan, format_problem};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
+use icesonde_spec::manifest::{EntryStatus, FileFormat, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
-use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::metrics::ColumnMetrics;
 use icesonde_spec::schema::PrimitiveType::{Binary, Int, Long, String as Text};
 use icesonde_spec::schema::{NestedField, Type};
@@ -24,6 +26,7 @@ use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use super::columns::{MetadataColumns, list_of, map_of};
+use super::entry_choice::ShownEntries;
 use super::partitions::{PartitionValues, partition_columns, partition_values};
 
 /// The columns whose values the table's cache of manifests keeps.
@@ -54,50 +57,19 @@ pub(super) struct EntryRow {
     full: ManifestEntry,
 }
 
-/// Which entries a metadata table shows.
-#[derive(Clone, Copy)]
-struct ShownEntries {
-    data_files: bool,
-    delete_files: bool,
-    /// Whether entries of the status DELETED are shown too.
-    deleted_entries: bool,
-}
-
-impl ShownEntries {
-    fn includes_manifest(self, file: &ManifestFile) -> bool {
-        if file.content == ManifestContent::Data {
-            self.data_files
-        } else {
-            self.delete_files
-        }
-    }
-
-    fn includes_entry(self, manifest: &Manifest, entry: usize) -> bool {
-        let is_content_shown = if manifest.content[entry] == FileContent::Data {
-            self.data_files
-        } else {
-            self.delete_files
-        };
-        is_content_shown && (self.deleted_entries || manifest.status[entry] != EntryStatus::Deleted)
-    }
-}
-
-/// Streams the table's rows, in a chunk for each manifest, with what the `wanted` columns need.
+/// Streams the table's rows, in a chunk for each manifest, with what the scan's columns need.
 pub(super) fn rows(
     table: Arc<Table>,
     storage: Arc<dyn Storage>,
     snapshot: Option<SnapshotId>,
     metadata_table: MetadataTable,
-    wanted: &[NestedField],
+    scan: Rc<Scan>,
 ) -> impl Stream<Item = Result<Vec<EntryRow>>> + use<> {
-    let needs_full_entries = wanted
+    let needs_full_entries = scan
+        .columns
         .iter()
         .any(|field| !CACHED_COLUMNS.contains(&field.name.as_str()));
-    let shown = ShownEntries {
-        data_files: metadata_table != MetadataTable::DeleteFiles,
-        delete_files: metadata_table != MetadataTable::DataFiles,
-        deleted_entries: metadata_table == MetadataTable::Entries,
-    };
+    let shown = ShownEntries::of(metadata_table);
 
     let chunks = async move {
         let everything = Pruner::unfiltered(&table);
@@ -110,9 +82,11 @@ pub(super) fn rows(
             let table = table.clone();
             let storage = storage.clone();
             let partitions = live.partitions.clone();
+            let is_chosen = shown.choose(&manifest, &scan);
             async move {
-                let full_entries = if needs_full_entries {
-                    read_full_entries(&table, &*storage, snapshot, &file, manifest.len()).await?
+                yield_if_due().await;
+                let full_entries = if needs_full_entries && is_chosen.contains(&true) {
+                    read_full_entries(&table, &*storage, snapshot, &file, &is_chosen).await?
                 } else {
                     Vec::new()
                 };
@@ -121,7 +95,7 @@ pub(super) fn rows(
                     &manifest,
                     full_entries,
                     &partitions,
-                    shown,
+                    &is_chosen,
                 ))
             }
         };
@@ -131,13 +105,13 @@ pub(super) fn rows(
     chunks.try_flatten_stream()
 }
 
-/// Makes the rows of one manifest. `full_entries` has all its entries, or none.
+/// Makes the chosen rows of one manifest. `full_entries` has all its entries, or none.
 fn manifest_rows(
     file: &ManifestFile,
     manifest: &Arc<Manifest>,
     full_entries: Vec<ManifestEntry>,
     partitions: &Partitions,
-    shown: ShownEntries,
+    is_chosen: &[bool],
 ) -> Vec<EntryRow> {
     let mut full_entries = full_entries.into_iter();
     let mut rows = Vec::new();
@@ -147,7 +121,7 @@ fn manifest_rows(
         .enumerate()
     {
         let mut full = full_entries.next().unwrap_or_default();
-        if !shown.includes_entry(manifest, entry) {
+        if !is_chosen[entry] {
             continue;
         }
 
@@ -168,19 +142,20 @@ fn manifest_rows(
     rows
 }
 
-/// Fetches a manifest again, and decodes every field. It must still have `expected_len` entries.
+/// Fetches a manifest again, and decodes every field of the chosen entries. It must still have an
+/// entry for each of `is_chosen`.
 async fn read_full_entries(
     table: &Table,
     storage: &dyn Storage,
     snapshot: Option<SnapshotId>,
     file: &ManifestFile,
-    expected_len: usize,
+    is_chosen: &[bool],
 ) -> Result<Vec<ManifestEntry>> {
     let location = table.resolve(snapshot, &file.manifest_path)?;
     let bytes = storage.read(&location).await?;
-    let entries =
-        ManifestEntry::read_all(&bytes).map_err(|error| format_problem(&location, error))?;
-    if entries.len() != expected_len {
+    let entries = ManifestEntry::read_where(&bytes, &|entry| is_chosen.get(entry) == Some(&true))
+        .map_err(|error| format_problem(&location, error))?;
+    if entries.len() != is_chosen.len() {
         let detail = "it changed while it was being read";
         return Err(Problem::new(Cause::Corrupt, detail).in_file(&location));
     }

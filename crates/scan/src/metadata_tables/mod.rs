@@ -4,6 +4,7 @@
 
 mod columns;
 mod entries;
+mod entry_choice;
 mod logs;
 mod manifests;
 mod partitions;

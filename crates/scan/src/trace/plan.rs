@@ -84,6 +84,7 @@ pub(crate) async fn plan(
     };
     Ok(PlannedScan {
         start: Box::new(start),
+        sharing: None,
         reads,
         rows: None,
         is_exact: false,
@@ -154,9 +155,7 @@ fn max_reads(snapshots: &[TracedSnapshot]) -> Result<ReadTotals> {
     let mut totals = Vec::new();
     for TracedSnapshot { files, .. } in snapshots {
         let mut entry_ids = files.data_files.clone();
-        for data_file in &files.data_files {
-            entry_ids.extend(files.deletes_for_data_file(*data_file)?);
-        }
+        entry_ids.extend(files.deletes_for_data_files(&files.data_files)?);
         entry_ids.retain(|entry_id| seen.insert(file_identity(&files.live, *entry_id)));
         totals.push(files.read_totals(entry_ids));
     }

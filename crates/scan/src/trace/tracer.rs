@@ -87,7 +87,8 @@ impl Tracer {
             if rows.is_empty() {
                 continue;
             }
-            for delete_file in files.deletes_for_data_file(*data_file)? {
+            let runs = files.deletes_for_data_file(*data_file)?.runs();
+            for delete_file in files.delete_files_in(runs) {
                 let removed = self.removed_by(files, *data_file, delete_file).await?;
                 for row in &mut rows {
                     if row.delete_file.is_none() && removed.contains(&row.buffer_index) {
@@ -189,7 +190,7 @@ impl Tracer {
 
         if !self.removed_rows.contains_key(&applied) {
             let task = FileScanTask {
-                delete_files: vec![DeleteFileCache::default().get(files, delete_file)?],
+                delete_files: vec![DeleteFileCache::alone(files, delete_file)?],
                 ..files.task_without_deletes(data_file)?
             };
             let scan = self.position_scan.clone();

@@ -25,6 +25,11 @@ pub struct FieldStats {
 }
 
 impl FieldStats {
+    /// Returns the lower bound and the upper bound, each if it is known.
+    pub fn into_bounds(self) -> [Option<Datum>; 2] {
+        [self.lower, self.upper]
+    }
+
     /// Describes rows that all have this value, as a partition's do. `None` is null.
     pub fn from_value(value: Option<&Datum>) -> Self {
         let ordinary = value.filter(|value| !value.is_nan());

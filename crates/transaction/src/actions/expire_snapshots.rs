@@ -130,9 +130,12 @@ fn freed_files(reachable: &Reachability, expiry: &Expiry) -> Result<Vec<Unneeded
 async fn read_for_safeguards(context: ActionContext<'_>, version: &TableVersion) -> Result<()> {
     let table = version.table();
     let current_id = version.metadata().current_snapshot_id;
-    table
+    let loaded = table
         .load(current_id, None, SamplePolicy::Forbidden, context.progress)
         .await;
+    if let Some(problem) = loaded.stopped_by {
+        return Err(problem);
+    }
     version
         .collector()
         .read_listing(table, context.progress)

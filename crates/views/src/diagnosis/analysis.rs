@@ -64,6 +64,12 @@ impl<'a> Analysis<'a> {
         Ok(analysis)
     }
 
+    /// Has the findings come without statements.
+    pub(crate) fn without_statements(mut self) -> Self {
+        self.context.wants_statements = false;
+        self
+    }
+
     /// Returns the columns that an estimate of a layout needs: the filter's, and those of the
     /// default spec and the proposed one.
     fn estimated_columns(&self) -> Result<Vec<i32>> {

@@ -16,7 +16,7 @@ use super::analysis::Analysis;
 use super::report::TopicReport;
 use super::{export, topics};
 use crate::answer_cache::AnswerCache;
-use crate::findings::checks::health_report;
+use crate::findings::checks::{findings_only, health_report};
 use crate::grid::sheet::SheetRows;
 use crate::row_sample;
 
@@ -53,7 +53,12 @@ impl Analyzer {
 
     /// Returns a number that grows whenever more has been read.
     pub(crate) fn generation(&self, table: &Table) -> u64 {
-        table.manifest_cache.generation() + self.collector.collected().revision
+        table.manifest_cache.generation() + self.revision()
+    }
+
+    /// Returns a number that grows whenever more has been read besides the manifests.
+    pub(crate) fn revision(&self) -> u64 {
+        self.collector.collected().revision
     }
 
     fn analysis<'a>(
@@ -166,6 +171,15 @@ impl Analyzer {
         request: &AnalysisRequest,
     ) -> Result<HealthReport> {
         Ok(health_report(&self.analysis(table, request)?))
+    }
+
+    /// Makes those checks without their statements. Other questions are answered between them.
+    pub(crate) async fn list_findings(
+        &self,
+        table: &Arc<Table>,
+        request: &AnalysisRequest,
+    ) -> Result<HealthReport> {
+        Ok(findings_only(&self.analysis(table, request)?.without_statements()).await)
     }
 
     /// Makes those checks, and writes their report as the text of a file.

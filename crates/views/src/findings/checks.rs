@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use icesonde_core::Result;
+use icesonde_core::pacing::yield_if_due;
 use icesonde_maintenance::amoro;
 use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, SkippedCheck, Topic};
@@ -182,14 +183,34 @@ pub fn finding_ids() -> impl Iterator<Item = &'static str> {
 /// Makes every check. The findings have what is broken first, and then go by their effect.
 pub(crate) fn health_report(analysis: &Analysis) -> HealthReport {
     let context = CheckContext::new(analysis);
+    let outcomes = CHECKS.iter().map(|check| run_check(&context, check));
+    HealthReport {
+        amoro_score: amoro_score(analysis).ok(),
+        ..report_of(outcomes.collect())
+    }
+}
+
+/// Does as [`health_report`], but leaves out Amoro's score, and yields between the checks.
+pub(crate) async fn findings_only(analysis: &Analysis<'_>) -> HealthReport {
+    let context = CheckContext::new(analysis);
+    let mut outcomes = Vec::new();
+    for check in &CHECKS {
+        yield_if_due().await;
+        outcomes.push(run_check(&context, check));
+    }
+    report_of(outcomes)
+}
+
+/// Sorts the outcomes of all the checks into a report.
+fn report_of(outcomes: Vec<CheckOutcome>) -> HealthReport {
     let mut health = HealthReport {
         findings: Vec::new(),
         passed: Vec::new(),
         unchecked: Vec::new(),
-        amoro_score: amoro_score(analysis).ok(),
+        amoro_score: None,
     };
-    for (check, turn) in CHECKS.iter().zip(0..) {
-        match run_check(&context, check) {
+    for ((check, outcome), turn) in CHECKS.iter().zip(outcomes).zip(0..) {
+        match outcome {
             CheckOutcome::Passed(_) => health.passed.push(check.title.to_owned()),
             CheckOutcome::Unchecked(reason) => health.unchecked.push(SkippedCheck {
                 title: check.title.to_owned(),

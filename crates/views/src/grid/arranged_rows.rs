@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use icesonde_core::coverage::Coverage;
+use icesonde_core::pacing::yield_if_due;
 use icesonde_core::{Cause, Problem, Result, lock};
 use icesonde_protocol::grid::{GridPage, GridQuery};
 
@@ -12,6 +13,8 @@ use super::sheet::SheetRows;
 use crate::cells::plain_text;
 
 const MAX_EXPORT_BYTES: usize = 400 << 20;
+/// A search or an export can be cancelled after each step of this many rows.
+const STEP_ROWS: usize = 1024;
 
 /// The rows that a query's search finds, in the order that it asks for.
 pub(crate) struct ArrangedRows {
@@ -28,15 +31,17 @@ impl ArrangedRows {
     ///
     /// `coverage` is given for rows that come from a snapshot's manifests. A sort on a column that
     /// the grid lacks is ignored.
-    pub(crate) fn new<S>(
+    pub(crate) async fn new<S>(
         rows: Arc<dyn SheetRows>,
         query: &GridQuery<S>,
         coverage: Option<Coverage>,
     ) -> Self {
         let needle = query.search.trim().to_lowercase();
-        let found: Vec<_> = (0..rows.len() as u32)
-            .filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle))
-            .collect();
+        let found = if needle.is_empty() {
+            (0..rows.len() as u32).collect()
+        } else {
+            search(&*rows, &needle).await
+        };
 
         let sort = query
             .sort
@@ -61,12 +66,12 @@ impl ArrangedRows {
         lock(&self.order).rows(positions, &key).to_vec()
     }
 
-    /// Makes the cells of up to `limit` rows, from the position `offset` on.
+    /// Makes the cells of up to `limit` rows, from the position `offset` on. Long texts are cut.
     pub(crate) fn page(&self, offset: u32, limit: u32) -> GridPage {
         let columns = self.rows.columns();
         let cells = |row: u32| {
             (0..columns.len())
-                .map(|column| self.rows.cell(row as usize, column))
+                .map(|column| self.rows.cell(row as usize, column).shortened())
                 .collect()
         };
         let positions = offset as usize..offset.saturating_add(limit) as usize;
@@ -80,11 +85,25 @@ impl ArrangedRows {
         }
     }
 
+    /// Passes the index of every row to `visit` in order, until that fails.
+    pub(crate) async fn try_for_each(
+        &self,
+        mut visit: impl FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
+        for start in (0..self.total).step_by(STEP_ROWS) {
+            yield_if_due().await;
+            for row in self.rows(start..start + STEP_ROWS) {
+                visit(row as usize)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Writes every row as delimited text, under a line of titles.
     ///
     /// Columns with no title are drawings, and are left out. It fails if the rows come from only
     /// some of a snapshot's manifests, or if the text grows too large.
-    pub(crate) fn export(&self, delimiter: u8) -> Result<String> {
+    pub(crate) async fn export(&self, delimiter: u8) -> Result<String> {
         if self
             .coverage
             .is_some_and(|coverage| !coverage.is_complete())
@@ -113,17 +132,32 @@ impl ArrangedRows {
             .iter()
             .map(|(_, column)| escape_formula(column.title.clone()));
         writer.write_record(titles).map_err(|_| too_large())?;
-        for row in self.rows(0..self.total) {
+        self.try_for_each(|row| {
             let cells = columns
                 .iter()
-                .map(|(index, _)| escape_formula(plain_text(self.rows.cell(row as usize, *index))));
+                .map(|(index, _)| escape_formula(plain_text(self.rows.cell(row, *index))));
             writer.write_record(cells).map_err(|_| too_large())?;
-            check_export_size(writer.get_ref().len())?;
-        }
+            check_export_size(writer.get_ref().len())
+        })
+        .await?;
 
         let written = writer.into_inner().map_err(|_| too_large())?;
         String::from_utf8(written).map_err(|_| too_large())
     }
+}
+
+/// Returns the indexes of the rows that hold `needle`, which is in lower case.
+async fn search(rows: &dyn SheetRows, needle: &str) -> Vec<u32> {
+    let mut found = Vec::new();
+    for start in (0..rows.len()).step_by(STEP_ROWS) {
+        yield_if_due().await;
+        let step = start..rows.len().min(start + STEP_ROWS);
+        found.extend(
+            step.filter(|row| rows.contains(*row, needle))
+                .map(|row| row as u32),
+        );
+    }
+    found
 }
 
 fn too_large() -> Problem {

@@ -67,14 +67,17 @@ pub(crate) fn clear_deletes(
 /// The text is empty, which means all, if they are all, would make too long a link, or have a line
 /// break in a label.
 pub(crate) fn partition_labels(context: &SnapshotContext, partitions: &BTreeSet<u32>) -> String {
-    let labels: Vec<_> = context
+    let ids: Vec<_> = context
         .all_partitions()
-        .filter(|(id, _)| partitions.contains(id))
-        .map(|(id, _)| context.live.partitions.selection(id).label())
+        .map(|(id, _)| id)
+        .filter(|id| partitions.contains(id))
         .collect();
-    let is_all = labels.len() == context.all_partitions().count();
-    let has_line_break = labels.iter().any(|label| label.contains(['\n', '\r']));
-    if is_all || labels.len() > MAX_LABELS || has_line_break {
+    if ids.len() > MAX_LABELS || ids.len() == context.all_partitions().count() {
+        return String::new();
+    }
+    let label = |id: u32| context.live.partitions.selection(id).label();
+    let labels: Vec<_> = ids.into_iter().map(label).collect();
+    if labels.iter().any(|label| label.contains(['\n', '\r'])) {
         return String::new();
     }
     labels.join("\n")

@@ -14,14 +14,13 @@ pub(crate) struct StatementWriter<'a> {
     pub table: String,
 }
 
-/// Writes each engine's statement, or returns `None` if the snapshot is not the current one.
+/// Writes each engine's statement, or returns `None` if the snapshot is not the current one, or no
+/// statement is wanted.
 pub(crate) fn statements_if_current(
     context: &SnapshotContext,
     write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
 ) -> Option<Statements> {
-    context
-        .is_current()
-        .then(|| for_each_engine(context, write))
+    (context.wants_statements && context.is_current()).then(|| for_each_engine(context, write))
 }
 
 /// Writes each engine's statement about the context's table, whichever snapshot that is of.

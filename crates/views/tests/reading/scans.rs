@@ -46,6 +46,7 @@ fn plan(
         columns,
         filter: narrowing,
         limit,
+        options: Default::default(),
     })
 }
 

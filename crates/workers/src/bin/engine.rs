@@ -1,14 +1,12 @@
-//! The engine worker. The page starts one to hold the open tables, and more of the same binary as
-//! helpers, which keep no state and only decode.
+//! The engine worker, which holds the open tables.
 
-use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use icesonde_table::manifest_decoder::decode_manifest;
-use icesonde_views::EngineSession;
+use icesonde_protocol::message::FromWorker;
+use icesonde_views::{EngineSession, warm_up_engine};
 use icesonde_workers::host::WorkerHost;
 use icesonde_workers::port;
 
 fn main() {
-    let host = WorkerHost::new(
+    WorkerHost::serve(
         |remote| EngineSession::new(remote.clone(), remote),
         |session, id, request| {
             Box::pin(async move {
@@ -18,12 +16,7 @@ fn main() {
             })
         },
     );
-    port::listen(move |message, payload| match message {
-        ToWorker::Decode { location, task } => {
-            let manifest =
-                decode(&task).and_then(|task| decode_manifest(&location, &payload, &task));
-            port::send(&FromWorker::Decoded, &encode(&manifest));
-        }
-        other => host.handle(other, payload),
+    wasm_bindgen_futures::spawn_local(async {
+        warm_up_engine().await;
     });
 }

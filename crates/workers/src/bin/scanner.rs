@@ -4,9 +4,8 @@ use icesonde_views::ScannerSession;
 use icesonde_workers::host::WorkerHost;
 
 fn main() {
-    let host = WorkerHost::new(
+    WorkerHost::serve(
         |remote| ScannerSession::new(remote.clone(), remote),
         |scanner, _, request| Box::pin(async move { scanner.answer(request).await }),
     );
-    icesonde_workers::port::listen(move |message, payload| host.handle(message, payload));
 }

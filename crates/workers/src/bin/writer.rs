@@ -7,7 +7,7 @@ use icesonde_workers::host::WorkerHost;
 use icesonde_workers::port;
 
 fn main() {
-    let host = WorkerHost::new(
+    WorkerHost::serve(
         |remote| {
             ChangeSession::new(WriteEnv {
                 storage: remote.clone(),
@@ -25,5 +25,4 @@ fn main() {
             })
         },
     );
-    port::listen(move |message, payload| host.handle(message, payload));
 }

@@ -31,7 +31,7 @@ impl TrueFigures {
             .or_insert_with(|| (**recorded).clone());
         let entry = entry_id.entry as usize;
         match miscount.figure {
-            RecordedFigure::FileSize => manifest.file_size_in_bytes[entry] = miscount.found,
+            RecordedFigure::FileSize => manifest.set_file_size(entry, miscount.found),
             RecordedFigure::Rows => manifest.set_record_count(entry, miscount.found),
             _ => {}
         }

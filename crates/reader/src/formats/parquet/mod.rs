@@ -3,6 +3,7 @@
 //! `file` opens one, `pruning` rules out parts of it, and `rows` reads the rest.
 
 pub(super) mod file;
+mod first_rows;
 pub(super) mod iceberg_schema;
 mod intervals;
 pub(super) mod pruning;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use arrow::datatypes::Fields;
 use futures::FutureExt;
 use icesonde_core::{Cause, Problem, Result, Storage};
 use parquet::DecodeResult;
@@ -18,9 +19,10 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::file::{OpenParquetFile, chunk_offset, with_page_index, with_row_groups};
+use super::first_rows::FirstRows;
 use super::intervals::{IntervalColumn, with_intervals_as_bytes, with_intervals_as_text};
 use super::pruning::RowGroupPruner;
-use super::schema::{file_fields, reader_metadata};
+use super::schema::{file_fields, reader_metadata, with_dictionaries};
 use crate::data_file::{DataFile, FieldIds};
 use crate::errors::undecodable;
 use crate::formats::decoder::{DecodedBatch, FileDecoder, ready_split, rows_per_batch};
@@ -31,6 +33,8 @@ use crate::read_request::{ReadRequest, RowChunks, Split};
 const PAGE_INDEX_THRESHOLD_BYTES: u64 = 64 << 10;
 /// The most that the wanted columns of an average row may unpack to.
 const MAX_ROW_BYTES: u64 = 256 << 20;
+/// The first rows of a row group are decoded all at once, if they unpack to no more than this.
+const MAX_FIRST_ROWS_BYTES: u64 = 128 << 20;
 
 /// A row group that is not pruned.
 struct KeptRowGroup {
@@ -92,9 +96,14 @@ pub(crate) async fn plan_row_groups(
     }
 
     let interval_of = |leaf: &usize| file_intervals.get(*leaf).copied().flatten();
+    let mut metadata = reader_metadata(kept_metadata, &decoder.request.columns)?;
+    if matches!(*decoder.request.ids, FieldIds::Stored(_)) {
+        metadata = with_dictionaries(metadata, &decoder.request.dictionary_ids);
+    }
     let reader = Rc::new(RowGroupReader {
         file,
-        metadata: reader_metadata(kept_metadata, &decoder.request.columns)?,
+        metadata,
+        plain_fields: arrow_fields.clone(),
         intervals: decoder.leaves.iter().map(interval_of).collect(),
         decoder: decoder.clone(),
     });
@@ -118,6 +127,8 @@ struct RowGroupReader {
     file: RangedFile,
     /// The footer with only the kept row groups, so that is what a group's index counts in.
     metadata: ArrowReaderMetadata,
+    /// The file's fields with no dictionary among them, as the pruner takes them.
+    plain_fields: Fields,
     decoder: Rc<FileDecoder>,
     /// An item for each leaf that is read.
     intervals: Vec<Option<IntervalColumn>>,
@@ -150,10 +161,13 @@ impl RowGroupReader {
         if !self.might_meet_cutoff(index) {
             return Ok(Box::new(iter::empty()));
         }
-        let batch_reader = self.fetch_pages(index, &rows).await?;
+        let batches: Box<dyn Iterator<Item = _>> = match self.first_rows(index, &rows) {
+            Some(first_rows) => Box::new(first_rows.read(&self.file).await?.into_iter().map(Ok)),
+            None => Box::new(self.fetch_pages(index, &rows).await?.into_iter().flatten()),
+        };
 
         let intervals = self.intervals.clone();
-        let batches = batch_reader.into_iter().flatten().map(move |batch| {
+        let batches = batches.map(move |batch| {
             let batch = batch.map_err(|error| undecodable("a Parquet page", error))?;
             Ok(DecodedBatch {
                 columns: with_intervals_as_text(batch.columns(), &intervals)?,
@@ -178,8 +192,33 @@ impl RowGroupReader {
             return true;
         };
         let leaf_by_id = &self.decoder.projection.leaf_by_id;
-        RowGroupPruner::new(cutoff, leaf_by_id, self.metadata.schema().fields())
+        RowGroupPruner::new(cutoff, leaf_by_id, &self.plain_fields)
             .row_group_might_match(self.metadata.metadata().row_group(index))
+    }
+
+    /// Returns the way to read `rows` if they are a small start of a large row group, and no page
+    /// index says where they end.
+    fn first_rows(&self, index: usize, rows: &[Range<u64>]) -> Option<FirstRows<'_>> {
+        let [Range { start: 0, end }] = rows else {
+            return None;
+        };
+        let leaves = &self.decoder.leaves;
+        let metadata = self.metadata.metadata();
+        let group = metadata.row_group(index);
+        let group_rows = group.num_rows() as u64;
+        let unpacked_bytes = wanted_bytes(group, leaves, ColumnChunkMetaData::uncompressed_size);
+        let indexed_columns = metadata.offset_index().and_then(|groups| groups.get(index));
+
+        let pays = indexed_columns.is_none_or(Vec::is_empty)
+            && *end <= group_rows / 4
+            && (unpacked_bytes / group_rows).saturating_mul(*end) <= MAX_FIRST_ROWS_BYTES;
+        pays.then(|| FirstRows {
+            metadata: &self.metadata,
+            group: index,
+            leaves,
+            rows: *end as usize,
+            batch_rows: rows_per_batch(group_rows, unpacked_bytes, leaves.len()),
+        })
     }
 
     /// Fetches the pages that hold `rows`, and returns their reader, or `None` if there are none.

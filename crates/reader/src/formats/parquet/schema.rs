@@ -8,10 +8,11 @@ use icesonde_spec::schema;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::basic::Type as PhysicalType;
-use parquet::file::metadata::ParquetMetaData;
+use parquet::basic::{Encoding, Type as PhysicalType};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use parquet::schema::types::ColumnDescPtr;
 
+use crate::dictionaries::string_dictionary;
 use crate::errors::undecodable;
 use crate::file_schema::FileField;
 
@@ -37,6 +38,40 @@ pub(crate) fn reader_metadata(
         options.with_schema(Arc::new(schema)),
     )
     .map_err(undecodable_schema)
+}
+
+/// Has each of these top-level string fields decoded as a dictionary, if all its pages use one. The
+/// ids are those that the file stores.
+pub(super) fn with_dictionaries(
+    plain: ArrowReaderMetadata,
+    field_ids: &[i32],
+) -> ArrowReaderMetadata {
+    let mut fields = plain.schema().fields().to_vec();
+    let mut has_changed = false;
+    let parquet_schema = plain.parquet_schema();
+    for leaf in 0..parquet_schema.num_columns() {
+        let is_all_dictionary = |group: &RowGroupMetaData| {
+            let chunk = group.columns().get(leaf);
+            let encodings = chunk.and_then(ColumnChunkMetaData::page_encoding_stats_mask);
+            encodings.is_some_and(|encodings| {
+                encodings.is_only(Encoding::RLE_DICTIONARY)
+                    || encodings.is_only(Encoding::PLAIN_DICTIONARY)
+            })
+        };
+        if let Some(field) = fields.get_mut(parquet_schema.get_column_root_idx(leaf))
+            && *field.data_type() == DataType::Utf8
+            && field_id(field).is_some_and(|id| field_ids.contains(&id))
+            && plain.metadata().row_groups().iter().all(is_all_dictionary)
+        {
+            *field = Arc::new(Field::clone(field).with_data_type(string_dictionary()));
+            has_changed = true;
+        }
+    }
+    if !has_changed {
+        return plain;
+    }
+    let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
+    ArrowReaderMetadata::try_new(plain.metadata().clone(), options).unwrap_or(plain)
 }
 
 fn is_int96(leaf: &ColumnDescPtr) -> bool {

@@ -1,0 +1,23 @@
+//! Says that a server keeps failing, above whatever view is open.
+
+use leptos::prelude::*;
+
+use crate::net::outage;
+
+/// The notice of an outage. It draws nothing while requests succeed.
+#[component]
+pub fn OutageNotice() -> impl IntoView {
+    let reason = Memo::new(|_| outage::first_reason());
+    move || {
+        let reason = reason.get()?;
+        Some(view! {
+            <section class="outage card" role="status" aria-label="Requests keep failing">
+                <h2>"Requests keep failing"</h2>
+                <p>
+                    "The cause is that " {reason}
+                    ". Icesonde keeps trying, and goes on from where it was when the server is back."
+                </p>
+            </section>
+        })
+    }
+}
