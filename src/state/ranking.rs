@@ -51,6 +51,8 @@ pub enum RankingStage {
 pub struct RankingState {
     /// `None` until one is started, and again once it is out of date.
     pub latest: RwSignal<Option<Ranking>>,
+    /// How many of its tables the user has had drawn, so that Back shows as many.
+    pub shown: RwSignal<usize>,
     task: TaskSlot,
 }
 
@@ -59,12 +61,14 @@ impl RankingState {
     pub(super) fn new() -> Self {
         Self {
             latest: RwSignal::new(None),
+            shown: RwSignal::new(0),
             task: TaskSlot::new(),
         }
     }
 
     /// Starts to rank these tables, in the place of any earlier ranking.
     pub fn start(self, candidates: RankingCandidates, statement_target: StatementTarget) {
+        self.shown.set(0);
         self.latest.set(Some(Ranking {
             candidates: candidates.clone(),
             catalog_name: statement_target.catalog.clone(),

@@ -1,6 +1,6 @@
 //! The open table: its pinned snapshot, and the reading of that snapshot's manifests.
 
-use std::cell::Cell;
+use std::convert::Infallible;
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -17,7 +17,6 @@ use leptos::prelude::*;
 use super::{Answer, AnswerContext, FilterState, Refresh, Router, TaskSlot, use_answer};
 use crate::clock::now_ms;
 use crate::session::{OpenMetadata, Session};
-use crate::throttled::Throttled;
 use crate::workers::{ask_with_progress, free_engine, last_crash};
 
 /// A snapshot that loads sooner than this replaces the last one in a single step, with no partial
@@ -25,6 +24,7 @@ use crate::workers::{ask_with_progress, free_engine, last_crash};
 const GRACE_MS: u32 = 200;
 /// Partial figures are drawn only after this long, and only while the load has this long to go.
 const MIN_REDRAW_MS: i64 = 400;
+const PROGRESS_MS: u32 = 250;
 
 /// How far the reading of the pinned snapshot's manifests has got.
 #[derive(Clone, PartialEq)]
@@ -166,7 +166,9 @@ impl TableState {
         self.latest_coverage.set_value(Coverage::default());
 
         let started_ms = now_ms();
-        let on_progress = self.progress_listener(started_ms);
+        let on_progress = Rc::new(move |coverage| {
+            self.latest_coverage.try_set_value(coverage);
+        });
         let question = LoadSnapshot {
             snapshot: pinned.snapshot,
             filter: pinned.filter.clone(),
@@ -188,7 +190,12 @@ impl TableState {
             self.shown.set(Some((*pinned).clone()));
             let result = match first {
                 Either::Left((result, _)) => result,
-                Either::Right(((), load)) => load.await,
+                Either::Right(((), load)) => {
+                    match select(load, pin!(self.show_progress(started_ms))).await {
+                        Either::Left((result, _)) => result,
+                        Either::Right((never, _)) => match never {},
+                    }
+                }
             };
 
             match result {
@@ -204,28 +211,32 @@ impl TableState {
         });
     }
 
-    fn progress_listener(self, started_ms: i64) -> Rc<dyn Fn(Coverage)> {
-        let redrawn_ms = Cell::new(started_ms);
-        let throttle = Throttled::new(move |coverage: Coverage| {
-            self.coverage.try_set(coverage);
-            // Each redraw costs more as files arrive, so it waits as long as the load had taken at
-            // the last.
-            let wait_ms = MIN_REDRAW_MS.max(redrawn_ms.get() - started_ms);
+    /// Keeps the count of manifests current, and now and then has the views draw what has been read.
+    async fn show_progress(self, started_ms: i64) -> Infallible {
+        let mut drawn = Coverage::default();
+        let mut drawn_after_ms = 0;
+        loop {
+            TimeoutFuture::new(PROGRESS_MS).await;
+            let coverage = self.latest_coverage.get_value();
+            if self.coverage.get_untracked() != coverage {
+                self.coverage.set(coverage);
+            }
+
             let took_ms = now_ms() - started_ms;
             let unread = coverage
                 .manifests
                 .unwrap_or(0)
                 .saturating_sub(coverage.read);
             let left_ms = took_ms * i64::from(unread) / i64::from(coverage.read.max(1));
-            if now_ms() - redrawn_ms.get() >= wait_ms && left_ms >= MIN_REDRAW_MS {
-                redrawn_ms.set(now_ms());
+            // Each redraw costs more as files arrive, so it waits as long as the load had taken at
+            // the last.
+            let is_due = took_ms >= MIN_REDRAW_MS.max(2 * drawn_after_ms);
+            if is_due && left_ms >= MIN_REDRAW_MS && coverage != drawn {
+                drawn = coverage;
+                drawn_after_ms = took_ms;
                 self.context.progress.notify();
             }
-        });
-        Rc::new(move |coverage| {
-            self.latest_coverage.try_set_value(coverage);
-            throttle.set(coverage);
-        })
+        }
     }
 
     /// Stops the load. The views then show the manifests that had been read.

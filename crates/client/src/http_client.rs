@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result};
@@ -34,7 +34,8 @@ const SYNC_TOLERANCE_MS: i64 = 20 * 1000;
 pub(crate) struct HttpClient {
     pub platform: Rc<dyn Platform>,
     clock_offset_ms: Cell<i64>,
-    answered_origins: RefCell<HashSet<String>>,
+    /// The origins from which a reply has been read, each with whether it still seems to be up.
+    answered_origins: RefCell<HashMap<String, bool>>,
     /// Where each bucket has been seen to take a signature.
     pub accepted_placements: RefCell<HashMap<String, SignaturePlacement>>,
 }
@@ -107,7 +108,9 @@ impl HttpClient {
             }
             let outcome = self.platform.send(&request).await;
             if outcome.is_ok() {
-                self.answered_origins.borrow_mut().insert(origin.clone());
+                self.answered_origins
+                    .borrow_mut()
+                    .insert(origin.clone(), true);
             }
             is_stalled = matches!(outcome, Err(FetchError::Stalled(_)));
             if is_stalled && silences.len() == 0 {
@@ -133,19 +136,35 @@ impl HttpClient {
             Ok(reply) => Ok(reply),
             Err(FetchError::Known(problem)) => Err(problem),
             Err(FetchError::Stalled(seconds)) => Err(stall_problem(seconds)),
-            Err(FetchError::NoAnswer) => {
-                let unanswered = UnansweredRequest {
-                    url: &request.url,
-                    service,
-                    origin_has_answered: self.has_answered(&origin),
-                };
-                let problem = diagnose(&*self.platform, &unanswered).await;
-                if problem.cause != Cause::Cors {
-                    self.answered_origins.borrow_mut().remove(&origin);
-                }
-                Err(problem)
-            }
+            Err(FetchError::NoAnswer) => self.explain_no_answer(&request, service).await,
         }
+    }
+
+    /// Finds out why a request got no answer. It gives a reply after all if the server has come back.
+    async fn explain_no_answer(
+        &self,
+        request: &HttpRequest,
+        service: Service,
+    ) -> Result<HttpResponse> {
+        let origin = origin_of(&request.url);
+        let origin_has_answered = self.answered_origins.borrow().contains_key(&origin);
+        let unanswered = UnansweredRequest {
+            url: &request.url,
+            service,
+            origin_has_answered,
+        };
+        let problem = diagnose(&*self.platform, &unanswered).await;
+        if !origin_has_answered {
+            return Err(problem);
+        }
+
+        // The probe cannot tell CORS from a server that came back just after the last try.
+        let is_up = problem.cause == Cause::Cors;
+        self.answered_origins.borrow_mut().insert(origin, is_up);
+        if is_up && let Ok(reply) = self.platform.send(request).await {
+            return Ok(reply);
+        }
+        Err(problem)
     }
 
     /// Gives how long to wait before another try, or `None` if this outcome is final.
@@ -174,9 +193,9 @@ impl HttpClient {
         }
     }
 
-    /// Whether a reply from this origin has been read.
+    /// Whether a reply from this origin has been read, and it has not been found down since.
     pub(crate) fn has_answered(&self, origin: &str) -> bool {
-        self.answered_origins.borrow().contains(origin)
+        self.answered_origins.borrow().get(origin) == Some(&true)
     }
 }
 

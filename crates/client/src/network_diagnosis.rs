@@ -50,6 +50,10 @@ pub(crate) async fn diagnose(platform: &dyn Platform, request: &UnansweredReques
         return cors_problem(request, &url, &site);
     }
 
+    // The browser's rules and the certificate have let earlier requests through.
+    if request.origin_has_answered {
+        return nothing_answers(&origin);
+    }
     let space = address_space(&url);
     let is_more_private = (space as u8) < address_space(&site) as u8;
     if is_more_private && platform.lacks_permission(space).await {

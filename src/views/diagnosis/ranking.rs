@@ -118,7 +118,8 @@ fn RankingResults(stage: RankingStage) -> impl IntoView {
         (unlisted.get() > 0).then(|| view! { <Note title="Some tables may be missing." text /> })
     };
     let script_bar = (stage == RankingStage::Complete).then(|| view! { <MaintenanceScriptBar /> });
-    let shown = RwSignal::new(SHOWN_AT_ONCE);
+    let shown = RwSignal::new(app.ranking.shown.get_untracked().max(SHOWN_AT_ONCE));
+    Effect::new(move || app.ranking.shown.set(shown.get()));
     let tables = move || {
         let first =
             |ranking: &Ranking| Vec::from_iter(ranking.ranked.iter().take(shown.get()).cloned());

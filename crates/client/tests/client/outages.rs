@@ -11,15 +11,16 @@ use icesonde_core::{Cause, Result};
 
 use crate::fake_platform::{FakePlatform, STALL, read, settings};
 
+/// The status by which a server has a request get no answer.
+const CLOSED: u16 = 0;
+
 /// Connects, and reads one file. After that, `status` answers each request by its number and URL.
 fn connect(status: impl Fn(usize, &str) -> u16 + 'static) -> (Rc<FakePlatform>, Rc<Connection>) {
     let count = Cell::new(0_usize);
     let platform = FakePlatform::new(move |request| {
         let number = count.replace(count.get() + 1).checked_sub(1);
-        Some((
-            number.map_or(200, |number| status(number, &request.url)),
-            String::new(),
-        ))
+        let status = number.map_or(200, |number| status(number, &request.url));
+        (status != CLOSED).then_some((status, String::new()))
     });
     platform.has_user.set(true);
     let keys = settings(&[
@@ -77,6 +78,19 @@ fn an_outage_is_reported_within_seconds_and_outlasted() {
                 1550,
                 "https://store.example answers with HTTP 503".to_owned()
             )
+        );
+    }
+}
+
+#[test]
+fn a_port_that_reopens_is_not_taken_for_cors_or_a_certificate() {
+    for failures in 1..60 {
+        let (_, connection) =
+            connect(move |number, _| if number < failures { CLOSED } else { 200 });
+        assert_eq!(
+            read_patiently(&connection),
+            Ok(()),
+            "after {failures} failures"
         );
     }
 }
