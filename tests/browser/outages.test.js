@@ -125,3 +125,32 @@ test('Cancel frees an engine that is busy, and a new one reads the table', () =>
     await settled(page)
   })
 })
+
+test('a search and an export that take long have a Cancel button', () => withTable({ view: 'data' }, () => {}, async page => {
+  await shows(page.locator('.grid .total'), /^600 rows/)
+  await settled(page)
+  await page.evaluate(() => {
+    const post = Worker.prototype.postMessage
+    const held = []
+    Worker.prototype.postMessage = function (...message) { held.push(() => post.apply(this, message)) }
+    window.release = () => {
+      Worker.prototype.postMessage = post
+      for (const send of held) send()
+    }
+  })
+  const tools = page.locator('.grid-tools')
+  const downloads = []
+  page.on('download', download => downloads.push(download.suggestedFilename()))
+
+  await tools.getByRole('searchbox').fill('599')
+  await shows(tools, /Searching…/)
+  await tools.getByRole('button', { name: 'Cancel' }).click()
+  await becomes(() => tools.getByRole('searchbox').inputValue(), '')
+  await tools.getByRole('button', { name: 'CSV' }).click()
+  await shows(tools, /Preparing…/)
+  await tools.getByRole('button', { name: 'Cancel' }).click()
+
+  await page.evaluate(() => window.release())
+  await tools.getByRole('button', { name: 'JSON Lines' }).click()
+  await becomes(() => downloads, ['rows.jsonl'])
+}))
