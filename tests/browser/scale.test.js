@@ -132,6 +132,7 @@ test("a ranking opens each table once, but again one that lends its files, whose
   await fillForm(page, { Location: 's3://fixtures', Endpoint: store.url })
   await page.getByRole('button', { name: 'Rank the tables' }).click()
   await shows(card(page, 'Tables by need'), /Save the due statements/)
+  await shows(card(page, 'Tables by need'), /The ranking began on \d+ \w+ \d\d:\d\d UTC\. /)
   const script = await saved(page, 'Save the due statements')
   assert.match(script, /expire_snapshots\(\s+table => 'iceberg.fixtures.stale_and_alone'/)
   assert.match(script, /^-- stale_and_lending\n-- /m)

@@ -128,7 +128,7 @@ fn RankingResults(stage: RankingStage) -> impl IntoView {
     let started = move || {
         let started_ms = with_ranking(app, |ranking| ranking.started_ms)?;
         let time = zone().time_as(started_ms, "%-d %b %H:%M");
-        Some(format!("The ranking began on {time} {}. ", zone().name()))
+        Some(format!("The ranking began on {time}. "))
     };
     view! {
         {cancelled_note}
