@@ -29,7 +29,7 @@ const inView = (name, view, work) => browser.visit('', async page => {
 test('the storage account warns of another table, withholds its statements, and follows its slider', () => inView('littered', 'Storage', async page => {
   const objects = await exported(page, card(page, 'Each object'))
   assert.deepEqual(objects.filter(one => one.Use.endsWith('orphan candidates')).map(one => one.Size), ['4000'])
-  assert.deepEqual((await page.locator('.diagnosis .notice').allInnerTexts()).map(text => text.slice(0, 18)), ['Another table lies'])
+  assert.deepEqual((await page.locator('.diagnosis .notice').allInnerTexts()).map(text => text.slice(0, 18)), ['Another table is s'])
   await shows(card(page, 'Storage account').locator('.statements'), /would delete the other table's files/)
   assert.equal(await page.locator('.statements pre').count(), 0)
   await page.getByRole('slider').press('End')
@@ -39,7 +39,7 @@ test('the storage account warns of another table, withholds its statements, and 
 }))
 
 test('the storage account says when its metadata version is a guess', () =>
-  inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage account'), /The metadata version is a guess/)))
+  inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage account'), /The current metadata version was guessed/)))
 
 test('statements follow the typed names and the chosen engine', () => inView('odd names', 'Health', async page => {
   await fillForm(page, { 'Catalog in statements': 'my-lake', 'Table': "a.b.`it's`" }, null)

@@ -113,10 +113,13 @@ fn the_audit_lists_each_flaw_with_both_figures() {
         .filter(|row| row[1] != "passed");
     assert_eq!(
         Vec::from_iter(failed.map(|row| row[0].clone())),
-        ["Bounds against footers"]
+        ["Recorded column bounds"]
     );
     let flaws = join_columns(&audit.card("Flaws").grid(), &["What", "Recorded", "Found"]);
-    assert_eq!(flaws, ["A value of id lies beyond its upper bound 4 5"]);
+    assert_eq!(
+        flaws,
+        ["A value of id is outside the recorded upper bound 4 5"]
+    );
 }
 
 fn statements_for_odd_names(catalog: &str) -> Statements {

@@ -333,10 +333,13 @@ fn read_csv_and_an_import_take_the_same_settings_and_infer_the_same_types() {
     for (call, reason) in [
         (
             "'s3://lake/in/part.dat'",
-            "If it is CSV, query it as read_csv",
+            "If the file is CSV, query it as read_csv",
         ),
         ("read_csv(t)", "this is an Iceberg table"),
-        ("read_csv('s3://lake/in/a.jsonl')", "it is not CSV"),
+        (
+            "read_csv('s3://lake/in/a.jsonl')",
+            "is not that of a CSV file",
+        ),
         (
             "read_csv('s3://lake/in/rows.csv', false)",
             "Write it as read_csv",

@@ -98,7 +98,7 @@ fn an_updated_row_is_never_called_deleted() {
         );
         assert_matches(
             trace(&table, "order_id = 1", None).notes.concat(),
-            "by the same order_id, customer_id",
+            "are matched on order_id, customer_id",
         );
         assert_eq!(
             trace(&table, "order_id = 1", Some("order_id")).notes,

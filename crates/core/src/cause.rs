@@ -75,9 +75,9 @@ impl Cause {
         match self {
             Self::NotFound => "Not found",
             Self::Denied => "Access denied",
-            Self::Unreachable => "No answer",
+            Self::Unreachable => "No response",
             Self::Cors => "Blocked by CORS",
-            Self::HiddenHeader => "A header is hidden",
+            Self::HiddenHeader => "Header not exposed by CORS",
             Self::MixedContent => "Mixed content",
             Self::LocalNetwork => "Local network blocked",
             Self::Certificate => "No secure connection",
@@ -91,18 +91,18 @@ impl Cause {
             Self::KeysExpired => "Keys or token expired",
             Self::Archived => "Archived",
             Self::KmsDenied => "Cannot be decrypted",
-            Self::NotCovered => "Not covered",
+            Self::NotCovered => "Not available",
             Self::OtherHost => "On another host",
-            Self::Unavailable => "The server failed",
+            Self::Unavailable => "Server error",
             Self::NotListable => "Cannot list the folder",
-            Self::Truncated => "Cut short",
+            Self::Truncated => "Truncated",
             Self::Corrupt => "Corrupt",
             Self::Unsupported => "Not supported",
             Self::TooLarge => "Too large",
-            Self::BadInput => "Check the input",
+            Self::BadInput => "Invalid input",
             Self::Cancelled => "Cancelled",
             Self::Crashed => "A worker stopped",
-            Self::Conflict => "Another writer came first",
+            Self::Conflict => "Write conflict",
             Self::Refused => "Refused",
         }
     }
@@ -111,12 +111,17 @@ impl Cause {
     pub(crate) fn usual_remedy(self) -> &'static str {
         match self {
             Self::NotFound => {
-                "Check the path. If it is right, the file was deleted or not copied with the table."
+                "Check the path. If the path is right, the file was deleted or was not copied with \
+                 the table."
             }
-            Self::Denied => "Check that the keys are right and may read this path.",
-            Self::Unreachable => "Check the host name and the port, and any VPN that it needs.",
-            Self::Cors => "Have the server allow this page's origin.",
-            Self::HiddenHeader => "Add it to the headers that the store's CORS rule exposes.",
+            Self::Denied => "Check that the keys are correct and are allowed to read this path.",
+            Self::Unreachable => {
+                "Check the host name and the port, and whether the host needs a VPN."
+            }
+            Self::Cors => "Allow this page's origin in the server's CORS settings.",
+            Self::HiddenHeader => {
+                "Add the header to the exposed headers in the object store's CORS rule."
+            }
             Self::MixedContent => {
                 "Use the server's https:// address, or serve this site over HTTP inside its \
                  network."
@@ -126,44 +131,49 @@ impl Cause {
                  settings."
             }
             Self::Certificate => {
-                "Open the address in a new tab to see what the browser says of its certificate. \
-                 If the server has no TLS, start the address with http://."
+                "Open the address in a new tab to see what the browser says about the server's \
+                 certificate. If the server has no TLS, start the address with http://."
             }
             Self::WrongService => {
-                "Give the S3 API's address. MinIO's is on port 9000, and its console on 9001."
+                "Enter the address of the S3 API. MinIO serves the API on port 9000, and its \
+                 console on 9001."
             }
             Self::WrongKey => "Check the key and the endpoint.",
-            Self::WrongRegion => "Give the bucket's own region.",
+            Self::WrongRegion => "Enter the region that the bucket is in.",
             Self::NoBucket => "Check the bucket's name and the endpoint.",
-            Self::NoListPermission => "Allow s3:ListBucket, or give the path of a metadata file.",
+            Self::NoListPermission => "Allow s3:ListBucket, or enter the path of a metadata file.",
             Self::ClockSkew => {
-                "Set this computer's clock, or have the store's CORS rule expose Date."
+                "Correct this computer's clock, or expose the Date header in the object store's \
+                 CORS rule."
             }
-            Self::Expired => "Ask for a new one.",
+            Self::Expired => "Ask for a new link or bundle.",
             Self::KeysExpired => "Get new temporary keys.",
             Self::Archived => "Restore the object from its archive storage class, and try again.",
             Self::KmsDenied => {
-                "Allow these keys kms:Decrypt on the object's KMS key, and check that it is \
-                 enabled."
+                "Allow these keys kms:Decrypt on the object's KMS key, and check that the KMS key \
+                 is enabled."
             }
-            Self::NotCovered => "Open the table with keys, or ask for a bundle that covers it.",
+            Self::NotCovered => {
+                "Open the table with keys, or ask for a bundle that includes what you need."
+            }
             Self::OtherHost => {
-                "Open the table again and allow that host, or add a prefix map to this store."
+                "Open the table again and allow that host, or add a prefix map to this object \
+                 store."
             }
             Self::Unavailable => "Try again in a moment.",
-            Self::NotListable => "Give the path of a metadata file instead of the folder.",
+            Self::NotListable => "Enter the path of a metadata file instead of the folder.",
             Self::Truncated | Self::Corrupt => {
                 "Restore the file from a backup or an earlier object version."
             }
-            Self::Unsupported => "Read it with an engine that has this feature.",
-            Self::TooLarge => "Read it with a native engine such as Spark or Trino.",
-            Self::BadInput => "Correct it and try again.",
-            Self::Cancelled => "Start it again to get the whole answer.",
+            Self::Unsupported => "Use an engine that supports this feature.",
+            Self::TooLarge => "Use an engine such as Spark or Trino instead.",
+            Self::BadInput => "Correct the input and try again.",
+            Self::Cancelled => "Run it again to get the complete result.",
             Self::Crashed => {
-                "Try again. If it happens again, the file is damaged or too large for a tab."
+                "Try again. If it happens again, the file is damaged or too large for the browser."
             }
             Self::Conflict => "Preview the change again.",
-            Self::Refused => "Use an engine for this.",
+            Self::Refused => "Use an engine such as Spark or Trino for this.",
         }
     }
 }

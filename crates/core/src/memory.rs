@@ -125,7 +125,9 @@ impl Storage for MemoryStorage {
 
     async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
         if self.refuses_listing {
-            return Err(Problem::new(Cause::NotListable, "this store cannot list").in_file(folder));
+            return Err(
+                Problem::new(Cause::NotListable, "this storage cannot list files").in_file(folder),
+            );
         }
         let state = self.state();
         let files = state.files.iter().filter_map(|(location, file)| {

@@ -77,7 +77,7 @@ pub fn parse_dotted_name(text: &str) -> Result<Vec<String>> {
 
         if level.is_empty() {
             return Err(Problem::bad_input("a part of the name is empty")
-                .with_remedy("Write it as namespace.table."));
+                .with_remedy("Write the name as namespace.table."));
         }
         name.push(level);
     }

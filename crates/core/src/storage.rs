@@ -55,7 +55,7 @@ impl Problem {
     pub fn size_hidden(file: &str) -> Self {
         Self::new(
             Cause::HiddenHeader,
-            "the server does not reveal Content-Range, and so the file's size",
+            "the server does not expose Content-Range, so the file's size is unknown",
         )
         .in_file(file)
     }

@@ -201,7 +201,7 @@ impl DdlParser {
             .find(|field| !names.insert(field.name.to_lowercase()))
         {
             Some(duplicate) => Err(Problem::bad_input(format!(
-                "two columns are called {}, in some letter case",
+                "two columns are called {}, ignoring case",
                 duplicate.name
             ))),
             None => Ok(fields),
@@ -214,7 +214,7 @@ impl DdlParser {
         let required = self.take_keywords(&[Keyword::NOT, Keyword::NULL]);
         if required && field.field_type == PrimitiveType::Unknown.into() {
             return Err(Problem::bad_input(
-                "a column of type unknown holds only nulls",
+                "a column of type unknown contains only nulls",
             ));
         }
         Ok(NestedField { required, ..field })
@@ -461,7 +461,7 @@ fn sort_term(item: TokenCursor) -> Result<SortTerm> {
         }),
         _ => Err(
             Problem::bad_input(format!("{} is not a sort key", item.text()))
-                .with_remedy("Write them as region, ts desc nulls last."),
+                .with_remedy("Write the sort keys as region, ts desc nulls last."),
         ),
     }
 }
@@ -469,5 +469,5 @@ fn sort_term(item: TokenCursor) -> Result<SortTerm> {
 /// Makes the error for a table or a struct with no columns.
 pub fn no_columns_problem() -> Problem {
     Problem::bad_input("no column was given")
-        .with_remedy("Write them as id long not null, name string.")
+        .with_remedy("Write the columns as id long not null, name string.")
 }

@@ -21,7 +21,7 @@ pub fn normalized_condition(sql: &str) -> Result<String> {
     cursor.take("where");
     if cursor.is_empty() {
         return Err(Problem::bad_input("the condition is missing")
-            .with_remedy("Fill it in, or write true for every row."));
+            .with_remedy("Enter a condition, or true for every row."));
     }
     Ok(cursor.text())
 }
@@ -165,8 +165,8 @@ pub fn parse_column_list(text: &str) -> Result<Vec<String>> {
             "{} is not the name of a top-level column",
             shorten(&typed, 60)
         );
-        let remedy =
-            "Put commas between names, and double quotes around one that holds a space or a dot.";
+        let remedy = "Put commas between names, and double quotes around a name that contains a \
+            space or a dot.";
         Err(Problem::bad_input(detail).with_remedy(remedy))
     };
     TokenCursor(&all).items().into_iter().map(name).collect()

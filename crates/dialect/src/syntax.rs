@@ -75,7 +75,7 @@ pub(crate) fn is_curly_quote(token: &Token) -> bool {
 pub(crate) fn reason(error: ParserError) -> String {
     match error {
         ParserError::TokenizerError(reason) | ParserError::ParserError(reason) => reason,
-        ParserError::RecursionLimitExceeded => "it is nested too deeply".to_owned(),
+        ParserError::RecursionLimitExceeded => "the SQL is nested too deeply".to_owned(),
     }
 }
 

@@ -23,19 +23,19 @@ pub(crate) fn tokens(text: &str) -> Result<Vec<Token>> {
 
     if all.contains(&Token::SemiColon) {
         return Err(Problem::bad_input("there is more than one statement")
-            .with_remedy("Run one at a time."));
+            .with_remedy("Run one statement at a time."));
     }
     if all.iter().any(syntax::is_curly_quote) {
-        return Err(
-            Problem::bad_input("it has a curly quote, as word processors make")
-                .with_remedy("Type a straight one: ' for text, \" for a name."),
-        );
+        return Err(Problem::bad_input(
+            "the SQL has a curly quote, such as word processors insert",
+        )
+        .with_remedy("Type a straight quote: ' for text, \" for a name."));
     }
     let final_depth = all.iter().try_fold(0_u32, |depth, token| {
         depth.checked_add_signed(nesting(token))
     });
     if final_depth != Some(0) {
-        return Err(Problem::bad_input("its brackets do not pair up"));
+        return Err(Problem::bad_input("the brackets are not balanced"));
     }
     Ok(all)
 }

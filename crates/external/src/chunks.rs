@@ -259,9 +259,12 @@ impl OpenTextFile {
         let unpacked;
         let bytes: &[u8] = if location.to_ascii_lowercase().ends_with(".gz") {
             unpacked = self.gunzip(block).map_err(|error| {
-                Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})"))
-                    .caused_by(error)
-                    .in_file(location)
+                Problem::new(
+                    Cause::Corrupt,
+                    format!("the file is not complete, valid gzip ({error})"),
+                )
+                .caused_by(error)
+                .in_file(location)
             })?;
             &unpacked
         } else {
@@ -283,9 +286,9 @@ impl OpenTextFile {
         let encoding = self.decoder.encoding().name();
         let line = self.lines_before + line_ends(&self.pending).count() + 1;
         Err(
-            Problem::bad_input(format!("it is not {encoding} text, from line {line}"))
+            Problem::bad_input(format!("the file is not {encoding} text, from line {line}"))
                 .in_file(location)
-                .with_remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\"."),
+                .with_remedy("Save the file again as UTF-8. In Excel, that is \"CSV UTF-8\"."),
         )
     }
 
@@ -363,6 +366,6 @@ impl OpenTextFile {
         Problem::bad_input(format!(
             "the row or array that starts near line {line} is over {limit} MiB"
         ))
-        .with_remedy("Close its quote, or give one JSON object on each line.")
+        .with_remedy("Close the open quote, or put one JSON object on each line.")
     }
 }

@@ -69,11 +69,11 @@ pub(crate) fn widen_declared(known: &mut NestedField, other: Type) -> Result<()>
     }
     if !holds(&other, &known.field_type) {
         let detail = format!(
-            "its column {} is of type {other}, but of type {} in an earlier file",
+            "the file's column {} is of type {other}, but of type {} in an earlier file",
             known.name, known.field_type
         );
         return Err(
-            Problem::bad_input(detail).with_remedy("Take the files of each type by themselves.")
+            Problem::bad_input(detail).with_remedy("Read the files of each type separately.")
         );
     }
     known.field_type = other;

@@ -123,7 +123,7 @@ impl ColumnConverter<'_> {
         {
             let has_parent = |row: usize| parent_nulls.is_none_or(|parent| parent.is_valid(row));
             if let Some(row) = (0..rows).find(|row| has_parent(*row) && nulls.is_null(*row)) {
-                return Err(self.failure(row, "it is null, but the column is required"));
+                return Err(self.failure(row, "the value is null, but the column is required"));
             }
         }
 
@@ -171,7 +171,7 @@ impl ColumnConverter<'_> {
         for (row, bounds) in offsets.windows(2).enumerate() {
             let row_hashes = &hashes[bounds[0] as usize..bounds[1] as usize];
             if HashSet::<_>::from_iter(row_hashes).len() < row_hashes.len() {
-                return Err(self.failure(row, "it has one key twice"));
+                return Err(self.failure(row, "the map has a duplicate key"));
             }
         }
         Ok(())

@@ -125,7 +125,7 @@ fn suggest_read_csv(problem: Problem) -> Problem {
         return problem;
     }
     let remedy = format!(
-        "{} If it is CSV, query it as read_csv('file').",
+        "{} If the file is CSV, query it as read_csv('file').",
         problem.remedy
     );
     problem.with_remedy(remedy)

@@ -57,9 +57,11 @@ pub(crate) async fn list_csv_files(
     let fallback = |name: &str| (!has_orc_extension(name)).then_some(FileType::Csv);
     let listing = list_files_of_one_type(storage, location, FileType::Csv, fallback).await?;
     if listing.file_type != FileType::Csv {
-        return Err(Problem::bad_input("by its extension it is not CSV")
-            .in_file(location)
-            .with_remedy("Name it without read_csv and the CSV settings."));
+        return Err(
+            Problem::bad_input("the file extension is not that of a CSV file")
+                .in_file(location)
+                .with_remedy("Query the file without read_csv and the CSV settings."),
+        );
     }
     Ok(listing.files)
 }
@@ -109,7 +111,8 @@ fn select_data_files(
 ) -> Result<FileListing> {
     for (marker, format) in TABLE_MARKERS {
         if listed.iter().any(|file| file.name.contains(marker)) {
-            let detail = format!("it holds {format} table, whose files are not all live");
+            let detail =
+                format!("the folder contains {format} table, whose files are not all live");
             return Err(Problem::bad_input(detail)
                 .with_remedy("Name a table's own folder, or a folder of plain files."));
         }
@@ -122,7 +125,7 @@ fn select_data_files(
     let type_of = |name: &str| FileType::from_location(name).or_else(|| fallback(name));
     let Some(file_type) = listed.iter().find_map(|file| type_of(&file.name)) else {
         return Err(
-            Problem::bad_input("it holds no CSV, JSON Lines or Parquet file")
+            Problem::bad_input("the folder contains no CSV, JSON Lines or Parquet file")
                 .with_remedy("Check the path."),
         );
     };
@@ -131,7 +134,10 @@ fn select_data_files(
     let has_other_type =
         |name: &str| type_of(name) != Some(file_type) || (FileType::is_txt(name) && !are_all_txt);
     if let Some(other) = listed.iter().find(|file| has_other_type(&file.name)) {
-        let detail = format!("{} is not of the same type as its other files", other.name);
+        let detail = format!(
+            "{} is not of the same type as the folder's other files",
+            other.name
+        );
         return Err(
             Problem::bad_input(detail).with_remedy("Name one file, or a folder of one type.")
         );

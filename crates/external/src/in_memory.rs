@@ -128,5 +128,5 @@ fn too_large() -> Problem {
         MAX_TEXT_BYTES >> 20
     );
     Problem::new(Cause::TooLarge, detail)
-        .with_remedy("Name fewer files, or convert them to Parquet.")
+        .with_remedy("Name fewer files, or convert the files to Parquet.")
 }

@@ -25,7 +25,7 @@ use crate::text_part::TextPart;
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;
 
-const ONE_OBJECT_PER_LINE: &str = "Give one JSON object on each line.";
+const ONE_OBJECT_PER_LINE: &str = "Put one JSON object on each line.";
 
 // A value's first byte tells its kind.
 const OBJECT: &[u8] = b"{";
@@ -59,7 +59,7 @@ pub(crate) fn read_json_columns(part: &TextPart, wanted: &[NestedField]) -> Resu
     for value in serde_json::Deserializer::from_str(part.text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| {
             let reason = with_line_in_file(&error, part.lines_before);
-            refuse(format!("it is not valid JSON ({reason})"))
+            refuse(format!("the file is not valid JSON ({reason})"))
         })?;
         if starts_with_any(value, ARRAY) {
             rows.extend(array_elements(Some(value)));
@@ -71,7 +71,7 @@ pub(crate) fn read_json_columns(part: &TextPart, wanted: &[NestedField]) -> Resu
     let is_object = |row: &JsonCell| row.is_some_and(|value| starts_with_any(value, OBJECT));
     if let Some(index) = rows.iter().position(|row| !is_object(row)) {
         let row_number = part.rows_before + index + 1;
-        return Err(refuse(format!("its row {row_number} is not a JSON object")));
+        return Err(refuse(format!("row {row_number} is not a JSON object")));
     }
 
     let mut builder = JsonColumnBuilder { cell_count: 0 };
@@ -90,7 +90,7 @@ fn with_line_in_file(error: &serde_json::Error, lines_before: usize) -> String {
 
 /// Reports text in which no row has any column.
 pub(crate) fn no_columns() -> Problem {
-    Problem::bad_input("it has no columns").with_remedy(ONE_OBJECT_PER_LINE)
+    Problem::bad_input("the file has no columns").with_remedy(ONE_OBJECT_PER_LINE)
 }
 
 /// Returns the length of `text` without a last value that goes on. A fault is left in, so that
@@ -364,7 +364,7 @@ fn text_column(name: &str, cells: &[JsonCell]) -> Result<InferredColumn> {
         serde_json::from_str(json).map_err(|error| {
             let start = json.get(..json.floor_char_boundary(60)).unwrap_or_default();
             let detail =
-                format!("in the column {name}, the string {start} holds half of a character");
+                format!("in the column {name}, the string {start} contains half of a character");
             Problem::bad_input(detail)
                 .with_remedy("Remove the lone \\ud… escape.")
                 .caused_by(error)

@@ -17,11 +17,11 @@ const MAX_CELLS: u64 = MAX_TEXT_BYTES / 4;
 pub(crate) fn check_size(columns: usize, rows: usize) -> Result<()> {
     if columns > MAX_COLUMNS || columns as u64 * rows as u64 > MAX_CELLS {
         let detail = format!(
-            "it is past the limit of {MAX_COLUMNS} columns or {} million cells",
+            "the data exceeds the limit of {MAX_COLUMNS} columns or {} million cells",
             MAX_CELLS / 1_000_000
         );
         return Err(Problem::new(Cause::TooLarge, detail)
-            .with_remedy("Keep fewer columns, or convert it to Parquet."));
+            .with_remedy("Keep fewer columns, or convert the file to Parquet."));
     }
     Ok(())
 }

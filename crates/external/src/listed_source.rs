@@ -104,8 +104,8 @@ impl ListedSource {
         let is_folder = self.files[0].location != self.location;
         if is_folder && let Some(owner) = owner {
             let detail = format!(
-                "it is a data folder of the Iceberg table at {owner}, so it may hold rows that \
-                 were deleted, or that are there twice"
+                "this is a data folder of the Iceberg table at {owner}, so it may contain deleted \
+                 or duplicate rows"
             );
             return Err(Problem::new(Cause::Refused, detail)
                 .in_file(&self.location)
@@ -119,8 +119,8 @@ impl ListedSource {
         }
         if let Some(owner) = owner {
             table.notes.push(format!(
-                "This file is of the Iceberg table at {owner}, whose delete files are not applied \
-                 to it."
+                "This file belongs to the Iceberg table at {owner}, whose delete files are not \
+                 applied to it."
             ));
         }
         Ok(table)
@@ -133,8 +133,8 @@ impl ListedSource {
             return Ok(());
         };
         let detail = format!(
-            "it lies in the folder of the Iceberg table at {owner}, whose clean-up would delete \
-             its files"
+            "the source is inside the folder of the Iceberg table at {owner}, whose orphan file \
+             removal would delete the source files"
         );
         Err(Problem::new(Cause::Refused, detail)
             .in_file(&self.location)
@@ -181,7 +181,10 @@ impl ListedSource {
 
     fn check_file_count(&self) -> Result<()> {
         if self.files.len() > MAX_FILES {
-            let detail = format!("it has more than {} thousand files", MAX_FILES / 1000);
+            let detail = format!(
+                "the folder has more than {} thousand files",
+                MAX_FILES / 1000
+            );
             return Err(Problem::new(Cause::TooLarge, detail).in_file(&self.location));
         }
         Ok(())

@@ -41,16 +41,16 @@ impl ListedSource {
         let refuse = |reason: &str| Ok(Err(reason.to_owned()));
         let mut folders = self.files.iter().flat_map(|file| file.folders.split('/'));
         if folders.any(|folder| !folder.is_empty() && !folder.contains('=')) {
-            return refuse("it would pass over the folders that are not named key=value");
+            return refuse("it would skip the folders that are not named key=value");
         }
         let mut names = self.files.iter().map(|file| file_name(&file.location));
         if names.any(|name| name.starts_with(['_', '.'])) {
-            return refuse("it would pass over a file whose name begins with _ or a dot");
+            return refuse("it would skip a file whose name begins with _ or a dot");
         }
 
         let mut outline = match self.file_type() {
             FileType::JsonLines => {
-                return refuse("it would drop any member of the JSON that the table lacks");
+                return refuse("it would drop any JSON field that is not in the table");
             }
             FileType::Csv => {
                 let first_rows = read_first_rows(&*storage, &self.text_files()).await?;
@@ -74,7 +74,7 @@ impl ListedSource {
                 .iter()
                 .any(|column| column.name.eq_ignore_ascii_case(&key.name))
             {
-                return refuse("it would read a folder's key in place of the column of that name");
+                return refuse("it would read a folder's key instead of the column of that name");
             }
             outline
                 .partition_fields

@@ -40,7 +40,7 @@ pub(crate) fn partition_keys(
     for (file, pairs) in files.iter().zip(&pairs_per_file) {
         if !pairs.iter().map(|(key, _)| key).eq(names()) {
             let detail = format!(
-                "its key=value folders are not those of {}",
+                "the file's key=value folders differ from those of {}",
                 files[0].location
             );
             return Err(Problem::bad_input(detail)

@@ -49,7 +49,7 @@ pub(crate) fn check_given_types(given: &[NestedField], fields: &[NestedField]) -
         };
         if found.to_string() != field_type.to_string() {
             let detail = format!("the folder key {name} is read as {found}");
-            return Err(Problem::bad_input(detail).with_remedy("Cast it in the query."));
+            return Err(Problem::bad_input(detail).with_remedy("Cast the column in the query."));
         }
     }
     Ok(())

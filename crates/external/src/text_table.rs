@@ -221,5 +221,6 @@ impl TextTable {
 }
 
 fn changed_since_inference() -> Problem {
-    Problem::bad_input("it has changed since the preview").with_remedy("Preview the change again.")
+    Problem::bad_input("the file has changed since the preview")
+        .with_remedy("Preview the change again.")
 }

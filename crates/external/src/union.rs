@@ -80,7 +80,7 @@ mod tests {
         let problem = unite(&mut declared, second, widen_declared).unwrap_err();
         assert_eq!(
             problem.detail,
-            "its column id is of type boolean, but of type long in an earlier file"
+            "the file's column id is of type boolean, but of type long in an earlier file"
         );
     }
 }

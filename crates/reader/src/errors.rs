@@ -25,12 +25,12 @@ pub fn format_problem(file: &str, error: icesonde_spec::Error) -> Problem {
 /// read null.
 pub fn unmapped_column_problem(column: &str) -> Problem {
     let detail = format!(
-        "it stores the column {column}, which the table's name mapping does not reach, so a \
-         rewrite would lose its values"
+        "the file stores the column {column}, which the table's name mapping does not include, so \
+         a rewrite would lose its values"
     );
     Problem::new(Cause::Refused, detail).with_remedy(format!(
         "In the property {}, add that exact name to its column's names, or list it with no \
-         field-id to do without it.",
+         field-id to discard the column.",
         name_mapping::PROPERTY
     ))
 }
@@ -49,7 +49,7 @@ pub(crate) fn undecodable(subject: &str, error: impl Error + Send + Sync + 'stat
         .iter()
         .any(|words| reason.contains(words));
     if is_not_utf8 {
-        let detail = format!("{subject} holds a string that is not UTF-8");
+        let detail = format!("{subject} contains a string that is not UTF-8");
         return Problem::new(Cause::Unsupported, detail)
             .with_remedy(
                 "Select the other columns, or write the file again with that column as binary.",
@@ -63,7 +63,7 @@ pub(crate) fn undecodable(subject: &str, error: impl Error + Send + Sync + 'stat
 pub(crate) fn malformed(subject: &str, reason: &str) -> Problem {
     Problem::new(
         Cause::Corrupt,
-        format!("{subject} does not decode ({reason})"),
+        format!("{subject} cannot be decoded ({reason})"),
     )
 }
 

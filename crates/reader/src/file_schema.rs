@@ -88,7 +88,7 @@ impl FileField {
             FieldIds::Stored(_) if has_ids => &[],
             FieldIds::Stored(Err(problem)) => return Err(problem.clone()),
             FieldIds::Stored(Ok(None)) => {
-                let detail = "it has no field ids, and the table has no name mapping";
+                let detail = "the file has no field ids, and the table has no name mapping";
                 return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
                     "Set the table property schema.name-mapping.default. Without it, engines \
                      disagree on which column is which.",

@@ -20,11 +20,12 @@ pub(crate) fn check_depth(child_counts: &[usize]) -> Result<()> {
         open_levels.push(*child_count);
 
         if *child_count >= child_counts.len() - index {
-            let detail = "its schema claims more fields than it has";
+            let detail = "the file's schema claims more fields than it has";
             return Err(Problem::new(Cause::Corrupt, detail));
         }
         if open_levels.len() > MAX_LEVELS {
-            let detail = format!("its schema is nested past the limit of {MAX_LEVELS} levels");
+            let detail =
+                format!("the file's schema is nested past the limit of {MAX_LEVELS} levels");
             return Err(Problem::new(Cause::TooLarge, detail));
         }
     }

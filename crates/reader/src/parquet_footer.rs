@@ -71,7 +71,7 @@ impl ParquetFooter {
         row_group: usize,
     ) -> Result<ParquetMetaData> {
         let corrupt = |error: ParquetError| {
-            undecodable("its Parquet page index", error).in_file(&self.location)
+            undecodable("the file's Parquet page index", error).in_file(&self.location)
         };
         let group = self.metadata.row_groups().get(row_group).cloned();
         let unindexed = ParquetMetaDataBuilder::new(self.metadata.file_metadata().clone())
@@ -101,11 +101,11 @@ impl ParquetFooter {
 /// [`FOOTER_SIZE`]. An encrypted footer is an error.
 pub(crate) fn footer_length(last_bytes: &[u8]) -> Result<u64> {
     let tail = FooterTail::try_from(&last_bytes[last_bytes.len().saturating_sub(FOOTER_SIZE)..])
-        .map_err(|error| undecodable("its Parquet footer", error))?;
+        .map_err(|error| undecodable("the file's Parquet footer", error))?;
     if tail.is_encrypted_footer() {
         return Err(Problem::new(
             Cause::Unsupported,
-            "its Parquet footer is encrypted",
+            "the file's Parquet footer is encrypted",
         ));
     }
     Ok(tail.metadata_length() as u64)
@@ -120,8 +120,12 @@ pub(crate) struct DecodedParquetFooter {
 /// Decodes a footer. If the `parquet` crate refuses it, it is tried again without other writers'
 /// own fields, and then with its harmless faults repaired. An error is that of the first try.
 pub(crate) fn decode_footer(encoded: &[u8]) -> Result<DecodedParquetFooter> {
-    let checked = thrift::check_footer(encoded)
-        .ok_or_else(|| malformed("its Parquet footer", "its lengths do not fit it"))?;
+    let checked = thrift::check_footer(encoded).ok_or_else(|| {
+        malformed(
+            "the file's Parquet footer",
+            "its recorded lengths do not fit the footer",
+        )
+    })?;
     nesting::check_depth(&checked.child_counts)?;
 
     let decode = ParquetMetaDataReader::decode_metadata;
@@ -131,7 +135,9 @@ pub(crate) fn decode_footer(encoded: &[u8]) -> Result<DecodedParquetFooter> {
     let metadata = match decoded {
         Ok(metadata) if has_unknown_type(&metadata) => decode_repaired().unwrap_or(metadata),
         Ok(metadata) => metadata,
-        Err(error) => decode_repaired().ok_or_else(|| undecodable("its Parquet footer", error))?,
+        Err(error) => {
+            decode_repaired().ok_or_else(|| undecodable("the file's Parquet footer", error))?
+        }
     };
     Ok(DecodedParquetFooter {
         metadata,

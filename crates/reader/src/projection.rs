@@ -201,7 +201,7 @@ fn build_siblings(
             }
             ColumnSource::Stored { index, children } => {
                 let Some(array) = stored.get(*index) else {
-                    let detail = format!("it has no values for its column {}", field.name);
+                    let detail = format!("the file has no values for its column {}", field.name);
                     return Err(Problem::new(Cause::Corrupt, detail));
                 };
                 let masked = match &is_parent_null {

@@ -74,7 +74,7 @@ pub(crate) fn promote(
             if has_partial_microseconds(array) =>
         {
             let detail = format!(
-                "its column {} has times with nanoseconds, which the type time cannot hold",
+                "the file's column {} has times with nanoseconds, which the type time cannot store",
                 field.name
             );
             return Err(Problem::new(Cause::BadInput, detail)
@@ -98,13 +98,13 @@ pub(crate) fn promote(
     converted.map_err(|error| match error {
         ArrowError::ArithmeticOverflow(_) if wanted.is_temporal() => {
             let detail = format!(
-                "its column {} has a time that is out of the range of {}",
+                "the file's column {} has a time that is out of the range of {}",
                 field.name, field.field_type
             );
             Problem::new(Cause::Unsupported, detail).with_remedy("Select the other columns.")
         }
         _ => {
-            let subject = format!("as {}, its column {}", field.field_type, field.name);
+            let subject = format!("as {}, the file's column {}", field.field_type, field.name);
             undecodable(&subject, error)
         }
     })
@@ -120,7 +120,7 @@ pub(crate) fn type_mismatch(field: &NestedField, stored: &DataType) -> Problem {
         full_name.split('(').next().unwrap_or_default()
     };
     let detail = format!(
-        "it stores {} as {stored}, which cannot be read as {}",
+        "the file stores {} as {stored}, which cannot be read as {}",
         field.name, field.field_type
     );
     Problem::new(Cause::Corrupt, detail)

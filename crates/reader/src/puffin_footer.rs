@@ -38,7 +38,9 @@ impl PuffinFooter {
         )
         .await?;
         let Some(tail) = PuffinTail::read(&bytes) else {
-            return Err(Problem::new(Cause::Corrupt, "it has no Puffin footer").in_file(location));
+            return Err(
+                Problem::new(Cause::Corrupt, "the file has no Puffin footer").in_file(location),
+            );
         };
 
         let payload_end = file_size - FRAMING.tail_length;

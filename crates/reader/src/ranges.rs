@@ -55,7 +55,7 @@ impl RangedFile {
     pub(crate) async fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let is_invalid = |range: &Range<u64>| range.start > range.end || range.end > self.size;
         if ranges.iter().any(is_invalid) {
-            let detail = "its footer points to bytes that it does not have";
+            let detail = "the footer points to bytes outside the file";
             return Err(Problem::new(Cause::Corrupt, detail));
         }
 

@@ -39,16 +39,20 @@ impl Framing {
         } else if start.starts_with(ENCRYPTED_MAGIC) {
             Problem::new(Cause::Unsupported, "the file is encrypted")
         } else if !self.magics.iter().any(|magic| start.starts_with(magic)) {
-            Problem::new(Cause::Corrupt, format!("it is not {article} {name} file"))
+            Problem::new(
+                Cause::Corrupt,
+                format!("the file is not {article} {name} file"),
+            )
         } else if let Some(recorded) = recorded_size
             && size < recorded
         {
-            let detail =
-                format!("it has {size} of its {recorded} recorded bytes, and no {name} footer");
+            let detail = format!(
+                "the file has {size} of its {recorded} recorded bytes, and no {name} footer"
+            );
             Problem::new(Cause::Truncated, detail)
         } else {
             let detail =
-                format!("it starts as {article} {name} file, but does not end with a footer");
+                format!("the file starts as {article} {name} file, but does not end with a footer");
             Problem::new(Cause::Truncated, detail)
         }
     }
@@ -112,7 +116,7 @@ pub(crate) async fn read_tail(
 /// it is an error if the range is empty, starts before the file does, or is past the limit.
 pub(crate) fn footer_range(end: u64, length: u64) -> Result<Range<u64>> {
     if length == 0 || length > end {
-        let detail = format!("its footer claims an impossible {length} bytes");
+        let detail = format!("the file's footer claims an impossible {length} bytes");
         return Err(Problem::new(Cause::Corrupt, detail));
     }
     check_footer_length(length)?;
@@ -134,7 +138,7 @@ pub(crate) async fn read_footer_bytes(
 pub(crate) fn check_footer_length(length: u64) -> Result<()> {
     if length > MAX_FOOTER_BYTES {
         let detail = format!(
-            "its footer or page index is past the limit of {} MiB",
+            "the file's footer or page index exceeds the limit of {} MiB",
             MAX_FOOTER_BYTES >> 20
         );
         return Err(Problem::new(Cause::TooLarge, detail));
@@ -161,6 +165,6 @@ pub(crate) async fn read_exactly(
 pub(crate) fn ends_too_early() -> Problem {
     Problem::new(
         Cause::Truncated,
-        "it ends before the bytes that its footer points to",
+        "the file ends before the bytes that its footer points to",
     )
 }

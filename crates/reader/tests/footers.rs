@@ -108,7 +108,11 @@ fn each_damage_names_the_file_and_its_cause() {
             Cause::Corrupt,
             "impossible",
         ),
-        (ending(b"\x20\0\0\0PAR1"), Cause::Corrupt, "does not decode"),
+        (
+            ending(b"\x20\0\0\0PAR1"),
+            Cause::Corrupt,
+            "cannot be decoded",
+        ),
         (ending(b"PARE"), Cause::Unsupported, "encrypted"),
     ];
     for (file, cause, words) in cases {

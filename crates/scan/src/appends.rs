@@ -21,7 +21,7 @@ use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_for;
 
-const USE_CHANGES: &str = "changes() compares any two snapshots that are still kept.";
+const USE_CHANGES: &str = "changes() compares any two snapshots that have not expired.";
 
 /// Plans a read of what was appended after `from`, up to and including `to`, as Iceberg's own
 /// incremental scan does. `None` is the empty table. It fails unless `from` is an ancestor of `to`,
@@ -42,7 +42,7 @@ pub(crate) async fn plan(
         let detail =
             format!("snapshot {from} is not an ancestor of the snapshot that the read ends at");
         return Err(Problem::new(Cause::BadInput, detail)
-            .with_remedy(format!("Give the earlier one first. {USE_CHANGES}")));
+            .with_remedy(format!("Give the earlier snapshot first. {USE_CHANGES}")));
     }
 
     let commits_of = |wanted: Operation| {
@@ -63,8 +63,8 @@ pub(crate) async fn plan(
     let mut notes = Vec::new();
     if skipped > 0 {
         notes.push(format!(
-            "appends() skips {} of another kind, such as overwrite or delete. changes() gives \
-             their rows too.",
+            "appends() skips {} of another kind, such as overwrite or delete. changes() also \
+             returns the rows of such commits.",
             counted(skipped as u64, "commit")
         ));
     }

@@ -171,7 +171,8 @@ impl SnapshotContents {
         let partition = self.files.live.partition(entry_id);
         let spec_id = partitions.get(partition).spec_id;
         let Some(spec) = self.files.table.metadata.partition_spec(spec_id) else {
-            let detail = format!("the table lacks its partition spec, {spec_id}");
+            let detail =
+                format!("the file's partition spec, {spec_id}, is missing from the table metadata");
             return Err(Problem::new(Cause::Corrupt, detail).in_file(self.file(entry_id).path));
         };
 
@@ -199,9 +200,11 @@ impl SnapshotContents {
     /// Fails if a data file is listed twice, as no edit could tell the two apart.
     pub fn check_no_duplicates(&self) -> Result<()> {
         match self.files.first_duplicate_path() {
-            Some(path) => Err(Problem::new(Cause::Corrupt, "the snapshot lists it twice")
-                .in_file(path)
-                .with_remedy("Repair the table, under Change.")),
+            Some(path) => Err(
+                Problem::new(Cause::Corrupt, "the snapshot lists this file twice")
+                    .in_file(path)
+                    .with_remedy("Use Repair the table, under Change."),
+            ),
             None => Ok(()),
         }
     }

@@ -63,7 +63,7 @@ impl DeleteFileCache {
             DeleteScope::Vector { .. } => {
                 let location = files.location(entry_id)?;
                 let blob = vector_range(details).ok_or_else(|| {
-                    invalid_entry(live, entry_id, "does not say where the vector is")
+                    invalid_entry(live, entry_id, "does not say where the deletion vector is")
                 })?;
                 Ok(DeleteSource::DeletionVector { location, blob })
             }

@@ -36,6 +36,6 @@ pub(crate) struct ScanSharing {
 
 /// Makes the error for a relation, a plan or rows that the scanner does not have, or no longer has.
 pub fn rows_lost_problem() -> Problem {
-    Problem::new(Cause::Crashed, "the scanner no longer has these rows")
-        .with_remedy("Run it again.")
+    Problem::new(Cause::Crashed, "these rows are no longer in memory")
+        .with_remedy("Run the query again.")
 }

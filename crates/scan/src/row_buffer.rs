@@ -71,12 +71,13 @@ impl RowBuffer {
         let end = self.row_count() + batch.num_rows();
         if self.bytes > MAX_BYTES || end > MAX_ROWS {
             let detail = format!(
-                "the result is past the limit of {} million rows or {} MiB",
+                "the result exceeds the limit of {} million rows or {} MiB",
                 MAX_ROWS / 1_000_000,
                 MAX_BYTES >> 20
             );
-            return Err(Problem::new(Cause::TooLarge, detail)
-                .with_remedy("Add a LIMIT, select fewer columns, or run it in Spark or Trino."));
+            return Err(Problem::new(Cause::TooLarge, detail).with_remedy(
+                "Add a LIMIT, select fewer columns, or run the query in Spark or Trino.",
+            ));
         }
 
         if batch.num_rows() > 0 || self.batches.is_empty() {

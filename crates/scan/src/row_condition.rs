@@ -43,7 +43,7 @@ pub fn condition_for_row(schema: &Schema, row: &RecordBatch) -> Result<String> {
     match choices.find(|tests| !tests.is_empty()) {
         Some(tests) => Ok(tests.join(" AND ")),
         None => {
-            let detail = "this row has no column of the open table that it could be found by";
+            let detail = "the result has no column of the open table that can identify this row";
             Err(Problem::new(Cause::BadInput, detail)
                 .with_remedy("Select the table's key too, or _file and _pos."))
         }

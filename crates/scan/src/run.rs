@@ -384,7 +384,7 @@ fn bind_filter(
 
 /// A trace has no SQL after it, so it must apply all of its condition itself.
 fn unsupported_trace_condition(unused_parts: &[String]) -> Problem {
-    let detail = format!("a trace cannot apply {}", unused_parts.join("; "));
+    let detail = format!("Trace a row cannot apply {}", unused_parts.join("; "));
     Problem::new(Cause::BadInput, detail)
-        .with_remedy("Compare bare columns with values, such as id = 42.")
+        .with_remedy("Compare columns directly with values, such as id = 42.")
 }

@@ -138,7 +138,7 @@ impl SnapshotFiles {
             FileFormat::Orc => FileEncoding::Orc,
             FileFormat::Avro => FileEncoding::Avro,
             FileFormat::Puffin | FileFormat::Other => {
-                let detail = "its recorded format is not Parquet, ORC or Avro";
+                let detail = "the file's recorded format is not Parquet, ORC or Avro";
                 return Err(Problem::new(Cause::Unsupported, detail).in_file(&location));
             }
         };

@@ -205,7 +205,7 @@ fn check_live_data_file(live: &LiveFiles, path: &str) -> Result<()> {
     }
     Err(Problem::new(
         Cause::NotFound,
-        "it is not a live data file of this snapshot",
+        "the file is not a live data file of this snapshot",
     )
     .in_file(path)
     .with_remedy("Pick a data file in Files."))
@@ -264,8 +264,8 @@ fn max_rows(files: &SnapshotFiles, scan: &Scan) -> Option<u64> {
 fn duplicate_file_note(files: &SnapshotFiles) -> Option<String> {
     let path = files.first_duplicate_path()?;
     Some(format!(
-        "The snapshot lists {} more than once, which the spec forbids. Its rows are read each \
-         time, as engines do.",
+        "The snapshot lists {} more than once, which the spec forbids. The file's rows are read \
+         each time, as engines do.",
         file_name(path)
     ))
 }
@@ -278,8 +278,8 @@ fn name_mapping_note(scan: &Scan) -> Option<String> {
         return None;
     }
     Some(format!(
-        "The table's {} does not fit its schema. In files without field ids, the columns that it \
-         misses are null.",
+        "The table's {} does not match the schema. In files without field ids, the columns that \
+         the mapping omits are read as null.",
         name_mapping::PROPERTY
     ))
 }

@@ -49,8 +49,9 @@ fn named_column(schema: &Schema, name: &str) -> Result<NestedField> {
     found
         .and_then(|column| schema.narrowed_column(column.field.id))
         .ok_or_else(|| {
-            let detail = format!("the key names \"{name}\", which is no column of this snapshot");
-            Problem::new(Cause::BadInput, detail).with_remedy("See Schema for the names.")
+            let detail =
+                format!("the key names \"{name}\", which is not a column of this snapshot");
+            Problem::new(Cause::BadInput, detail).with_remedy("See Schema for the column names.")
         })
 }
 

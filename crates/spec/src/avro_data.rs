@@ -39,7 +39,7 @@ impl<File: AsRef<[u8]>> AvroDataReader<File> {
         let sync = container.sync;
         let next_block = file.as_ref().len() - container.blocks.len();
         let AvroType::Record(schema) = container.schema else {
-            return Err(Error::corrupt("its rows are not records"));
+            return Err(Error::corrupt("the file's rows are not records"));
         };
         Ok(Self {
             file,

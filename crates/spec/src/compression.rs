@@ -58,15 +58,17 @@ pub(crate) fn inflate<'a>(packed: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a 
 }
 
 fn ends_early(codec: &str) -> Error {
-    Error::Truncated(format!("its {codec} data ends early"))
+    Error::Truncated(format!("the file's {codec} data ends early"))
 }
 
 fn out_of_memory(codec: &str) -> Error {
-    Error::TooLarge(format!("its {codec} data does not fit in memory"))
+    Error::TooLarge(format!("the file's {codec} data does not fit in memory"))
 }
 
 fn damaged(codec: &str, error: impl std::fmt::Display) -> Error {
-    Error::corrupt(format!("its {codec} data does not unpack ({error})"))
+    Error::corrupt(format!(
+        "the file's {codec} data cannot be decompressed ({error})"
+    ))
 }
 
 /// Replaces the content of `out` with all that `decoder` yields. An error names `codec`.
@@ -87,7 +89,7 @@ pub(crate) fn unpack(codec: &str, decoder: impl Read, out: &mut Vec<u8>) -> Resu
 pub(crate) fn check_unpacked_size(size: usize) -> Result<()> {
     if size > MAX_UNPACKED_BYTES {
         return Err(Error::TooLarge(format!(
-            "it unpacks to more than the limit of {} MiB",
+            "the file decompresses to more than the limit of {} MiB",
             MAX_UNPACKED_BYTES >> 20
         )));
     }

@@ -170,7 +170,7 @@ impl<T> DeleteIndex<T> {
                 equalities,
             }),
             count => Err(Error::corrupt(format!(
-                "it has {count} deletion vectors, and may have only one"
+                "the data file has {count} deletion vectors, and may have only one"
             ))),
         }
     }

@@ -16,7 +16,7 @@ pub(crate) fn check_size(text: &[u8]) -> Result<()> {
         .count();
     if values > MAX_VALUES {
         return Err(Error::TooLarge(format!(
-            "its JSON is past the limit of {} million values",
+            "the JSON exceeds the limit of {} million values",
             MAX_VALUES / 1_000_000
         )));
     }
@@ -27,5 +27,5 @@ pub(crate) fn check_size(text: &[u8]) -> Result<()> {
 /// words.
 pub(crate) fn too_deep(error: &serde_json::Error) -> Option<Error> {
     let is_deep = error.to_string().starts_with("recursion limit exceeded");
-    is_deep.then(|| Error::TooLarge("its JSON is nested past the limit of 128 levels".into()))
+    is_deep.then(|| Error::TooLarge("the JSON is nested past the limit of 128 levels".into()))
 }

@@ -78,7 +78,7 @@ impl Manifest {
         let entry_fields = container.schema.fields();
         let steps = plan_steps(entry_fields, metrics_for);
         let data_file_type = find_field_type(entry_fields, DATA_FILE)
-            .ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
+            .ok_or_else(|| Error::corrupt("the file is Avro, but is not a manifest"))?;
         let partition_type = find_field_type(data_file_type.fields(), PARTITION);
         let partition_fields = partition_type.map_or(&[][..], AvroType::fields);
 
@@ -386,7 +386,7 @@ impl Manifest {
 
         self.paths.push_str(path);
         let path_end = u32::try_from(self.paths.len())
-            .map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?;
+            .map_err(|_| Error::TooLarge("the manifest's file paths exceed 4 GiB".into()))?;
         self.path_ends.push(path_end);
         self.status.push(status);
         self.content.push(content);

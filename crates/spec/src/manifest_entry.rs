@@ -77,7 +77,7 @@ impl ManifestEntry {
             container.schema.skip(cursor)?;
             Ok(ControlFlow::Continue(()))
         })?;
-        found.ok_or_else(|| Error::Truncated(format!("it ends after {seen} entries")))
+        found.ok_or_else(|| Error::Truncated(format!("the manifest ends after {seen} entries")))
     }
 
     /// Returns the one data file that a position delete file or a vector names, if that is known.

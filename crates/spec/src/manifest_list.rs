@@ -92,7 +92,7 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
     let mut fields = container.schema.fields().iter();
     if !fields.any(|field| field.matches(list_fields::MANIFEST_PATH)) {
         return Err(Error::corrupt(
-            "it is an Avro file, but not a manifest list",
+            "the file is Avro, but is not a manifest list",
         ));
     }
 
@@ -108,7 +108,9 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
                 MAX_MANIFESTS / 1_000_000,
                 MAX_SUMMARIES / 1_000_000
             );
-            return Err(Error::TooLarge(format!("it is past the limit of {limit}")));
+            return Err(Error::TooLarge(format!(
+                "the manifest list exceeds the limit of {limit}"
+            )));
         }
         Ok(ControlFlow::Continue(()))
     })?;

@@ -175,7 +175,8 @@ fn check_version(version: u32) -> Result<()> {
         return Ok(());
     }
     Err(Error::Unsupported(format!(
-        "it has format version {version}; versions 1 to {DRAFT_FORMAT_VERSION} are read"
+        "the table has format version {version}, and only versions 1 to {DRAFT_FORMAT_VERSION} can \
+         be read"
     )))
 }
 
@@ -183,20 +184,23 @@ fn check_version(version: u32) -> Result<()> {
 fn explain_parse_error(text: &[u8], error: &serde_json::Error) -> Error {
     match text.trim_ascii_start() {
         [] => return Error::Truncated("the file is empty".into()),
-        [b'<', ..] => return Error::corrupt("it holds a web page or XML, not table metadata"),
+        [b'<', ..] => {
+            return Error::corrupt("the file contains a web page or XML, not table metadata");
+        }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            return Error::corrupt("it is saved as UTF-16, but metadata must be UTF-8");
+            return Error::corrupt("the file is saved as UTF-16, but metadata must be UTF-8");
         }
         _ if error.is_eof() => {
-            return Error::Truncated(format!("its JSON stops after {} bytes", text.len()));
+            return Error::Truncated(format!("the file's JSON stops after {} bytes", text.len()));
         }
         _ => {}
     }
     let json = match serde_json::from_slice::<Json>(text) {
         Ok(json) => json,
         Err(error) => {
-            return json::too_deep(&error)
-                .unwrap_or(Error::corrupt(format!("it is not valid JSON ({error})")));
+            return json::too_deep(&error).unwrap_or(Error::corrupt(format!(
+                "the file is not valid JSON ({error})"
+            )));
         }
     };
     let version = json["format-version"]
@@ -207,7 +211,9 @@ fn explain_parse_error(text: &[u8], error: &serde_json::Error) -> Error {
     {
         return unsupported;
     }
-    Error::corrupt(format!("it is not valid Iceberg table metadata ({error})"))
+    Error::corrupt(format!(
+        "the file is not valid Iceberg table metadata ({error})"
+    ))
 }
 
 /// The file's JSON as it is written, with the fields of every version.
@@ -245,7 +251,7 @@ impl TryFrom<WireMetadata> for TableMetadata {
     fn try_from(wire: WireMetadata) -> Result<Self> {
         if wire.view_uuid.is_some() {
             return Err(Error::Unsupported(
-                "it describes an Iceberg view, not a table".into(),
+                "the file describes an Iceberg view, not a table".into(),
             ));
         }
         check_version(wire.format_version)?;
@@ -256,7 +262,7 @@ impl TryFrom<WireMetadata> for TableMetadata {
         let mut snapshots = wire.snapshots.unwrap_or_default();
         if snapshots.len() > MAX_SNAPSHOTS {
             return Err(Error::TooLarge(format!(
-                "it is past the limit of {} thousand snapshots",
+                "the table exceeds the limit of {} thousand snapshots",
                 MAX_SNAPSHOTS / 1000
             )));
         }

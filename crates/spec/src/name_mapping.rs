@@ -31,7 +31,7 @@ pub struct MappedField {
 /// Parses the value of [`PROPERTY`].
 pub fn parse(json: &str) -> Result<Vec<MappedField>> {
     serde_json::from_str(json)
-        .map_err(|error| Error::corrupt(format!("its {PROPERTY} is not valid ({error})")))
+        .map_err(|error| Error::corrupt(format!("the table's {PROPERTY} is not valid ({error})")))
 }
 
 /// Where a schema has a field.

@@ -77,7 +77,8 @@ impl PuffinTail {
             payload
         };
         json::check_size(text)?;
-        let invalid = |error| Error::corrupt(format!("its Puffin footer is not valid ({error})"));
+        let invalid =
+            |error| Error::corrupt(format!("the file's Puffin footer is not valid ({error})"));
         serde_json::from_slice(text)
             .map_err(|error| json::too_deep(&error).unwrap_or(invalid(error)))
     }

@@ -22,8 +22,9 @@ pub(crate) fn to_problem(error: DataFusionError) -> Problem {
         DataFusionError::ResourcesExhausted(_) => {
             let limit_gib = MEMORY_LIMIT_BYTES >> 30;
             let detail = format!("the query needs more than the memory limit of {limit_gib} GiB");
-            Problem::new(Cause::TooLarge, detail)
-                .with_remedy("Filter it, sort or group fewer rows, or run it in Spark or Trino.")
+            Problem::new(Cause::TooLarge, detail).with_remedy(
+                "Add a filter, sort or group fewer rows, or run the query in Spark or Trino.",
+            )
         }
         DataFusionError::ArrowError(inner, _)
             if matches!(**inner, ArrowError::ArithmeticOverflow(_)) =>

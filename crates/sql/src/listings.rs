@@ -77,8 +77,10 @@ pub(crate) async fn build_listing(
             rows: vec![vec![create_table_statement(table)?]],
         },
         _ => {
-            return Err(Problem::new(Cause::BadInput, "it names no table")
-                .with_remedy("Write it as DESCRIBE t."));
+            return Err(
+                Problem::new(Cause::BadInput, "the statement names no table")
+                    .with_remedy("Write it as DESCRIBE t."),
+            );
         }
     };
 

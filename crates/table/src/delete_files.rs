@@ -14,9 +14,12 @@ use crate::live_files::{EntryFilter, EntryId, EntryRef, LiveFiles};
 
 /// Returns the problem that a delete file's entry is wrong. `detail` follows "its manifest entry".
 pub fn invalid_entry(live: &LiveFiles, entry_id: EntryId, detail: &str) -> Problem {
-    Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
-        .in_file(live.path(entry_id))
-        .with_remedy("Read a snapshot from before this delete file was added.")
+    Problem::new(
+        Cause::Corrupt,
+        format!("the delete file's manifest entry {detail}"),
+    )
+    .in_file(live.path(entry_id))
+    .with_remedy("Read a snapshot from before this delete file was added.")
 }
 
 /// Returns the data files that a delete file reaches. It fails for a vector that names none.

@@ -36,7 +36,7 @@ pub fn start_snapshot(
         (ChangesSince::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
         (ChangesSince::Parent, Some(end)) => match describe_gap_before(table, end) {
             Some(gap) => Err(Problem::new(Cause::NotFound, gap)
-                .with_remedy("Compare it with a snapshot that is still kept.")),
+                .with_remedy("Compare with a snapshot that has not expired.")),
             None => Ok(end.parent_snapshot_id),
         },
         (ChangesSince::Parent, None) | (ChangesSince::Start, _) => Ok(None),

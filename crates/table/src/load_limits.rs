@@ -70,7 +70,7 @@ pub(crate) fn check(needed: &[ManifestFile]) -> Result<()> {
         return Ok(());
     }
     let detail = format!(
-        "its manifests list {}",
+        "the snapshot's manifests list {}",
         listed_totals(needed).describe_excess(LIMIT)
     );
     Err(Problem::new(Cause::TooLarge, detail)

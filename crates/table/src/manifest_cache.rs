@@ -253,7 +253,7 @@ pub(crate) fn check_not_truncated(file: &ManifestFile, manifest: &Manifest) -> R
     };
     if manifest.length < recorded && lacks_entries {
         let detail = format!(
-            "it has {} of its {recorded} recorded bytes, and entries are missing",
+            "the manifest has only {} of its {recorded} recorded bytes, and entries are missing",
             manifest.length
         );
         return Err(Problem::new(Cause::Truncated, detail));

@@ -113,7 +113,10 @@ impl PartitionIndex {
             for field in &layout.fields {
                 let Some(position) = field.position_in(stored) else {
                     let name = &field.name;
-                    let detail = format!("its entries lack the field {name} of spec {spec_id}");
+                    let detail = format!(
+                        "the manifest's entries are missing the field {name} of partition spec \
+                         {spec_id}"
+                    );
                     return Err(Problem::new(Cause::Corrupt, detail));
                 };
                 positions.push(position);
@@ -290,7 +293,9 @@ impl Partitions {
             let position = fields
                 .iter()
                 .position(|field| field.name == *name)
-                .ok_or_else(|| invalid_selection(format!("spec {spec_id} has no field {name}")))?;
+                .ok_or_else(|| {
+                    invalid_selection(format!("partition spec {spec_id} has no field {name}"))
+                })?;
             ranges.push((position, selected_range(&fields[position], condition)?));
         }
 
@@ -313,7 +318,7 @@ fn selected_range(
     let parse = |text: &str| match field.kind.parse(text) {
         Some(value) => Ok(Some(value)),
         None => Err(invalid_selection(format!(
-            "{text} is not a value of {}",
+            "{text} is not a valid value of {}",
             field.name
         ))),
     };

@@ -9,8 +9,8 @@ use icesonde_spec::snapshot::RefType;
 
 use crate::table::Table;
 
-const TIME_FORMAT_REMEDY: &str =
-    "Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.";
+const TIME_FORMAT_REMEDY: &str = "Write a time as 2026-03-01 14:30. The time is UTC unless it ends \
+    with an offset such as +02:00.";
 
 /// The snapshot and the schema that an id, a ref or a time stands for.
 pub struct PinnedSnapshot {
@@ -113,7 +113,9 @@ pub fn pin_version(table: &Table, version: &TableVersionRef) -> Result<PinnedSna
             Cause::NotFound,
             format!("the table has no branch or tag \"{name}\""),
         )
-        .with_remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF.")),
+        .with_remedy(
+            "See the branches and tags in History. For a time, write FOR TIMESTAMP AS OF.",
+        )),
         TableVersionRef::AsOf(time) if parse_instant(time).is_some() => {
             pin(table, Some(&snapshot_as_of(table, time)?.to_string()))
         }
@@ -138,7 +140,7 @@ fn snapshot_as_of(table: &Table, at: &str) -> Result<SnapshotId> {
     let logged_times = metadata.snapshot_log.iter().map(|entry| entry.timestamp_ms);
     let remedy = match logged_times.min().and_then(DateTime::from_timestamp_millis) {
         Some(time) => format!("The snapshot log starts at {} UTC.", time.naive_utc()),
-        None => "The snapshot log is empty, so pin by id or ref.".to_owned(),
+        None => "The snapshot log is empty, so select a snapshot by id, branch or tag.".to_owned(),
     };
     Err(
         Problem::new(Cause::NotFound, format!("no snapshot was current at {at}"))

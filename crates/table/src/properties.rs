@@ -23,7 +23,7 @@ pub fn property<T: FromStr>(table: &Table, name: &str) -> Result<Option<T>> {
 pub fn invalid_property(table: &Table, name: &str) -> Problem {
     Problem::new(
         Cause::BadInput,
-        format!("the table's property {name} has a value that it cannot have"),
+        format!("the table property {name} has an invalid value"),
     )
     .in_file(&table.metadata_location)
     .with_remedy("Correct or remove the property.")

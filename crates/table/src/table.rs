@@ -168,7 +168,7 @@ impl Table {
         self.metadata.snapshot(id).ok_or_else(|| {
             Problem::new(Cause::NotFound, format!("the table has no snapshot {id}"))
                 .in_file(&self.metadata_location)
-                .with_remedy("It may have expired. Pick another snapshot in History.")
+                .with_remedy("The snapshot may have expired. Pick another snapshot in History.")
         })
     }
 
@@ -240,10 +240,10 @@ impl Table {
         relocate(recorded, anchor, parent(&self.metadata_location)).ok_or_else(|| {
             Problem::new(
                 Cause::NotFound,
-                "the table has moved, and this file lies outside what was opened",
+                "the table has moved, and this file is outside the folder that was opened",
             )
             .in_file(recorded)
-            .with_remedy("Open a folder that holds both the table and this file.")
+            .with_remedy("Open a folder that contains both the table and this file.")
         })
     }
 
@@ -291,15 +291,15 @@ impl Table {
                         .unwrap_or(&self.metadata_location),
                 )
                 .with_remedy(
-                    "History, schemas and each commit's summary still show. For files, partitions \
-                     and rows, use an engine that reads this version.",
+                    "History, schemas and snapshot summaries are still shown. For files, \
+                     partitions and rows, use an engine that reads this version.",
                 ));
         }
 
         let id = snapshot.snapshot_id;
         let Some(recorded) = &snapshot.manifest_list else {
             let Some(paths) = &snapshot.manifests else {
-                let detail = format!("snapshot {id} names no manifests");
+                let detail = format!("snapshot {id} lists no manifests");
                 return Err(Problem::new(Cause::Corrupt, detail).in_file(&self.metadata_location));
             };
             let rows = paths.iter().map(|path| ManifestFile::from_path(path));
@@ -322,8 +322,10 @@ impl Table {
         if rows.is_empty()
             && let Some(files @ 1..) = summary_totals(snapshot).data_files
         {
-            let detail =
-                format!("it lists no manifests, though the commit counts {files} data files");
+            let detail = format!(
+                "the manifest list is empty, although the snapshot summary counts {files} data \
+                 files"
+            );
             return Err(Problem::new(Cause::Truncated, detail).in_file(&location));
         }
         Ok(StoredList {

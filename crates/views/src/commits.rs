@@ -41,7 +41,7 @@ fn snapshot_badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
         .map(|rollback| rollback.to)
         .collect();
     for id in restored {
-        add(id, BadgeKind::Plain, "rollback to here");
+        add(id, BadgeKind::Plain, "rollback target");
     }
 
     for snapshot in metadata.snapshots() {
@@ -131,7 +131,7 @@ pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
 fn days_cell(age_ms: Option<i64>) -> Cell {
     match age_ms {
         None => Cell::Missing,
-        Some(i64::MAX) => Cell::text("for ever"),
+        Some(i64::MAX) => Cell::text("forever"),
         Some(age_ms) => {
             let hundredths = (age_ms as f64 / 864_000.0).round();
             Cell::Text(format!("{} days", hundredths / 100.0))
@@ -197,7 +197,7 @@ pub(crate) fn snapshot_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
         .text("Snapshot", |table, row| {
             table.snapshot_cell(Some(row.snapshot_id))
         })
-        .text("How", |table, row| {
+        .text("Operation", |table, row| {
             if row.is_rollback {
                 return badge_cell(BadgeKind::Warning, "rollback");
             }

@@ -101,7 +101,7 @@ fn with_file_columns(
             Cell::text(context.read(id, format_name))
         })
         .sorted_by(|context, id| CellSortKey::Text(context.read(id, format_name).into()))
-        .number("Sequence", |context, id| {
+        .number("Sequence number", |context, id| {
             Cell::or_missing(context.read(id, Manifest::sequence_number), Cell::Number)
         })
         .number(snapshot_title, |context, id| {

@@ -21,7 +21,7 @@ pub(crate) fn assumptions(table: &Table, filter: &ReadFilter) -> Vec<String> {
     if !filter.assumptions.iter().any(reads_clock)
         && filter.predicate().field_ids().iter().any(has_zone)
     {
-        sentences.push("The session's time zone is taken to be UTC.".to_owned());
+        sentences.push("The session time zone is assumed to be UTC.".to_owned());
     }
     sentences
 }
@@ -30,7 +30,8 @@ pub(crate) fn assumptions(table: &Table, filter: &ReadFilter) -> Vec<String> {
 pub(crate) fn refusal_in_trino(filter: &ReadFilter) -> Option<String> {
     filter.assumptions.iter().find_map(|assumption| match assumption {
         Assumption::TextAsTime(text) => Some(format!(
-            "Trino does not compare a date or a time with text, so write DATE or TIMESTAMP before '{}' there.",
+            "Trino does not compare a date or a time with text, so write DATE or TIMESTAMP before \
+             '{}' in Trino.",
             shorten(text, MAX_QUOTED)
         )),
         _ => None,
@@ -41,19 +42,19 @@ fn assumption(assumption: &Assumption) -> Option<String> {
     Some(match assumption {
         Assumption::TextAsTime(_) => return None,
         Assumption::Clock(now_ms) => format!(
-            "The current time is taken to be {} UTC, and the session's time zone to be UTC. Press \
-             Enter in the filter box to update it.",
+            "The current time is assumed to be {} UTC, and the session time zone to be UTC. Press \
+             Enter in the filter box to update the time.",
             time(*now_ms)
         ),
         Assumption::TableName(name) => {
             format!(
-                "The query's table {} is taken to be this table.",
+                "The query's table {} is assumed to be this table.",
                 shorten(name, MAX_QUOTED)
             )
         }
         Assumption::PartitionField(name) => format!(
             "{} is a partition field. Spark and Trino do not accept its name in a query, so filter \
-             on its column there.",
+             on the source column in those engines.",
             shorten(name, MAX_QUOTED)
         ),
         Assumption::SeveralScans(scans) => format!(
@@ -61,10 +62,13 @@ fn assumption(assumption: &Assumption) -> Option<String> {
         ),
         Assumption::Limit => "An engine may stop early at the query's LIMIT.".to_owned(),
         Assumption::TimeTravel => {
-            "The query's AS OF is ignored: it is judged on the pinned snapshot.".to_owned()
+            "The query's AS OF clause is ignored. The query is evaluated against the selected \
+             snapshot."
+                .to_owned()
         }
         Assumption::UnjudgedScan => {
-            "Cannot judge one of the query's uses of this table, so every file counts as read."
+            "One of the query's references to this table cannot be analyzed, so every file counts \
+             as read."
                 .to_owned()
         }
     })
@@ -83,36 +87,43 @@ pub(crate) fn is_upper_bound(filter: &ReadFilter) -> bool {
 pub(crate) fn skip_explanation(reason: SkipReason) -> &'static str {
     match reason {
         SkipReason::FunctionOnColumn => {
-            "Statistics are of the bare column, and Trino does not see through this function. \
-             Where you can, compare the column itself with a range of values."
+            "Statistics describe the column itself, and Trino cannot push a filter down through \
+             this function. Where you can, compare the column directly with a range of values."
         }
         SkipReason::FunctionInList => {
-            "Trino sees through this function in one comparison, but not in a list of values, nor \
-             for a timestamptz under an OR."
+            "Trino pushes a filter down through this function in a single comparison, but not in a \
+             list of values, nor for a timestamptz under an OR."
         }
         SkipReason::TextAsDate => {
-            "Text such as 2026-3-1 is a date too, so Trino rules out only the text of other years."
+            "A string such as 2026-3-1 is also a valid date, so Trino can skip only the strings of \
+             other years."
         }
         SkipReason::Pattern => {
-            "Bounds help only with a pattern that has a fixed start and heeds letter case."
+            "Column bounds help only with a case-sensitive pattern that has a fixed prefix."
         }
-        SkipReason::TwoColumns => "Bounds are compared with constants, and not with other columns.",
+        SkipReason::TwoColumns => {
+            "Column bounds can be compared with constants, but not with other columns."
+        }
         SkipReason::OtherTable => {
-            "It depends on another table, or on a value that a subquery computes. An engine may \
-             prune by it while the query runs."
+            "The condition depends on another table, or on a value that a subquery computes. An \
+             engine may still use it to prune while the query runs."
         }
         SkipReason::Subquery => {
-            "It depends on a subquery's result. An engine may prune by it while the query runs."
+            "The condition depends on a subquery's result. An engine may still use it to prune \
+             while the query runs."
         }
         SkipReason::UnknownValue => {
-            "It has a parameter, or a constant that this page does not work out. Put a literal in \
-             its place to have it judged."
+            "The condition has a parameter, or a constant that Icesonde cannot evaluate. Replace \
+             that value with a literal to see what is pruned."
         }
         SkipReason::OnPartitionValues => {
-            "Trino works this out for the values of each identity partition, and so may skip \
-             many. This page does not know the function, or the values are too many."
+            "Trino evaluates this condition on the values of each identity partition, and so may \
+             skip many partitions. Icesonde does not know the function, or there are too many \
+             values."
         }
-        SkipReason::OuterJoin => "It may hold for the nulls that an outer join adds.",
-        SkipReason::UnknownForm => "This page does not know what an engine makes of this form.",
+        SkipReason::OuterJoin => "The condition may be true for the nulls that an outer join adds.",
+        SkipReason::UnknownForm => {
+            "Icesonde does not know how an engine prunes with this kind of condition."
+        }
     }
 }

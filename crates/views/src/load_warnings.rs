@@ -19,15 +19,16 @@ pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String
     let mut warnings = Vec::new();
     if snapshot.manifest_list.is_some() && snapshot.manifests.is_some() {
         warnings.push(
-            "The snapshot has both manifests and a manifest list, which the spec forbids. The list \
-             was read.".to_owned(),
+            "The snapshot has both manifests and a manifest list, which the spec forbids. The \
+             manifest list was used."
+                .to_owned(),
         );
     }
     if let Some(file) = list.iter().find(|file| is_miscounted(table, file)) {
         let name = file_name(&file.manifest_path);
         warnings.push(format!(
-            "The manifest list miscounts the entries of {name}. The entries themselves were \
-             counted."
+            "The manifest list has the wrong entry count for {name}. The entries in the manifest \
+             were counted instead."
         ));
     }
     let live = LiveFiles::from_list(table, &list);
@@ -58,7 +59,9 @@ fn summary_warning(snapshot: &Snapshot, live: &LiveFiles) -> Option<String> {
         if let Some(stated) = stated
             && stated != actual
         {
-            differences.push(format!("{stated} {what}, but its manifests hold {actual}"));
+            differences.push(format!(
+                "{stated} {what}, but the manifests contain {actual}"
+            ));
         }
     };
     compare("data files", actual.data_files, summary.data_files);
@@ -75,12 +78,12 @@ fn summary_warning(snapshot: &Snapshot, live: &LiveFiles) -> Option<String> {
         || Some(actual.delete_files) < summary.delete_files;
     let consequence = match snapshot.manifest_list.as_deref() {
         Some(list) if lacks_files => {
-            format!("If the summary is right, {} is cut short.", file_name(list))
+            format!("If the summary is right, {} is truncated.", file_name(list))
         }
         _ => "Only the history charts use the summary.".to_owned(),
     };
     let differences = differences.join("; ");
     Some(format!(
-        "The commit's summary says {differences}. {consequence}"
+        "The snapshot summary says {differences}. {consequence}"
     ))
 }

@@ -14,19 +14,20 @@ use icesonde_table::table::Table;
 pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
     match doubt {
         OrphanDoubt::VersionIsGuessed => {
-            "The metadata version is a guess. If the catalog names another, files that it needs \
-             look unreferenced here."
+            "The current metadata version was guessed. If the catalog points to a different \
+             version, files that the table needs may look unreferenced here."
         }
         OrphanDoubt::LaterVersion => {
-            "The location holds later metadata than the version that is open, so the age guard \
-             counts back from this version's time."
+            "The table location contains newer metadata than the version that is open, so file \
+             ages are measured from the time of the open version."
         }
         OrphanDoubt::FilesNotListed => {
-            "Some files that the table names are not in the listing. They may be among the \
-             unreferenced ones, under another spelling."
+            "Some files that the table references are not in the storage listing. They may be \
+             among the unreferenced files, with their paths spelled differently."
         }
         OrphanDoubt::OtherTable => {
-            "Another table lies under this one's location. Its files are no candidates here."
+            "Another table is stored under this table's location. That table's files are not \
+             counted as orphan files."
         }
     }
 }
@@ -35,7 +36,7 @@ pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
 pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
     let job = expiry.retaining_job.as_ref()?;
     Some(Block::Aside(format!(
-        "The snapshots since the last checkpoint of {job} stay, whatever their age. If the job \
+        "The snapshots since the last checkpoint of {job} are kept, whatever their age. If the job \
          restarts and does not find that checkpoint, it commits the same rows again."
     )))
 }
@@ -43,7 +44,8 @@ pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
 /// Warns that these refs expire along with the snapshots.
 pub(crate) fn expired_refs_text(names: &[String]) -> String {
     format!(
-        "These refs are past their max-ref-age-ms, or point to nothing, and go too: {}.",
+        "These branches and tags are also removed, because they are older than their \
+         max-ref-age-ms or point to no snapshot: {}.",
         names.join(", ")
     )
 }
@@ -58,13 +60,14 @@ pub(crate) fn notes_on_dropping(old_partitions: &OldPartitions) -> Vec<Block> {
     let mut notes = Vec::new();
     if old_partitions.cutoff != old_partitions.requested {
         notes.push(Block::Aside(format!(
-            "A partition reaches across that date, so the cut is at its start: {}.",
+            "A partition spans that date, so the cutoff moves back to the start of the partition: \
+             {}.",
             old_partitions.cutoff
         )));
     }
     if old_partitions.undated_files > 0 {
         notes.push(Block::Warning(format!(
-            "This leaves out {} with no partition by a date in this column.",
+            "This skips {} not partitioned by a date in this column.",
             counted(old_partitions.undated_files, "file")
         )));
     }
@@ -81,7 +84,7 @@ pub(crate) fn retention_reasons(table: &Table, retention: &SnapshotRetention) ->
         reasons.push(ref_reason(table, &retaining.name, retaining.reason));
     }
     if retention.is_young_and_unreferenced {
-        reasons.push("on no branch, by the age".to_owned());
+        reasons.push("on no branch, within the max age".to_owned());
     }
     if retention.by_checkpoint {
         reasons.push("a streaming job's last checkpoint".to_owned());
@@ -95,7 +98,7 @@ pub(crate) fn keepers_text(table: &Table, storage: &RefStorage, keepers: Keepers
         Some(MAIN_BRANCH) => MAIN_BRANCH.to_owned(),
         Some(name) if table.is_tag(name) => format!("tag {name}"),
         Some(name) => format!("branch {name}"),
-        None => "snapshots that no ref keeps".to_owned(),
+        None => "snapshots on no branch or tag".to_owned(),
     };
     let names = Vec::from_iter(storage.names(keepers).map(describe)).join(", ");
     if keepers.has_more() {
@@ -113,15 +116,15 @@ fn ref_reason(table: &Table, name: &str, reason: RetentionReason) -> String {
         RetentionReason::Count {
             min_snapshots,
             is_set_by_branch: true,
-        } => format!("last {min_snapshots} of {name}, by its own min-snapshots-to-keep"),
+        } => format!("last {min_snapshots} of {name}, by the branch's min-snapshots-to-keep"),
         RetentionReason::Count { min_snapshots, .. } => {
-            format!("last {min_snapshots} of {name}, by the count")
+            format!("last {min_snapshots} of {name}, by the minimum to keep")
         }
         RetentionReason::Age {
             is_set_by_branch: true,
         } => {
-            format!("on {name}, by its own max-snapshot-age-ms")
+            format!("on {name}, within the branch's max-snapshot-age-ms")
         }
-        RetentionReason::Age { .. } => format!("on {name}, by the age"),
+        RetentionReason::Age { .. } => format!("on {name}, within the max age"),
     }
 }

@@ -13,8 +13,11 @@ const MAX_AGE: Duration = Duration::from_secs(1000 * 365 * 86_400);
 
 /// The values of the option `checkpoints`, and their labels.
 pub(crate) const CHECKPOINTS: &[(&str, &str)] = &[
-    ("keep", "Keep them"),
-    ("expire", "Expire them: those jobs will never restart"),
+    ("keep", "Keep the checkpoints"),
+    (
+        "expire",
+        "Expire the checkpoints (the jobs will never restart)",
+    ),
 ];
 
 /// Pairs of an option's name and its value, as it was typed.
@@ -53,7 +56,8 @@ impl<'a> Options<'a> {
 
     /// Parses a size into bytes. MB and MiB are both 1,048,576 bytes, as in Spark and Trino.
     pub(crate) fn size(self, name: &str) -> Result<Option<u64>> {
-        let remedy = "Give bytes, or a size such as 128 MB or 1.5 GiB, with a point for decimals.";
+        let remedy = "Enter a number of bytes, or a size such as 128 MB or 1.5 GiB, with a point \
+            for decimals.";
         self.parsed(name, remedy, |text| {
             let text = without_thousands_commas(text)?;
             let size = parse_size::Config::new()
@@ -66,7 +70,7 @@ impl<'a> Options<'a> {
 
     /// Parses a positive whole number that fits a Java `int`.
     pub(crate) fn count(self, name: &str) -> Result<Option<u64>> {
-        let remedy = "Give a whole number from 1 to 2,147,483,647.";
+        let remedy = "Enter a whole number from 1 to 2,147,483,647.";
         self.parsed(name, remedy, |text| {
             let count: i32 = without_thousands_commas(text)?.parse().ok()?;
             (count > 0).then_some(count.unsigned_abs().into())
@@ -75,7 +79,7 @@ impl<'a> Options<'a> {
 
     /// Parses a share above 0 and at most 1, which may be typed as a percentage.
     pub(crate) fn ratio(self, name: &str) -> Result<Option<f64>> {
-        let remedy = "Give a share above 0 and at most 1, such as 0.3 or 30%.";
+        let remedy = "Enter a ratio above 0 and at most 1, such as 0.3 or 30%.";
         self.parsed(name, remedy, |text| {
             let share = match text.strip_suffix('%') {
                 Some(percentage) => percentage.trim().parse::<f64>().ok()? / 100.0,
@@ -87,7 +91,7 @@ impl<'a> Options<'a> {
 
     /// Returns the one of `words` that was typed, in any letter case, and by default the first.
     pub(crate) fn choice(self, name: &str, words: &[&'static str]) -> Result<&'static str> {
-        let remedy = format!("Give {}.", words.join(" or "));
+        let remedy = format!("Enter {}.", words.join(" or "));
         let chosen = self.parsed(name, &remedy, |text| {
             words
                 .iter()
@@ -99,14 +103,14 @@ impl<'a> Options<'a> {
 
     /// Parses `true` or `false`, in any letter case.
     pub(crate) fn flag(self, name: &str) -> Result<Option<bool>> {
-        self.parsed(name, "Give true or false.", |text| {
+        self.parsed(name, "Enter true or false.", |text| {
             text.to_lowercase().parse().ok()
         })
     }
 
     /// Parses an age such as `12h` or `7d`, of at most 1,000 years, into milliseconds.
     pub(crate) fn age_ms(self, name: &str) -> Result<Option<i64>> {
-        self.parsed(name, "Give an age such as 12h or 7d.", |text| {
+        self.parsed(name, "Enter an age such as 12h or 7d.", |text| {
             let age = humantime::parse_duration(text).ok()?;
             (age <= MAX_AGE).then_some(age.as_millis() as i64)
         })
@@ -114,7 +118,7 @@ impl<'a> Options<'a> {
 
     /// Parses a date or a time into a time in UTC, to the millisecond.
     pub(crate) fn instant(self, name: &str) -> Result<Option<NaiveDateTime>> {
-        self.parsed(name, "Write it as 2026-03-14.", |text| {
+        self.parsed(name, "Enter a date such as 2026-03-14.", |text| {
             let time_ms = parse_instant(text)?.and_utc().timestamp_millis();
             Some(DateTime::from_timestamp_millis(time_ms)?.naive_utc())
         })

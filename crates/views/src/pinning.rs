@@ -71,7 +71,8 @@ fn summarize(table: &Table, filter: &FilterText) -> Result<FilterSummary> {
         match part.reason {
             SkipReason::TextAsDate => {}
             _ if is_on_identities(table, part) => summary.assumptions.push(format!(
-                "Trino tests {sql} on each partition's values, which only Pruning shows."
+                "Trino tests {sql} on each partition's values, which only the Pruning view takes \
+                 into account."
             )),
             reason if reason.is_judged() => summary.unused.push(sql),
             _ => summary.unjudged.push(sql),

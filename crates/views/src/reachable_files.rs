@@ -82,6 +82,6 @@ fn check_limit(files: usize, limit: usize) -> Result<()> {
     if files <= limit {
         return Ok(());
     }
-    let detail = format!("a bundle holds at most {limit} files");
+    let detail = format!("a bundle can contain at most {limit} files");
     Err(Problem::new(Cause::TooLarge, detail).with_remedy("Choose one snapshot, or metadata only."))
 }

@@ -21,7 +21,7 @@ pub(crate) fn reply<'a, Q: Question>(
 pub(crate) fn unsupported_format() -> Problem {
     Problem::new(
         Cause::Unsupported,
-        "only a table's rows are saved in that format",
+        "only a table's rows can be saved in that format",
     )
-    .with_remedy("Save it as CSV.")
+    .with_remedy("Save this list as CSV.")
 }

@@ -40,8 +40,8 @@ impl QueryResult {
         if self.is_done {
             return Ok(());
         }
-        let detail = "the rows are still coming, so the export would look whole but not be";
-        Err(Problem::new(Cause::Truncated, detail).with_remedy("Export when they are all here."))
+        let detail = "the rows are still loading, so the export would be incomplete";
+        Err(Problem::new(Cause::Truncated, detail).with_remedy("Export when all rows have loaded."))
     }
 
     fn names(&self) -> Vec<String> {
@@ -119,12 +119,12 @@ impl QueryResult {
         let columns = self.names().len();
         if rows != 1 || columns != 1 {
             let detail = format!(
-                "the query gave {} of {}",
+                "the query returned {} with {}",
                 counted(rows as u64, "row"),
                 counted(columns as u64, "column")
             );
             return Err(Problem::new(Cause::BadInput, detail)
-                .with_remedy("Select one value, from an aggregate such as count(*)."));
+                .with_remedy("Select a single value, using an aggregate such as count(*)."));
         }
         let BufferedCell { array, row } = self.buffer.value(0, 0);
         Ok(value_text(array, row))

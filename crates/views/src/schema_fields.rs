@@ -42,7 +42,7 @@ pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn SheetR
             name: row.field.name.clone(),
         })
         .unsorted()
-        .number("Id", |(), row| Cell::Number(row.field.id.into()))
+        .number("Field id", |(), row| Cell::Number(row.field.id.into()))
         .text("Type", |(), row| {
             Cell::Code(row.field.field_type.to_string())
         })

@@ -366,7 +366,7 @@ impl OpenVersion {
         let live = LiveFiles::new(table, snapshot);
         if !live.coverage.is_complete() {
             let problem = Problem::new(Cause::TooLarge, "too many snapshots were read at once");
-            return Err(problem.with_remedy("Ask for one at a time."));
+            return Err(problem.with_remedy("Read one snapshot at a time."));
         }
         Ok(CountedTotals {
             totals: live.totals(),

@@ -169,8 +169,8 @@ pub(crate) fn partition_rows(table: &Table, scope: &FileScope) -> Result<Box<dyn
         .number("Spec", |context, (id, _)| {
             Cell::Number(context.partitions.get(*id).spec_id.into())
         })
-        .number("Data", |_, (_, totals)| Cell::Bytes(totals.data_bytes))
-        .number("Of table", |context, (_, totals)| {
+        .number("Data size", |_, (_, totals)| Cell::Bytes(totals.data_bytes))
+        .number("Share of table", |context, (_, totals)| {
             Cell::or_missing(context.all_bytes, |all| Cell::share(totals.data_bytes, all))
         })
         .number("Rows", |_, (_, totals)| {
@@ -183,7 +183,7 @@ pub(crate) fn partition_rows(table: &Table, scope: &FileScope) -> Result<Box<dyn
         .number("Data files", |_, (_, totals)| {
             Cell::Count(totals.data_files)
         })
-        .number("Mean file", |_, (_, totals)| {
+        .number("Avg file size", |_, (_, totals)| {
             let mean_size = totals.data_bytes.checked_div(totals.data_files);
             Cell::or_missing(mean_size, Cell::Bytes)
         })

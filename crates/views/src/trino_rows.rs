@@ -21,7 +21,8 @@ pub(crate) fn trino_batch(
     for (index, (name, type_name)) in columns.iter().enumerate() {
         let values = Vec::from_iter(rows.iter().map(|row| row.get(index)?.as_deref()));
         let array = typed_array(type_name, &values).ok_or_else(|| {
-            let detail = format!("Trino sent a value for the column {name} that is no {type_name}");
+            let detail =
+                format!("Trino sent a value for the column {name} that is not a valid {type_name}");
             Problem::new(Cause::Unsupported, detail).with_remedy("Cast the column to varchar.")
         })?;
         fields.push(Field::new(name, array.data_type().clone(), true));

@@ -18,15 +18,18 @@ fn shared_figures(id: &str) -> &'static [(&'static str, &'static str)] {
     const PARTITIONS: (&str, &str) = ("Partitions", "Partitions");
     const MEDIAN: (&str, &str) = ("Median partition", "Median partition");
     match id {
-        "small-files" => &[BEFORE, ("Files to merge", "Rewritten"), BYTES, AFTER],
-        "oversized-files" => &[BEFORE, ("Files rewritten", "Rewritten"), BYTES, AFTER],
+        "small-files" => &[BEFORE, ("Files to merge", "Files rewritten"), BYTES, AFTER],
+        "oversized-files" => &[BEFORE, ("Files rewritten", "Files rewritten"), BYTES, AFTER],
         "delete-load" => &[
             ("Data files with deletes", "Data files with deletes"),
             ("Files rewritten", "Files rewritten"),
             BYTES,
             AFTER,
         ],
-        "dangling-deletes" => &[("Delete files", "Delete files"), ("Dangling", "Dangling")],
+        "dangling-deletes" => &[
+            ("Delete files", "Delete files"),
+            ("Dangling delete files", "Dangling delete files"),
+        ],
         "tiny-partitions" => &[PARTITIONS, MEDIAN],
         "partition-skew" => &[
             PARTITIONS,
@@ -36,14 +39,14 @@ fn shared_figures(id: &str) -> &'static [(&'static str, &'static str)] {
         ],
         "unsorted" => &[
             ("Partitions out of order", "Partitions out of order"),
-            ("Deepest overlap", "Deepest overlap"),
+            ("Max overlap depth", "Max overlap depth"),
         ],
-        "no-statistics" => &[("Files with no bounds", "Files with no bounds")],
-        "stale-snapshots" => &[("Can expire", "Expire")],
+        "no-statistics" => &[("Files without bounds", "Files without bounds")],
+        "stale-snapshots" => &[("Snapshots to expire", "Snapshots to expire")],
         "bloated-metadata" => &[("Metadata file", "Metadata file")],
         "orphans" => &[
-            ("Under the location", "Under the location"),
-            ("Candidates", "Orphan candidates"),
+            ("In table location", "In table location"),
+            ("Orphan candidates", "Orphan candidates"),
         ],
         _ => panic!("{id} links to a view of its own, so list the figures that they share"),
     }

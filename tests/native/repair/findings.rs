@@ -106,7 +106,11 @@ fn the_finding_of_a_missing_delete_file_or_list_offers_only_a_rollback() {
             "unreadable-manifests",
             "would bring deleted rows back",
         ),
-        (&list, "unreadable-manifests", "without the manifest list"),
+        (
+            &list,
+            "unreadable-manifests",
+            "a repair needs the manifest list",
+        ),
     ] {
         restore();
         table.catalog.remove(path);
@@ -155,5 +159,5 @@ fn a_tag_that_keeps_a_damaged_snapshot_is_named() {
     let statements = finding(&table, "broken-history").statements.unwrap();
     let spark = statements.for_engine(Engine::Spark);
     assert_eq!((spark.sql.len(), &statements.draft), (0, &None));
-    assert_matches(&spark.note, "cannot be read whole: audit");
+    assert_matches(&spark.note, "cannot be read in full: audit");
 }

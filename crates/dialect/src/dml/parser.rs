@@ -42,7 +42,8 @@ const UNSUPPORTED_STATEMENTS: [(&str, &str); 9] = [
     ("VACUUM", UNDER_CHANGE),
 ];
 
-const UNDER_CHANGE: &str = "Change has forms to optimise, expire, alter and drop.";
+const UNDER_CHANGE: &str =
+    "Use the forms under Change to compact, expire snapshots, alter and drop.";
 
 /// Reads one statement. A clause that would not be followed is an error, and is never ignored.
 pub fn parse(text: &str) -> Result<DmlStatement> {
@@ -302,7 +303,8 @@ fn update(cursor: TokenCursor) -> Result<DmlStatement> {
 fn assignments(list: TokenCursor) -> Result<Vec<SetClause>> {
     let items = list.items();
     if items.is_empty() {
-        return Err(Problem::bad_input("what to set is missing").with_remedy("Fill it in."));
+        return Err(Problem::bad_input("the SET assignments are missing")
+            .with_remedy("Enter them as column = value."));
     }
     items
         .into_iter()

@@ -100,6 +100,8 @@ impl SetClause {
             "{} is not written as column = value",
             shorten(text, 60)
         ))
-        .with_remedy("Put commas between them. A struct is set whole, with named_struct(…).")
+        .with_remedy(
+            "Put commas between assignments. Set a struct as a whole, with named_struct(…).",
+        )
     }
 }

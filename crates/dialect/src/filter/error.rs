@@ -36,10 +36,10 @@ pub enum FilterError {
     #[error("there is no column {0}")]
     UnknownColumn(String),
     /// No column has exactly this name, and several have it in another letter case.
-    #[error("{0} fits several columns that differ only in letter case")]
+    #[error("{0} matches several columns that differ only in letter case")]
     AmbiguousColumn(String),
     /// A column is compared with a literal that is no value of its type.
-    #[error("{literal} is not a value of {column}, which is of type {type_name}")]
+    #[error("{literal} is not a valid value for {column}, which is of type {type_name}")]
     WrongType {
         /// The literal, as SQL.
         literal: String,
@@ -56,19 +56,19 @@ impl From<FilterError> for Problem {
     fn from(error: FilterError) -> Self {
         let remedy = match error {
             FilterError::Syntax(_) => {
-                "Write it as you would after WHERE, such as region = 'eu' AND amount > 100."
+                "Write the filter as you would after WHERE, such as region = 'eu' AND amount > 100."
             }
             FilterError::Query(_) => "Give one SELECT in Trino's SQL, or only its condition.",
-            FilterError::TooLong => "Shorten it, for example with IN in place of many ORs.",
+            FilterError::TooLong => "Shorten the filter, for example with IN instead of many ORs.",
             FilterError::TooManySelects => "Give only the SELECT that reads this table.",
             FilterError::TableNotRead => "Write this table's name, or t, after FROM or JOIN.",
             FilterError::AmbiguousAlias(..) => {
                 "Give the whole SELECT, or write t. before this table's columns."
             }
             FilterError::UnknownColumn(_) => {
-                "See Schema for the names. Text goes in single quotes."
+                "See Schema for the column names. Text goes in single quotes."
             }
-            FilterError::AmbiguousColumn(_) => "Write its name exactly, in double quotes.",
+            FilterError::AmbiguousColumn(_) => "Write the column name exactly, in double quotes.",
             FilterError::WrongType { .. } => {
                 "Put text in single quotes, numbers without commas, and times as '2026-03-01 \
                  14:30'."

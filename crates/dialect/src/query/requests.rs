@@ -141,7 +141,7 @@ fn parse_show(parser: &mut Parser, tokens: &QueryTokens) -> Result<StatementKind
         let remedy = "Write SHOW TABLES, SHOW SCHEMAS, SHOW COLUMNS FROM t, SHOW CREATE TABLE t \
             or SHOW FUNCTIONS.";
         Err(bad_input(
-            "that cannot be shown here",
+            "this SHOW statement is not supported",
             remedy,
             Some(tokens.place(parser.peek_token().span)),
         ))

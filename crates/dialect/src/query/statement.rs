@@ -64,7 +64,7 @@ impl QueryTokens {
             Statement::Query(_) if statement.visit(&mut DepthCheck(0)).is_break() => {
                 Err(bad_input(
                     &format!("an expression is limited to a chain of {MAX_DEPTH} operators"),
-                    "Use IN in place of many ORs, or group the parts in parentheses.",
+                    "Use IN instead of many ORs, or group the parts in parentheses.",
                     None,
                 ))
             }
@@ -90,7 +90,7 @@ impl QueryTokens {
             Token::EOF => Ok(()),
             _ if has_ended => Err(bad_input(
                 "there is more than one statement",
-                "Run one at a time.",
+                "Run one statement at a time.",
                 place,
             )),
             other => Err(bad_input(

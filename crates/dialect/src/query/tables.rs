@@ -50,7 +50,11 @@ pub(crate) fn find_and_rename(
         tables: Vec::new(),
     };
     if let ControlFlow::Break(WrongCall { place, remedy }) = statement.visit(&mut finder) {
-        return Err(bad_input("the arguments do not fit", remedy, Some(place)));
+        return Err(bad_input(
+            "the arguments are not valid",
+            remedy,
+            Some(place),
+        ));
     }
     finder.tables.sort_by_key(|table| table.span.start);
     Ok(finder.tables)

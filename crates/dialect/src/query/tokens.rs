@@ -34,7 +34,8 @@ impl QueryTokens {
             );
             bad_input(
                 &limits,
-                "Shorten it, for example with IN in place of many ORs, or by joining a CSV file.",
+                "Shorten the query, for example with IN instead of many ORs, or by joining a CSV \
+                 file.",
                 None,
             )
         };
@@ -78,8 +79,8 @@ impl QueryTokens {
             .find(|spanned| syntax::is_curly_quote(&spanned.token))
         {
             Some(curly) => Err(bad_input(
-                "it has a curly quote, as word processors make",
-                "Type a straight one: ' for text, \" for a name.",
+                "the query has a curly quote, such as word processors insert",
+                "Type a straight quote: ' for text, \" for a name.",
                 Some(tokens.place(curly.span)),
             )),
             None => Ok(tokens),

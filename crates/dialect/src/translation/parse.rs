@@ -24,7 +24,7 @@ pub fn parse_query(text: &str) -> Translation<Box<Query>> {
 }
 
 fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Translation<T> {
-    let unread = || Untranslatable("the SQL has a clause that only the page knows".to_owned());
+    let unread = || Untranslatable("the SQL has a clause that only Icesonde supports".to_owned());
     let tokens = syntax::tokenize(text, Quotes::Resolved).map_err(|_| unread())?;
     let is_exempt = |token: &Token| {
         matches!(token, Token::LParen | Token::RParen) || keyword(token) == Keyword::NULL

@@ -60,7 +60,7 @@ pub(crate) fn read_cells(part: &TextPart, layout: &CsvLayout) -> Result<CsvCells
                 && record.start
                     >= *filled_rows_end.get_or_insert_with(|| reader.end_of_filled_rows())
             {
-                let remark = "and all after it have only empty cells, and are skipped.";
+                let remark = "and all later lines have only empty cells, and are skipped.";
                 notes.push(reader.note_on(&record, remark));
                 break;
             }
@@ -72,8 +72,8 @@ pub(crate) fn read_cells(part: &TextPart, layout: &CsvLayout) -> Result<CsvCells
 
         reader.check_record(&record)?;
         if reader.may_have_joined_rows(&record)? && joined_rows_note.is_none() {
-            let remark = "has a quoted cell whose lines look like rows. If they are, give \
-                          quote => ''.";
+            let remark =
+                "has a quoted cell whose lines look like rows. If they are rows, set quote => ''.";
             joined_rows_note = Some(reader.note_on(&record, remark));
         }
 
@@ -188,8 +188,8 @@ impl<'a> CsvReader<'a> {
         };
         let detail = format!("line {line} has {cells}, but the {first_row} has {width}");
         Err(Problem::bad_input(detail).with_remedy(format!(
-            "Put quotes around text that holds the delimiter, and remove lines that are not rows. \
-             Or give delimiter, escape or skip. {WHERE_TO_SET}"
+            "Put quotes around text that contains the delimiter, and remove lines that are not \
+             rows. Or set delimiter, escape or skip. {WHERE_TO_SET}"
         )))
     }
 
@@ -231,7 +231,7 @@ impl<'a> CsvReader<'a> {
             self.line_at(record.end - 1)
         );
         Err(Problem::bad_input(detail).with_remedy(format!(
-            "Give quote => '' if the quotes are text, or quote => '\"' if the lines are one cell. \
+            "Set quote => '' if the quotes are text, or quote => '\"' if the lines are one cell. \
              {WHERE_TO_SET}"
         )))
     }

@@ -92,7 +92,7 @@ impl<'a> FileStart<'a> {
 
         let header_index = self.header_index(&sample, &mut notes)?;
         let Some(sampled_row) = sample.rows.get(header_index) else {
-            return Err(Problem::bad_input("it has no header row")
+            return Err(Problem::bad_input("the file has no header row")
                 .with_remedy("Put the columns' names in a row above their values."));
         };
 
@@ -272,11 +272,11 @@ impl<'a> FileStart<'a> {
                 _ if sample.looks_like_data(index) => return Err(values_in_place_of_header(line)),
                 RowRole::LikelyHeader => {
                     note(&format!(
-                        "is read as the header. If it is a title, give skip => {line}."
+                        "is read as the header. If it is a title, set skip => {line}."
                     ));
                 }
                 RowRole::Header if has_value(row) => {
-                    note("is read as the header, though it holds a value.");
+                    note("is read as the header, though it contains a value.");
                 }
                 RowRole::Header => {}
             }
@@ -303,7 +303,7 @@ impl<'a> FileStart<'a> {
         }
 
         let detail = format!(
-            "it has no header and {width} cells in a row, but they go into {} columns",
+            "the file has no header and {width} cells in a row, but they go into {} columns",
             given.len()
         );
         Err(Problem::bad_input(detail).with_remedy(
@@ -365,7 +365,7 @@ fn are_plain_names(header: &CsvRecord, names: &[String]) -> bool {
 fn title_or_header(line: usize) -> Problem {
     let detail = format!("line {line} could be a title, or a header that names one column");
     Problem::bad_input(detail).with_remedy(format!(
-        "Give skip => {line} if it is a title, or else header => true{}. {WHERE_TO_SET}",
+        "Set skip => {line} if it is a title, or else header => true{}. {WHERE_TO_SET}",
         skip_advice(line)
     ))
 }
@@ -373,7 +373,7 @@ fn title_or_header(line: usize) -> Problem {
 fn values_in_place_of_header(line: usize) -> Problem {
     let detail = format!("line {line} looks like a row of values, and not like a header");
     Problem::bad_input(detail).with_remedy(format!(
-        "Give header => false if it is a row, or else header => true{}. {WHERE_TO_SET}",
+        "Set header => false if it is a row, or else header => true{}. {WHERE_TO_SET}",
         skip_advice(line)
     ))
 }

@@ -7,7 +7,7 @@ pub(super) const WHERE_TO_SET: &str =
     "Settings go in read_csv('file', …) in a query, or in an import's form.";
 
 const ONE_CHARACTER: &str =
-    "Give one ASCII character that is no line end, or tab, space, or a code such as \\u0001.";
+    "Enter one ASCII character other than a line break, or tab, space, or a code such as \\u0001.";
 
 /// The user's settings for reading CSV. Whatever is left unsaid is found from the file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl CsvOptions {
         if delimiter.is_some() && [options.quote_character(), options.escape].contains(&delimiter) {
             return Err(
                 Problem::bad_input("the delimiter is also the quote or the escape")
-                    .with_remedy("Give each its own character."),
+                    .with_remedy("Use a different character for each."),
             );
         }
         Ok(options)
@@ -56,7 +56,7 @@ impl CsvOptions {
                 let has_header = value
                     .to_lowercase()
                     .parse()
-                    .map_err(|_| invalid("Give true or false."))?;
+                    .map_err(|_| invalid("Enter true or false."))?;
                 self.header.replace(has_header).is_some()
             }
             "delimiter" | "delim" | "sep" => self.delimiter.replace(character()?).is_some(),
@@ -67,7 +67,7 @@ impl CsvOptions {
             "skip" => {
                 let lines = value
                     .parse()
-                    .map_err(|_| invalid("Give a number of lines."))?;
+                    .map_err(|_| invalid("Enter a number of lines."))?;
                 self.skip.replace(lines).is_some()
             }
             _ => {
@@ -79,9 +79,8 @@ impl CsvOptions {
             }
         };
         if was_set {
-            return Err(
-                Problem::bad_input(format!("{name} is given twice")).with_remedy("Give it once.")
-            );
+            return Err(Problem::bad_input(format!("{name} is given twice"))
+                .with_remedy("Set it only once."));
         }
         Ok(())
     }

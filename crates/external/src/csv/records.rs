@@ -90,10 +90,10 @@ impl StrayQuote {
             ),
         };
         let remedy = if self.follows_backslash(text) {
-            "If a backslash escapes a quote, as in Spark's files, give escape => '\\'."
+            "If a backslash escapes a quote, as in Spark's files, set escape => '\\'."
         } else {
-            "Close it, double a quote that is part of the text, or give quote => '' if all quotes \
-             are text."
+            "Close the quote, double a quote that is part of the text, or set quote => '' if all \
+             quotes are text."
         };
         Problem::bad_input(detail).with_remedy(format!("{remedy} {WHERE_TO_SET}"))
     }

@@ -160,9 +160,9 @@ impl TypeEvidence {
         if wanted.is_none() && chosen.is_some() {
             if let Some(code) = self.codes.likely_code() {
                 notes.push(format!(
-                    "The column {name} is read as text, as a number would not keep the spelling \
-                     of {code}. If it holds numbers, give its type: as types in read_csv, or as \
-                     columns in an import."
+                    "The column {name} is read as text, as a number would not keep the spelling of \
+                     {code}. If the column contains numbers, set its type: as types in read_csv, \
+                     or as columns in an import."
                 ));
                 return Ok(None);
             }
@@ -181,7 +181,7 @@ impl TypeEvidence {
         let is_typed = wanted.is_some() || chosen.is_some();
         if is_typed && self.null_word_count > 0 {
             notes.push(format!(
-                "In the column {name}, \"{}\" and the like are read as null: {} in all.",
+                "In the column {name}, \"{}\" and similar values are read as null: {} in all.",
                 self.first_null_word, self.null_word_count
             ));
         }

@@ -363,7 +363,7 @@ fn types_are_given_by_name_or_with_no_header_by_place() {
         (
             "1,a,b\n",
             "false",
-            "it has no header and 3 cells in a row, but they go into 2 columns",
+            "the file has no header and 3 cells in a row, but they go into 2 columns",
         ),
     ] {
         assert_eq!(typed(content, header, &both).unwrap_err(), reason);

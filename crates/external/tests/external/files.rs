@@ -192,7 +192,7 @@ fn a_folder_that_is_not_one_plain_table_is_refused() {
     let cases = [
         ("f/_delta_log/0.json", "a Delta Lake table"),
         ("f/k=1/b.orc", "b.orc is not of the same type"),
-        ("f/j=1/a.csv", "key=value folders are not those of"),
+        ("f/j=1/a.csv", "key=value folders differ from those of"),
     ];
     for (other, reason) in cases {
         let message = open("f", &[("f/k=1/a.csv", b"x\n1\n"), (other, b"x\n1\n")])

@@ -100,7 +100,7 @@ pub fn check_readable(field: &NestedField) -> Result<()> {
     };
     if !is_readable {
         let detail = format!(
-            "the column {} has the type {}, which is not read",
+            "the column {} has the type {}, which Icesonde cannot read",
             field.name, field.field_type
         );
         return Err(

@@ -16,7 +16,7 @@ pub(super) async fn read_deletion_vector(
 ) -> Result<RoaringTreemap> {
     let bytes = storage.read_range(location, blob.clone()).await?.bytes;
     if (bytes.len() as u64) < blob.end - blob.start {
-        let detail = "it ends before its deletion vector does";
+        let detail = "the file ends before its deletion vector does";
         return Err(Problem::new(Cause::Truncated, detail).in_file(location));
     }
     deletion_vector::read(&bytes).map_err(|error| format_problem(location, error))

@@ -105,7 +105,7 @@ impl EqualityDeleteSet {
 
 fn too_many_keys() -> Problem {
     let detail = format!(
-        "the scan's equality deletes pass the memory limit of {} MiB",
+        "the scan's equality deletes exceed the memory limit of {} MiB",
         MAX_KEY_BYTES >> 20
     );
     Problem::new(Cause::TooLarge, detail)

@@ -137,7 +137,8 @@ impl AvroBatchReader {
             .record_count
             .is_none_or(|recorded| rows_read < recorded);
         if self.is_shorter_than_recorded && may_lack_rows {
-            let detail = format!("it is shorter than recorded, and ends after {rows_read} rows");
+            let detail =
+                format!("the file is shorter than recorded, and ends after {rows_read} rows");
             return Err(Problem::new(Cause::Truncated, detail));
         }
         Ok(())

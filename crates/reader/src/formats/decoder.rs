@@ -49,7 +49,7 @@ impl FileDecoder {
 
         let is_missing = |id: &&i32| !projection.leaf_by_id.contains_key(id);
         if let Some(id) = request.required_ids.iter().find(is_missing) {
-            let detail = format!("it is a delete file, but lacks its key column, field {id}");
+            let detail = format!("the delete file is missing its equality column, field {id}");
             return Err(Problem::new(Cause::Corrupt, detail));
         }
         Ok(Rc::new(Self {
@@ -151,7 +151,7 @@ fn take_positions(unread: &mut VecDeque<Range<u64>>, rows: u64) -> Result<Vec<Ra
 fn wrong_row_count() -> Problem {
     Problem::new(
         Cause::Corrupt,
-        "it does not hold as many rows as its footer says",
+        "the file does not contain as many rows as its footer says",
     )
 }
 

@@ -69,7 +69,7 @@ fn first_type_fault(
         let name = &field.name;
         if stored[..index].iter().any(|earlier| earlier.name == *name) {
             return Some(format!(
-                "it has two columns named {name}, which a name mapping cannot tell apart"
+                "the file has two columns named {name}, which a name mapping cannot tell apart"
             ));
         }
         let table_field = table_fields
@@ -88,7 +88,7 @@ fn type_fault(
     let stored_as = match (&stored.field_type, wanted) {
         (Type::Primitive(PrimitiveType::Variant), Type::Primitive(PrimitiveType::Variant)) => {
             return Some(format!(
-                "its column {name} is a variant, which a name mapping cannot describe"
+                "the file's column {name} is a variant, which a name mapping cannot describe"
             ));
         }
         (Type::Primitive(found), Type::Primitive(wanted)) => match leaves.next() {
@@ -102,7 +102,7 @@ fn type_fault(
         (found, _) => found.to_string(),
     };
     Some(format!(
-        "it stores {name} as {stored_as}, which Iceberg does not allow for the type {wanted}"
+        "the file stores {name} as {stored_as}, which Iceberg does not allow for the type {wanted}"
     ))
 }
 
@@ -185,7 +185,7 @@ fn first_legacy_list(node: &ParquetType) -> Option<String> {
     };
     if is_legacy {
         return Some(format!(
-            "it stores the list {} in an old form, which Iceberg does not allow",
+            "the file stores the list {} in an old form, which Iceberg does not allow",
             node.name()
         ));
     }

@@ -156,7 +156,7 @@ async fn read_full_entries(
     let entries = ManifestEntry::read_where(&bytes, &|entry| is_chosen.get(entry) == Some(&true))
         .map_err(|error| format_problem(&location, error))?;
     if entries.len() != is_chosen.len() {
-        let detail = "it changed while it was being read";
+        let detail = "the manifest changed while it was being read";
         return Err(Problem::new(Cause::Corrupt, detail).in_file(&location));
     }
     Ok(entries)

@@ -66,9 +66,9 @@ impl TraceKey {
         let names: Vec<_> = self.columns.iter().map(|field| &*field.name).collect();
         let names = names.join(", ");
         let consequence = if names.is_empty() {
-            "an update cannot be told from a delete and an insert".to_owned()
+            "an update cannot be distinguished from a delete and an insert".to_owned()
         } else {
-            format!("an update is told by the same {names}")
+            format!("updates are matched on {names}")
         };
         Some(format!(
             "The table has no identifier fields, so {consequence}. To choose the key, fill in Key \

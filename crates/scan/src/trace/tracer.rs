@@ -144,9 +144,9 @@ impl Tracer {
             self.rows.append(batch)?;
             if self.rows.row_count() > MAX_ROWS {
                 let limit = count(MAX_ROWS as u64);
-                let detail = format!("more than {limit} stored rows meet the condition");
+                let detail = format!("more than {limit} stored rows match the condition");
                 return Err(Problem::new(Cause::TooLarge, detail)
-                    .with_remedy("Narrow it to one key, such as id = 42."));
+                    .with_remedy("Narrow the condition to one key, such as id = 42."));
             }
         }
         Ok(())

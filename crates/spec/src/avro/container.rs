@@ -46,7 +46,7 @@ impl<'a> AvroContainer<'a> {
                 _ if file.starts_with(b"AGS1") => {
                     Error::Unsupported("the file is encrypted".into())
                 }
-                _ => Error::corrupt("it does not start as an Avro file does"),
+                _ => Error::corrupt("the file does not start with an Avro header"),
             });
         };
         let mut cursor = Cursor { rest };
@@ -59,7 +59,7 @@ impl<'a> AvroContainer<'a> {
             .and_then(|()| cursor.array())
             .map_err(|_| truncated_header())?;
         let schema = header_value(&header, "avro.schema")
-            .ok_or_else(|| Error::corrupt("its Avro header has no schema"))?;
+            .ok_or_else(|| Error::corrupt("the file's Avro header has no schema"))?;
         Ok(Self {
             schema: parse(schema)?,
             header,
@@ -96,7 +96,7 @@ impl<'a> AvroContainer<'a> {
             total_records += block.count;
             if total_bytes > MAX_UNPACKED_BYTES || total_records > MAX_RECORDS {
                 return Err(Error::TooLarge(format!(
-                    "it unpacks past the limit of {} GiB or {} million records",
+                    "the file decompresses to more than the limit of {} GiB or {} million records",
                     MAX_UNPACKED_BYTES >> 30,
                     MAX_RECORDS / 1_000_000
                 )));
@@ -137,7 +137,7 @@ impl<'a> AvroBlock<'a> {
         let (count, packed, block_sync) = file
             .length()
             .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
-            .map_err(|_| Error::Truncated("it ends in the middle of an Avro block".into()))?;
+            .map_err(|_| Error::Truncated("the file ends in the middle of an Avro block".into()))?;
         if block_sync != sync {
             return Err(Error::corrupt(
                 "an Avro block does not end with the file's sync marker",
@@ -165,11 +165,11 @@ fn header_value<'a>(header: &[(String, &'a [u8])], key: &str) -> Option<&'a [u8]
 }
 
 fn truncated_header() -> Error {
-    Error::Truncated("it ends in the middle of its Avro header".into())
+    Error::Truncated("the file ends in the middle of its Avro header".into())
 }
 
 fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-    let damaged = || Error::corrupt(format!("its {codec} data does not unpack"));
+    let damaged = || Error::corrupt(format!("the file's {codec} data cannot be decompressed"));
     match codec {
         "null" => return Ok(packed),
         "deflate" => return inflate(packed, buffer),
@@ -189,7 +189,7 @@ fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> R
         }
         other => {
             return Err(Error::Unsupported(format!(
-                "it uses the Avro codec \"{other}\""
+                "the file uses the Avro codec \"{other}\""
             )));
         }
     }

@@ -73,7 +73,7 @@ impl LogicalType {
 fn parse_json(text: &[u8]) -> Result<Json> {
     json::check_size(text)?;
     let invalid = |error| {
-        json::too_deep(&error).unwrap_or(Error::corrupt("its Avro schema is not valid JSON"))
+        json::too_deep(&error).unwrap_or(Error::corrupt("the file's Avro schema is not valid JSON"))
     };
     serde_json::from_slice(text).map_err(invalid)
 }
@@ -93,7 +93,7 @@ impl<'a> SchemaParser<'a> {
         if self.type_count > MAX_TYPES || depth > MAX_DEPTH {
             let limits = format!("{MAX_TYPES} types or {MAX_DEPTH} levels");
             return Err(Error::TooLarge(format!(
-                "its Avro schema is past the limit of {limits}"
+                "the file's Avro schema exceeds the limit of {limits}"
             )));
         }
         let depth = depth + 1;
@@ -170,9 +170,11 @@ impl<'a> SchemaParser<'a> {
         let has_empty_items = matches!(avro_type, AvroType::Array(item) if item.takes_no_bytes());
         if self.empty_fields > MAX_EMPTY_FIELDS || has_empty_items {
             let limit = format!(
-                "a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields"
+                "a list of empty values, or exceeds the limit of {MAX_EMPTY_FIELDS} empty fields"
             );
-            return Err(Error::TooLarge(format!("its Avro schema has {limit}")));
+            return Err(Error::TooLarge(format!(
+                "the file's Avro schema has {limit}"
+            )));
         }
         Ok(())
     }
@@ -183,5 +185,5 @@ fn unqualified(name: &str) -> &str {
 }
 
 fn invalid_schema() -> Error {
-    Error::corrupt("its Avro schema is not valid")
+    Error::corrupt("the file's Avro schema is not valid")
 }

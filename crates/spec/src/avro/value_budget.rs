@@ -16,7 +16,7 @@ impl ValueBudget {
         let mut budget = Self(MAX_VALUES);
         read(&mut budget).map_err(|malformed| match budget.0 {
             0 => Error::TooLarge(format!(
-                "a record is past the limit of {} million values",
+                "a record exceeds the limit of {} million values",
                 MAX_VALUES / 1_000_000
             )),
             _ => malformed.into(),

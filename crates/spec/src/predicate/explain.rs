@@ -113,27 +113,27 @@ impl FieldTest {
         };
 
         match (&self.op, lower, upper) {
-            (Op::IsNull, ..) if is_kept => "it may hold a null".to_owned(),
-            (Op::IsNull, ..) => "it has no null".to_owned(),
+            (Op::IsNull, ..) if is_kept => "the column may contain nulls".to_owned(),
+            (Op::IsNull, ..) => "the column has no nulls".to_owned(),
             _ if self.only_nan_might_match(stats) => {
-                "it may hold NaN, which is above every number".to_owned()
+                "the column may contain NaN, which sorts above every number".to_owned()
             }
             _ if stats.is_all_null_or_nan && stats.has_no_nan => "every value is null".to_owned(),
             _ if stats.is_all_null_or_nan => "every value is null or NaN".to_owned(),
-            (Op::NotNull | Op::InBucket { .. }, ..) => "it may hold a value".to_owned(),
-            (_, Some(lower), Some(upper)) if lower == upper => format!("its only value is {lower}"),
+            (Op::NotNull | Op::InBucket { .. }, ..) => "the column may contain a value".to_owned(),
+            (_, Some(lower), Some(upper)) if lower == upper => format!("the only value is {lower}"),
             (op, Some(lower), _)
                 if !is_kept && (matches!(op, Op::Lt(_)) || are_rows_too_high()) =>
             {
-                format!("its lower bound is {lower}")
+                format!("the lower bound is {lower}")
             }
             (op, _, Some(upper)) if !is_kept && (matches!(op, Op::Gt(_)) || are_rows_too_low()) => {
-                format!("its upper bound is {upper}")
+                format!("the upper bound is {upper}")
             }
-            (_, Some(lower), Some(upper)) => format!("it runs from {lower} to {upper}"),
-            (_, Some(lower), None) => format!("it has only a lower bound, {lower}"),
-            (_, None, Some(upper)) => format!("it has only an upper bound, {upper}"),
-            (_, None, None) => "it has no usable bounds".to_owned(),
+            (_, Some(lower), Some(upper)) => format!("the values range from {lower} to {upper}"),
+            (_, Some(lower), None) => format!("there is only a lower bound, {lower}"),
+            (_, None, Some(upper)) => format!("there is only an upper bound, {upper}"),
+            (_, None, None) => "there are no usable bounds".to_owned(),
         }
     }
 }

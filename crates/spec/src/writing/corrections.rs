@@ -76,7 +76,7 @@ impl FieldCorrector<'_> {
 
 fn unwritable(field: &AvroField) -> Error {
     Error::Unsupported(format!(
-        "its field {} cannot hold the corrected value",
+        "the field {} cannot store the corrected value",
         field.name
     ))
 }

@@ -55,11 +55,11 @@ pub fn filter_manifest(
     let old = Manifest::read(file, listed.into(), &[])?;
     if old.len() != edits.len() {
         return Err(Error::corrupt(
-            "it has other entries than when it was last read",
+            "the manifest's entries have changed since it was last read",
         ));
     }
     let schema = rewritten_schema(&container, format_version)
-        .ok_or_else(|| Error::Unsupported("its Avro schema has no field ids".into()))?;
+        .ok_or_else(|| Error::Unsupported("the manifest's Avro schema has no field ids".into()))?;
     let header = rewritten_header(&container, listed.content, format_version);
 
     let mut writer = ContainerWriter::new(&schema, header, snapshot.sync)?;

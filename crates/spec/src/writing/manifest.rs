@@ -106,7 +106,7 @@ impl<'a> ManifestWriter<'a> {
                 .filter(|primitive| avro_type(primitive, "").is_some());
             let Some(primitive) = writable_type else {
                 return Err(Error::Unsupported(format!(
-                    "the partition field {} is of a kind that is not written here",
+                    "the partition field {} is of a kind that Icesonde cannot write",
                     field.name
                 )));
             };

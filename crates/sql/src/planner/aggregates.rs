@@ -79,7 +79,7 @@ impl ClausePlanner<'_> {
         }
         let Some(grouping) = &mut self.grouping else {
             return Err(PlanError::mistake(
-                format!("the aggregate {name} cannot stand in {}", self.name),
+                format!("the aggregate {name} is not allowed in {}", self.name),
                 "Aggregate in an inner query, or test an aggregate in HAVING.",
             ));
         };

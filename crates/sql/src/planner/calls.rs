@@ -36,7 +36,7 @@ impl ClausePlanner<'_> {
         if parts.len() > 1 && !is_system_transform(&name, &parts) {
             return Err(PlanError::mistake(
                 format!("there is no function {}", function.name),
-                "Leave out what stands before the dot.",
+                "Leave out the prefix before the dot.",
             ));
         }
 

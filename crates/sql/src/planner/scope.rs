@@ -106,7 +106,7 @@ pub(super) fn choose_by_name<T>(
     } else {
         PlanError::mistake(
             format!(
-                "{} fits several columns that differ only in letter case",
+                "{} matches several columns that differ only in letter case",
                 name.value
             ),
             format!("Write \"{}\" or \"{}\".", name_of(first), name_of(second)),

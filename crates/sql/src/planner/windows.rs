@@ -79,7 +79,7 @@ impl ClausePlanner<'_> {
     ) -> Result<OverClause> {
         let Some(definitions) = self.windows else {
             return Err(PlanError::mistake(
-                format!("a window function cannot stand in {}", self.name),
+                format!("a window function is not allowed in {}", self.name),
                 "Compute it in an inner query, and use its column.",
             ));
         };

@@ -259,7 +259,7 @@ fn too_large(table: &Table) -> Problem {
     );
     Problem::new(
         Cause::TooLarge,
-        format!("its history has more than {limit}"),
+        format!("the table's history has more than {limit}"),
     )
     .in_file(&table.metadata_location)
 }

@@ -42,21 +42,21 @@ pub(crate) const CHECKS: [Check; 21] = [
     },
     Check {
         id: "duplicate-paths",
-        title: "Duplicate paths",
+        title: "Duplicate file paths",
         topic: Topic::Audit,
         needs_manifests: true,
         run: integrity::duplicate_paths,
     },
     Check {
         id: "wrong-counts",
-        title: "Manifests against real sizes and row counts",
+        title: "Recorded sizes and row counts",
         topic: Topic::Audit,
         needs_manifests: true,
         run: integrity::wrong_counts,
     },
     Check {
         id: "bad-bounds",
-        title: "Bounds against footers",
+        title: "Recorded column bounds",
         topic: Topic::Audit,
         needs_manifests: true,
         run: integrity::bad_bounds,
@@ -70,7 +70,7 @@ pub(crate) const CHECKS: [Check; 21] = [
     },
     Check {
         id: "wrong-summary",
-        title: "Summary and list against manifests",
+        title: "Summary and manifest list totals",
         topic: Topic::Audit,
         needs_manifests: true,
         run: integrity::wrong_summary,
@@ -84,7 +84,7 @@ pub(crate) const CHECKS: [Check; 21] = [
     },
     Check {
         id: "volume-drop",
-        title: "Rows in each period",
+        title: "Rows per period",
         topic: Topic::Audit,
         needs_manifests: true,
         run: distribution::volume_drop,
@@ -161,7 +161,7 @@ pub(crate) const CHECKS: [Check; 21] = [
     },
     Check {
         id: "bloated-metadata",
-        title: "Size of the metadata file",
+        title: "Metadata file size",
         topic: Topic::Retention,
         needs_manifests: false,
         run: metadata_growth::bloated_metadata,
@@ -231,7 +231,7 @@ fn report_of(outcomes: Vec<CheckOutcome>) -> HealthReport {
             .iter_mut()
             .filter(|finding| finding.severity == Severity::Slow);
         for finding in slow {
-            finding.gain += " Mend what is broken first, as a rewrite fails on a missing file.";
+            finding.gain += " Repair the table first, because a rewrite fails on a missing file.";
         }
     }
 

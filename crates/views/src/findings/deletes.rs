@@ -35,7 +35,7 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
     } = DeleteLoad::measure(context)?;
     if heavy.is_empty() {
         let most = counted(most_per_file, "delete file");
-        return passed(format!("at most {most} for one data file"));
+        return passed(format!("at most {most} per data file"));
     }
 
     let compaction = Compaction::for_deletes(snapshot, &heavy)?;
@@ -69,20 +69,21 @@ pub(super) fn delete_load(context: &CheckContext) -> Result<CheckOutcome> {
         "Delete files",
         "Max per data file",
         "Delete records per row",
-        "Bytes read",
+        "Read amplification",
     ];
     found(Finding {
-        title: format!("Deletes weigh on reads in {heavy_count}"),
-        cause: "A reader loads every delete file that applies to a data file, and reads the \
-            deleted rows only to drop them."
-            .to_owned(),
+        title: format!("Delete files slow down reads in {heavy_count}"),
+        cause:
+            "A query loads every delete file that applies to a data file, and reads the deleted \
+             rows only to discard them."
+                .to_owned(),
         inputs: facts(inputs.into_iter().chain(rewrite_facts(&compaction))),
         threshold: format!(
             "In a partition, {MIN_DELETES_PER_FILE} or more delete files apply to one data file, \
-             or its delete files hold a record for every ten rows."
+             or there is at least one delete record for every ten rows."
         ),
         gain: format!(
-            "Rewriting {} ({}) spares a full scan up to {} ({}). {TRINO_DIFFERS}",
+            "Rewriting {} ({}) saves a full scan up to {} ({}). {TRINO_DIFFERS}",
             counted(rewritten.files, "file"),
             bytes(rewritten.bytes),
             counted(applied.files, "delete file read"),
@@ -123,17 +124,17 @@ pub(super) fn dangling_deletes(context: &CheckContext) -> Result<CheckOutcome> {
     });
     found(Finding {
         title: counted(amount.files, "dangling delete file"),
-        cause: "The data files that they applied to have been rewritten or removed, but they are \
-            still listed."
+        cause: "These delete files are still listed in the snapshot, but the data files that they \
+            applied to have been rewritten or removed."
             .to_owned(),
         inputs: facts(vec![
             ("Delete files", Cell::Count(delete_files)),
-            ("Dangling", Cell::Count(amount.files)),
-            ("Their size", Cell::Bytes(amount.bytes)),
+            ("Dangling delete files", Cell::Count(amount.files)),
+            ("Size of dangling files", Cell::Bytes(amount.bytes)),
         ]),
         threshold: format!("{MIN_DANGLING_FILES} or more delete files apply to no live data file."),
         gain: format!(
-            "Planning has {} fewer to consider, and a later expiry frees {}.",
+            "Query planning no longer has to consider {}, and expiring snapshots later frees {}.",
             counted(amount.files, "file"),
             bytes(amount.bytes)
         ),

@@ -36,7 +36,7 @@ pub(crate) fn skew_table(context: &SnapshotContext, skewed: Vec<SkewedPartition>
                 Cell::Ratio(share(skewed.bytes, skewed.peer_median)),
             ]
         });
-    let titles = ["Skewed partition", "Size", "Median of its peers", "Ratio"];
+    let titles = ["Skewed partition", "Size", "Median of peers", "Ratio"];
     small_table(titles, rows)
 }
 
@@ -49,7 +49,7 @@ pub(super) fn partition_skew(context: &CheckContext) -> Result<CheckOutcome> {
     if skewed.is_empty() {
         let (largest, median) = (bytes(largest), bytes(sizes.median));
         return passed(format!(
-            "the largest has {largest}, and the median {median}"
+            "the largest partition is {largest}, and the median is {median}"
         ));
     }
 
@@ -62,9 +62,9 @@ pub(super) fn partition_skew(context: &CheckContext) -> Result<CheckOutcome> {
             "{} {verb} at least {SKEW_FACTOR} times the usual size",
             counted(partitions, "partition")
         ),
-        cause: "One value has far more rows than the others. A query on it prunes little, and a \
-            write or a compaction that works by partition waits for it. A null or a default value \
-            is a common reason."
+        cause: "One partition value has far more rows than the others. A query on that value \
+            prunes little, and a write or compaction that works partition by partition waits for \
+            the largest partition. A null or a default value is a common cause."
             .to_owned(),
         inputs: facts(vec![
             ("Partitions", Cell::Count(sizes.sizes.len() as u64)),
@@ -73,23 +73,24 @@ pub(super) fn partition_skew(context: &CheckContext) -> Result<CheckOutcome> {
             ("Median partition", Cell::Bytes(sizes.median)),
         ]),
         threshold: format!(
-            "A partition has {SKEW_FACTOR} times the median bytes of {MIN_PEERS} or more peers, \
-             and {MIN_SKEWED_TARGETS} times the target file size. With a time field, its peers are \
-             of the same period, or else of the periods around it."
+            "A partition is at least {SKEW_FACTOR} times the median size of {MIN_PEERS} or more \
+             peer partitions, and at least {MIN_SKEWED_TARGETS} times the target file size. If the \
+             table is partitioned by time, the peers are the partitions of the same period, or \
+             else of the periods around it."
         ),
         gain: format!(
-            "A spec that divides the skewed data would let queries skip parts of {}, which is {} \
-             of the current spec's data.",
+            "A partition spec that splits the skewed data would let queries skip parts of {}, \
+             which is {} of the data in the current spec.",
             bytes(skewed_bytes),
             percent(share(skewed_bytes, all_bytes))
         ),
         evidence: skew_table(snapshot, skewed),
         statements: note_only(
             snapshot,
-            "No statement mends this without a choice. Correct the rows if the value is a mistake. \
-             Otherwise add a partition field that queries filter on, such as a bucket of a key, or \
-             sort the partition by that key. Repartitioning and Clustering estimate what each would \
-             gain.",
+            "The fix depends on your data, so no SQL is generated. If the partition value is a \
+             mistake, correct the rows. Otherwise add a partition field that queries filter on, \
+             such as a bucket of a key, or sort the partition by that key. The Repartitioning and \
+             Clustering views estimate the gain of each option.",
         ),
         ..blank_finding(Severity::Slow)
     })
@@ -104,11 +105,14 @@ fn check_periods(
         return passed("the table is not partitioned by time");
     };
     let Some(series) = RowsByPeriod::count(context, &time) else {
-        return unchecked("no bounds have been read that date the files of an older spec");
+        return unchecked(
+            "column bounds, which are needed to date the files of an older partition spec, have \
+             not been read",
+        );
     };
     if series.periods_with_rows() < MIN_PERIODS {
         let periods = counted(MIN_PERIODS, time.unit.name());
-        return passed(format!("under {periods} have rows"));
+        return passed(format!("fewer than {periods} have rows"));
     }
     judge(context, &series)
 }
@@ -153,7 +157,7 @@ fn shortfall_finding(
         inputs: facts(vec![
             ("Partitioned by", Cell::text(series.unit.name())),
             ("Periods with rows", Cell::Count(series.periods_with_rows())),
-            ("Rows short of the usual", Cell::Count(missing)),
+            ("Estimated missing rows", Cell::Count(missing)),
         ]),
         gain: format!(
             "If a load failed, about {} are missing from queries.",
@@ -162,8 +166,9 @@ fn shortfall_finding(
         evidence: shortfall_table(series.unit, shortfalls),
         statements: note_only(
             context,
-            "No statement brings back rows that were never written. Check the job that loads these \
-             periods, and run it again for them. If a commit removed the rows, Bisect finds it.",
+            "SQL cannot recover rows that were never written. Check the job that loads these \
+             periods, and rerun it for them. If a commit removed the rows, use Bisect, under \
+             History, to find that commit.",
         ),
         ..blank_finding(Severity::Suspect)
     }
@@ -187,13 +192,14 @@ fn judge_gaps(context: &SnapshotContext, series: &RowsByPeriod) -> Result<CheckO
     }
     found(Finding {
         title: format!("{} with no data", count_periods(series.unit, &gaps)),
-        cause: "The table has rows before and after, and usually has some at such a time. A load \
-            may have failed or been skipped, or the source may have had nothing."
+        cause: "The table has rows before and after these periods, and usually has rows at such \
+            times. A load may have failed or been skipped, or the source may have had no data."
             .to_owned(),
         threshold: format!(
-            "At least {MIN_PERIODS} periods have rows, and one is empty though the same weekday or \
-             hour around it is not. A table with a gap in every ten periods is taken to be sparse. \
-             One that rests at weekends may rest for two working days too."
+            "At least {MIN_PERIODS} periods have rows, and a period is empty although the same \
+             weekday or hour around it has rows. A table with a gap in every ten periods is \
+             treated as sparse and is not flagged. A table that has no rows at weekends may also \
+             have none for two working days."
         ),
         ..shortfall_finding(context, series, &gaps)
     })
@@ -215,13 +221,13 @@ fn judge_drops(context: &SnapshotContext, series: &RowsByPeriod) -> Result<Check
             "{} with far fewer rows than usual",
             count_periods(series.unit, &drops)
         ),
-        cause: "The row count falls suddenly below that of the periods before. A load may have \
-            stopped part of the way, or a source may have gone quiet."
+        cause: "The row count drops suddenly compared with the preceding periods. A load may have \
+            stopped partway, or a source may have stopped sending data."
             .to_owned(),
         threshold: format!(
-            "A period has under 1/{DROP_DIVISOR} of the usual rows, both of the periods just \
-             before it and of the same weekday or hour, where {} or more are usual. The first and \
-             the last period do not count.",
+            "A period has less than 1/{DROP_DIVISOR} of the usual rows, compared both with the \
+             periods just before it and with the same weekday or hour, and the usual count is {} \
+             or more. The first and last periods are ignored.",
             count(MIN_ROWS_BEFORE_DROP)
         ),
         ..shortfall_finding(context, series, &drops)

@@ -28,7 +28,7 @@ pub(super) const NO_BOUNDS: &str = "column bounds have not been read";
 
 /// Ends a gain that is worked out by Iceberg's planner.
 pub(super) const TRINO_DIFFERS: &str =
-    "These figures are Spark's. Trino selects other files, and its statement gives its own.";
+    "These figures are for Spark. Trino selects different files, so see the note with its SQL.";
 
 /// Lists the figures of a compaction, under the labels that the Compaction view gives them.
 pub(super) fn rewrite_facts(compaction: &Compaction) -> [(&'static str, Cell); 2] {
@@ -46,7 +46,7 @@ pub(super) fn rewrite_facts(compaction: &Compaction) -> [(&'static str, Cell); 2
 fn rewrite_sentence(compaction: &Compaction) -> String {
     let rewritten = compaction.plan.rewritten();
     format!(
-        "Rewriting {} ({}) leaves {} in place of {}. {TRINO_DIFFERS}",
+        "Rewriting {} ({}) leaves {} instead of {}. {TRINO_DIFFERS}",
         counted(rewritten.files, "file"),
         bytes(rewritten.bytes),
         in_words(compaction.files_after(), "data file"),
@@ -92,8 +92,11 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
     let inputs = [
         ("Data files", Cell::Count(files)),
         ("Files to merge", Cell::Count(input.files)),
-        ("Their mean size", Cell::Bytes(input.bytes / input.files)),
-        ("Target size", Cell::Bytes(planner.target_size)),
+        (
+            "Average size to merge",
+            Cell::Bytes(input.bytes / input.files),
+        ),
+        ("Target file size", Cell::Bytes(planner.target_size)),
     ];
     let min_input_files = planner.min_input_files.to_string();
     found(Finding {
@@ -102,19 +105,21 @@ pub(super) fn small_files(context: &CheckContext) -> Result<CheckOutcome> {
             counted(small.files, "small file"),
             counted(partitions, "partition")
         ),
-        cause: "Each file costs a query a manifest entry, a request and a footer, however little \
-            it holds. Frequent commits and many parallel writers both leave small ones."
+        cause: "Every data file costs a query a manifest entry, a request and a footer read, \
+            however small the file is. Frequent commits and many parallel writers both produce \
+            small files."
             .to_owned(),
         inputs: facts(inputs.into_iter().chain(rewrite_facts(&compaction))),
         threshold: format!(
-            "Merging each partition's small files would save at least {}: a tenth of them, but no \
-             fewer than {MIN_FILES_SAVED} and no more than {}.",
+            "Compacting the small files in each partition would reduce the file count by at least \
+             {}. That threshold is 10% of the data files, with a minimum of {MIN_FILES_SAVED} and \
+             a maximum of {}.",
             counted(threshold, "file"),
             count(MANY_FILES_SAVED)
         ),
         gain: rewrite_sentence(&compaction),
         saved_bytes: context.open_cost(saved),
-        evidence: small_table(["Partition", "Files", "Mean size", "After"], rows),
+        evidence: small_table(["Partition", "Files", "Average size", "Files after"], rows),
         is_routine: true,
         options: vec![(MIN_INPUT_FILES.to_owned(), min_input_files)],
         statements: rewrite_statements(&compaction.request, snapshot),
@@ -136,7 +141,7 @@ pub(super) fn oversized_files(context: &CheckContext) -> Result<CheckOutcome> {
     let compaction = Compaction::for_gain(snapshot, OversizedFiles::planner(snapshot))?;
     let inputs = [
         ("Data files", Cell::Count(compaction.before.files)),
-        ("Target size", Cell::Bytes(target)),
+        ("Target file size", Cell::Bytes(target)),
         (
             "Files rewritten",
             Cell::Count(compaction.plan.rewritten().files),
@@ -153,14 +158,15 @@ pub(super) fn oversized_files(context: &CheckContext) -> Result<CheckOutcome> {
     });
     found(Finding {
         title: format!("{} over {limit}", counted(amount.files, "data file")),
-        cause: "A file's bounds rule it out only as a whole, and a copy-on-write change to one of \
-            its rows rewrites all of it. Such files come from a writer that ignores the target \
-            size, or were added from outside the table."
+        cause: "Column bounds can only skip a whole file, and a copy-on-write change to one row \
+            rewrites the whole file. Oversized files come from a writer that ignores the target \
+            file size, or were added from outside the table."
             .to_owned(),
         inputs: facts(inputs.into_iter().chain(rewrite_facts(&compaction))),
         threshold: format!(
-            "Files of over {OVERSIZE_FACTOR} times the target size hold a tenth of the data. If \
-             they are meant to be this large, raise write.target-file-size-bytes."
+            "Files larger than {OVERSIZE_FACTOR} times the target file size contain at least 10% \
+             of the data. If the files are meant to be this large, raise \
+             write.target-file-size-bytes."
         ),
         gain: rewrite_sentence(&compaction),
         evidence: small_table(["File", "Partition", "Size"], rows),
@@ -183,7 +189,7 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
     let partitions = sizes.len() as u64;
     let Some(coarsening) = coarsening else {
         return passed(format!(
-            "{} with a median of {}",
+            "{} with a median size of {}",
             counted(partitions, "partition"),
             bytes(median)
         ));
@@ -200,9 +206,9 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
     let change = match coarser {
         Some(transform) => {
             let new_term = transform.expression(&columns.names(&field.term.source_ids));
-            format!("Partitioning by {new_term} in place of {old_term}")
+            format!("Partitioning by {new_term} instead of {old_term}")
         }
-        None => format!("Dropping {old_term} from the spec"),
+        None => format!("Dropping {old_term} from the partition spec"),
     };
     let too_small = sizes.partition_point(|size| *size < threshold) as u64;
     let effect = context.open_cost(partitions - partitions_after);
@@ -222,21 +228,21 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
             "{} too small to fill a file",
             counted(too_small, "partition")
         ),
-        cause: "A file never spans two partitions, so no compaction can make these files larger. \
-            The spec is finer than the data needs."
+        cause: "A data file never spans two partitions, so compaction cannot make these files \
+            larger. The partition spec is more fine-grained than the data needs."
             .to_owned(),
         inputs: facts(vec![
             ("Partitions", Cell::Count(partitions)),
             ("Median partition", Cell::Bytes(median)),
-            ("Target size", Cell::Bytes(snapshot.target_size())),
+            ("Target file size", Cell::Bytes(snapshot.target_size())),
         ]),
         threshold: format!(
-            "At least {MIN_TINY_PARTITIONS} partitions, with a median under {}, which is \
-             1/{TINY_PARTITION_DIVISOR} of the target size.",
+            "The table has at least {MIN_TINY_PARTITIONS} partitions, and their median size is \
+             under {}, which is 1/{TINY_PARTITION_DIVISOR} of the target file size.",
             bytes(threshold)
         ),
         gain: format!(
-            "{change} leaves {} of {}. Filters on that column then prune less finely.",
+            "{change} leaves {} of {}. Filters on that column then prune less precisely.",
             count(partitions_after),
             counted(partitions, "partition")
         ),
@@ -247,7 +253,8 @@ pub(super) fn tiny_partitions(context: &CheckContext) -> Result<CheckOutcome> {
         } else {
             note_only(
                 snapshot,
-                "No change to one field leaves few enough partitions, so this takes a new partition spec.",
+                "Changing a single partition field would still leave too many partitions, so the \
+                 table needs a new partition spec.",
             )
         },
         ..blank_finding(Severity::Slow)
@@ -263,7 +270,10 @@ pub(super) fn no_statistics(context: &CheckContext) -> Result<CheckOutcome> {
     let measured = FilesWithoutBounds::find(snapshot, &columns);
     let amount = measured.amount;
     if !measured.is_fault() {
-        return passed(format!("{} without bounds", counted(amount.files, "file")));
+        return passed(format!(
+            "{} without column bounds",
+            counted(amount.files, "file")
+        ));
     }
 
     let live = &snapshot.live;
@@ -278,20 +288,21 @@ pub(super) fn no_statistics(context: &CheckContext) -> Result<CheckOutcome> {
         .map(|file| [Cell::file(live.path(file.entry_id)), Cell::Bytes(file.size)]);
     found(Finding {
         title: format!("{} with no column bounds", counted(amount.files, "file")),
-        cause: "Only their partition can rule these files out. They are Avro, were added without \
-            statistics, or were written with metrics off."
+        cause: "Queries can skip these files only by partition. The files are Avro, were added \
+            without statistics, or were written with column metrics turned off."
             .to_owned(),
         inputs: facts(vec![
-            ("Files with no bounds", Cell::Count(amount.files)),
-            ("Their size", Cell::Bytes(amount.bytes)),
-            ("Columns looked at", Cell::Count(columns.len() as u64)),
+            ("Files without bounds", Cell::Count(amount.files)),
+            ("Size of these files", Cell::Bytes(amount.bytes)),
+            ("Columns checked", Cell::Count(columns.len() as u64)),
         ]),
         threshold: format!(
-            "At least {MIN_FILES_SAVED} files and a tenth of the data have bounds for no column."
+            "At least {MIN_FILES_SAVED} files, containing at least 10% of the data, have no bounds \
+             for any column."
         ),
         gain: format!(
-            "Rewritten as Parquet or ORC with metrics on, up to {} of the data could be skipped by \
-             bounds.",
+            "If these files are rewritten as Parquet or ORC with column metrics on, queries could \
+             skip up to {} of the data by column bounds.",
             percent(measured.share)
         ),
         saved_bytes: amount.bytes,

@@ -37,7 +37,7 @@ impl FlawRow {
                 row(what, Cell::Missing, Cell::Missing)
             }
             FlawDetail::NotListed => {
-                let what = "Not in the listing".to_owned();
+                let what = "Not in the storage listing".to_owned();
                 row(what, Cell::Missing, Cell::Missing)
             }
             FlawDetail::Miscounted(Miscount {
@@ -49,7 +49,7 @@ impl FlawRow {
                 row(what, Cell::Count(*recorded), Cell::Count(*found))
             }
             FlawDetail::ListedAgain { manifest } => {
-                let what = "Listed again, in this manifest".to_owned();
+                let what = "Listed again in this manifest".to_owned();
                 row(what, Cell::Missing, manifest_cell(manifest))
             }
             FlawDetail::InvalidBounds {
@@ -62,7 +62,7 @@ impl FlawRow {
                 let fault = if *is_inverted {
                     "are inverted"
                 } else {
-                    "are not values of its type"
+                    "are not valid for the column's type"
                 };
                 let what = format!("The bounds of {column} {fault}");
 
@@ -81,7 +81,7 @@ impl FlawRow {
             } => {
                 let column = table.columns.names(&[*field_id]);
                 let side = if found < recorded { "lower" } else { "upper" };
-                let what = format!("A value of {column} lies beyond its {side} bound");
+                let what = format!("A value of {column} is outside the recorded {side} bound");
 
                 let kind = table.columns.kind(*field_id);
                 row(
@@ -93,7 +93,7 @@ impl FlawRow {
         }
     }
 
-    /// Returns the cells under the titles Where, What, Recorded and Found.
+    /// Returns the cells under the titles Location, Problem, Recorded and Actual.
     pub(crate) fn into_cells(self) -> [Cell; 4] {
         [
             self.subject,
@@ -119,18 +119,26 @@ fn location_cell(table: &Table, location: &FlawLocation) -> Cell {
 /// Names a figure that one layer of a table records about another.
 pub(crate) fn figure_name(figure: RecordedFigure) -> String {
     match figure {
-        RecordedFigure::Entries(EntryStatus::Added) => "Added entries, by the list".to_owned(),
+        RecordedFigure::Entries(EntryStatus::Added) => {
+            "Added entries in the manifest list".to_owned()
+        }
         RecordedFigure::Entries(EntryStatus::Existing) => {
-            "Existing entries, by the list".to_owned()
+            "Existing entries in the manifest list".to_owned()
         }
-        RecordedFigure::Entries(EntryStatus::Deleted) => "Deleted entries, by the list".to_owned(),
-        RecordedFigure::ListedRows(EntryStatus::Added) => "Added rows, by the list".to_owned(),
+        RecordedFigure::Entries(EntryStatus::Deleted) => {
+            "Deleted entries in the manifest list".to_owned()
+        }
+        RecordedFigure::ListedRows(EntryStatus::Added) => {
+            "Added rows in the manifest list".to_owned()
+        }
         RecordedFigure::ListedRows(EntryStatus::Existing) => {
-            "Existing rows, by the list".to_owned()
+            "Existing rows in the manifest list".to_owned()
         }
-        RecordedFigure::ListedRows(EntryStatus::Deleted) => "Deleted rows, by the list".to_owned(),
-        RecordedFigure::ManifestLength => "Length in bytes, by the list".to_owned(),
-        RecordedFigure::Total(key) => format!("{key}, by the summary"),
+        RecordedFigure::ListedRows(EntryStatus::Deleted) => {
+            "Deleted rows in the manifest list".to_owned()
+        }
+        RecordedFigure::ManifestLength => "Length in bytes in the manifest list".to_owned(),
+        RecordedFigure::Total(key) => format!("{key} in the snapshot summary"),
         RecordedFigure::FileSize => "Size in bytes".to_owned(),
         RecordedFigure::Rows => "Rows".to_owned(),
     }

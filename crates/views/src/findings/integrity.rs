@@ -19,12 +19,12 @@ use crate::change::repair_offer::RepairOffer;
 use crate::facts::facts;
 use crate::statements::rewrite::rewrite_statements;
 
-const RESTORE: &str = "No statement brings a file back, so first try to restore it from a backup \
-    or an earlier object version.";
-const ONLY_ROLLBACK: &str = "Otherwise only a rollback is offered. Dropping a delete file or its \
-    manifest would bring deleted rows back, and no repair can do without the manifest list.";
-const OTHERWISE_REPAIR: &str = "Otherwise see Repair the table, which gives engines a DELETE where \
-    whole partitions are missing.";
+const RESTORE: &str = "SQL cannot recover a lost file, so first try to restore the file from a \
+    backup or an earlier object version.";
+const ONLY_ROLLBACK: &str = "Otherwise the only option is to roll back. Dropping a delete file or \
+    its manifest would bring deleted rows back, and a repair needs the manifest list.";
+const OTHERWISE_REPAIR: &str = "Otherwise use Repair the table, which also provides a DELETE \
+    statement when whole partitions are missing.";
 
 /// The words of a finding about some kinds of flaws.
 struct FlawWording {
@@ -59,13 +59,13 @@ fn flaw_finding(
         title: (wording.title)(flaws),
         cause: wording.cause.to_owned(),
         inputs: facts(vec![
-            ("Flaws", Cell::Count(flaws)),
+            ("Problems", Cell::Count(flaws)),
             ("Manifests read", Cell::Count(manifests_read.into())),
-            ("Live files in them", Cell::Count(live_files)),
+            ("Live files listed", Cell::Count(live_files)),
         ]),
         threshold: wording.threshold.to_owned(),
         gain: wording.gain.to_owned(),
-        evidence: small_table(["Where", "What", "Recorded", "Found"], rows),
+        evidence: small_table(["Location", "Problem", "Recorded", "Actual"], rows),
         ..blank_finding(Severity::Broken)
     })
 }
@@ -112,7 +112,7 @@ fn passed_unless_unread(
     let flaws = context.flaws();
     if let Some(cause) = flaws.refusal {
         return unchecked(&format!(
-            "{} could not be opened ({}), and such a file is not taken for missing",
+            "{} could not be opened ({}), which does not count as missing",
             counted(flaws.refused, "file"),
             cause.title()
         ));
@@ -125,10 +125,10 @@ fn passed_unless_unread(
 pub(super) fn unreadable_manifests(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
         title: |files| format!("{} cannot be read", counted(files, "manifest")),
-        cause: "The snapshot's manifest list or manifests are missing or damaged, so queries that \
-            need them fail, and the files that they list are unknown.",
-        threshold: "Any manifest or list that is missing, cut short or corrupt.",
-        gain: "Queries run again, and the other checks can be made.",
+        cause: "The snapshot's manifest list or manifests are missing or damaged. Queries that \
+            need them fail, and the data and delete files that they list are unknown.",
+        threshold: "A manifest or the manifest list is missing, truncated or corrupt.",
+        gain: "Queries work again, and the remaining checks can run.",
     };
     if let Some(mut finding) = flaw_finding(context, &[FlawKind::Unreadable], wording) {
         let mut flaws = context.flaws().get(FlawKind::Unreadable).listed.iter();
@@ -151,14 +151,15 @@ pub(super) fn unreadable_manifests(context: &CheckContext) -> Result<CheckOutcom
 pub(super) fn missing_files(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
         title: |files| format!("{} missing or damaged", counted(files, "live file")),
-        cause: "The snapshot lists files that are gone or do not open. A lifecycle rule, an orphan \
-            clean-up with too short an age, or an unfinished copy does this.",
-        threshold: "Any live file that is not in the store, or whose footer is damaged.",
-        gain: "Queries that reach these files stop failing.",
+        cause: "The snapshot lists files that are missing from storage or cannot be opened. \
+            Typical causes are a bucket lifecycle rule, orphan file removal with too short a \
+            retention period, or an unfinished copy.",
+        threshold: "A live file is missing from storage, or its footer is damaged.",
+        gain: "Queries that read these files stop failing.",
     };
     let flaws = context.flaws();
     let Some(finding) = flaw_finding(context, &[FlawKind::Missing], wording) else {
-        return passed_unless_unread(context, flaws.unseen, "every live file is there");
+        return passed_unless_unread(context, flaws.unseen, "every live file exists");
     };
     let mut offer = RepairOffer::repair_or_rollback(context);
     if flaws.corrupt_data_files == flaws.get(FlawKind::Missing).count {
@@ -171,16 +172,16 @@ pub(super) fn missing_files(context: &CheckContext) -> Result<CheckOutcome> {
 pub(super) fn duplicate_paths(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
         title: |entries| format!("{} listed more than once", counted(entries, "file")),
-        cause: "A commit that was retried after it had succeeded, or a file that was added twice. \
-            Engines read a data file's rows each time that it is listed.",
-        threshold: "Any path that is live twice in the snapshot.",
-        gain: "Counts and sums stop including those rows twice.",
+        cause: "A commit was retried after it had already succeeded, or a file was added twice. \
+            Engines read a data file's rows once for each time that the file is listed.",
+        threshold: "The same file path is live more than once in the snapshot.",
+        gain: "Counts and sums stop including the duplicated rows.",
     };
-    let note = "No statement drops only the second entry, and compaction would make the doubled \
-        rows permanent.";
+    let note = "No SQL statement can drop only the duplicate manifest entry, and compaction would \
+        make the duplicated rows permanent.";
     match flaw_finding(context, &[FlawKind::Duplicate], wording) {
         Some(finding) => found_with_offer(finding, RepairOffer::repair_or_rollback(context), note),
-        None => passed("none"),
+        None => passed("no duplicates"),
     }
 }
 
@@ -188,23 +189,24 @@ pub(super) fn duplicate_paths(context: &CheckContext) -> Result<CheckOutcome> {
 pub(super) fn wrong_counts(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
         title: |figures| format!("{} in the manifests", counted(figures, "wrong count")),
-        cause: "Files were replaced after they were committed, or their writer miscounted. Engines \
-            find a footer by the recorded size, and answer count(*) from the recorded rows.",
-        threshold: "Any file whose real size or row count is not the recorded one.",
-        gain: "Reads stop failing, and count(*) agrees with the rows.",
+        cause: "Files were replaced after they were committed, or their writer recorded wrong \
+            values. Engines locate a file's footer from the recorded size, and answer count(*) \
+            from the recorded row count.",
+        threshold: "A file's actual size or row count differs from its manifest entry.",
+        gain: "Reads stop failing, and count(*) matches the actual rows.",
     };
     let Some(mut finding) = flaw_finding(context, &[FlawKind::Size, FlawKind::Rows], wording)
     else {
         return passed_unless_unread(
             context,
             context.flaws().unopened,
-            "every size and row count agrees",
+            "every size and row count matches",
         );
     };
     if context.flaws().get(FlawKind::Size).count > 0 {
-        let note = "An engine cannot rewrite a file that it cannot open. A repair corrects the \
-            entries to the files as they are now. If a file was replaced, its old rows are gone \
-            unless you restore it or roll back.";
+        let note = "An engine cannot rewrite a file that it cannot open. A repair updates the \
+            manifest entries to match the files as they are now. If a file was replaced, its old \
+            rows are gone unless you restore the file or roll back.";
         return found_with_offer(finding, RepairOffer::repair_or_rollback(context), note);
     }
     finding.inputs.extend(RepairOffer::repair(context).facts());
@@ -217,12 +219,12 @@ pub(super) fn wrong_counts(context: &CheckContext) -> Result<CheckOutcome> {
 /// Looks for column bounds that are invalid, or that a file's footer contradicts.
 pub(super) fn bad_bounds(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
-        title: |bounds| format!("{} in the manifests", counted(bounds, "bad bound")),
-        cause: "Engines skip a file by its bounds without opening it, so a wrong bound can drop \
-            matching rows from a result with no error.",
-        threshold: "Any bound that is inverted, is no value of its type, or leaves out a value \
-            that the footer shows.",
-        gain: "Filters return every matching row, once the files are rewritten.",
+        title: |bounds| format!("{} in the manifests", counted(bounds, "wrong column bound")),
+        cause: "Engines use column bounds to skip a file without opening it, so a wrong bound can \
+            silently drop matching rows from a result.",
+        threshold: "A column bound is inverted, is not valid for the column's type, or excludes a \
+            value that the file's footer shows.",
+        gain: "After the files are rewritten, filters return every matching row.",
     };
     if let Some(finding) = flaw_finding(context, &[FlawKind::Bounds], wording) {
         return found(Finding {
@@ -235,7 +237,7 @@ pub(super) fn bad_bounds(context: &CheckContext) -> Result<CheckOutcome> {
         return unchecked("column bounds have not been read");
     };
     let measured = format!(
-        "they hold, for {} of {}",
+        "the bounds are correct for the {} of {} checked",
         count(columns.len() as u64),
         counted(
             comparable_columns(context.snapshot.table).len() as u64,
@@ -250,12 +252,13 @@ pub(super) fn broken_history(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
         title: |files| {
             let files = counted(files, "file");
-            format!("{files} of other snapshots missing or damaged")
+            format!("{files} missing or damaged in other snapshots")
         },
-        cause: "Queries of this snapshot do not need them. Time travel or a rollback to a snapshot \
-            that does will fail. A repair or a rollback leaves such snapshots until they expire.",
-        threshold: "Any file of another snapshot that is not in the store, or any of their \
-            manifests that cannot be read.",
+        cause: "Queries of the selected snapshot do not need these files, but time travel or a \
+            rollback to a snapshot that needs them will fail. After a repair or a rollback, the \
+            damaged snapshots remain until they expire.",
+        threshold: "A file of another snapshot is missing from storage, or a manifest of another \
+            snapshot cannot be read.",
         gain: "Every snapshot that the table lists can be read.",
     };
     if let Some(finding) = flaw_finding(context, &[FlawKind::History], wording) {
@@ -264,11 +267,15 @@ pub(super) fn broken_history(context: &CheckContext) -> Result<CheckOutcome> {
 
     let collected = &context.snapshot.collected;
     if collected.complete_history().is_none() {
-        return unchecked("not all history has been read");
+        return unchecked("not every snapshot has been read");
     }
     match collected.listing {
-        Some(Ok(_)) => passed("every manifest reads, and every file is listed"),
-        _ => unchecked("every manifest reads, but their files are looked for only in a listing"),
+        Some(Ok(_)) => {
+            passed("every manifest is readable, and every file is in the storage listing")
+        }
+        _ => unchecked(
+            "every manifest is readable, but checking that the files exist needs a storage listing",
+        ),
     }
 }
 
@@ -277,18 +284,18 @@ pub(super) fn wrong_summary(context: &CheckContext) -> Result<CheckOutcome> {
     let wording = FlawWording {
         title: |figures| {
             let totals = counted(figures, "wrong total");
-            format!("{totals} in the summary or the list")
+            format!("{totals} in the snapshot summary or manifest list")
         },
-        cause: "A writer miscounted, or the manifest list was cut short. Optimisers and monitors \
-            read these totals in place of the manifests.",
-        threshold: "Any total of the summary, or count or length in the list, that the manifests \
-            do not bear out.",
-        gain: "Estimates and dashboards that use the totals are right.",
+        cause: "A writer recorded wrong totals, or the manifest list was truncated. Query \
+            optimizers and monitoring tools read these totals instead of the manifests.",
+        threshold: "A total in the snapshot summary, or a count or length in the manifest list, \
+            does not match the manifests.",
+        gain: "Estimates and dashboards that use the totals become correct.",
     };
-    let note = "No statement recounts a summary: each commit adds to its parent's totals. A \
-        repair counts them afresh.";
+    let note = "No SQL statement recalculates a snapshot summary, because each commit adds to its \
+        parent's totals. A repair recalculates the totals.";
     match flaw_finding(context, &[FlawKind::Summary], wording) {
         Some(finding) => found_with_offer(finding, RepairOffer::repair(context), note),
-        None => passed("they agree"),
+        None => passed("the totals match the manifests"),
     }
 }

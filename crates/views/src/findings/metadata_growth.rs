@@ -52,22 +52,22 @@ pub(super) fn too_many_manifests(context: &CheckContext) -> Result<CheckOutcome>
         [manifest_cell(&file.manifest_path), size]
     });
     found(Finding {
-        title: format!("{manifests} where {} would do", count(after)),
+        title: format!("{manifests} could be merged into {}", count(after)),
         cause:
-            "Each commit adds a manifest, and fast appends never merge them. A query reads them \
-             before it reads any data."
+            "Each commit adds a manifest, and fast appends never merge manifests. A query has to \
+             read the manifests before it reads any data."
                 .to_owned(),
         inputs: facts(vec![
             ("Manifests", Cell::Count(all.files)),
-            ("Their size", Cell::Bytes(all.bytes)),
+            ("Total manifest size", Cell::Bytes(all.bytes)),
             ("Target manifest size", Cell::Bytes(target)),
         ]),
         threshold: format!(
-            "Merging would save at least {MIN_MANIFESTS_SAVED} manifests, and three quarters of \
-             them."
+            "Merging would remove at least {MIN_MANIFESTS_SAVED} manifests, and at least 75% of \
+             all manifests."
         ),
         gain: format!(
-            "Planning a full scan reads at most {} in place of {}.",
+            "Planning a full scan reads at most {} instead of {}.",
             counted(after, "manifest"),
             count(all.files)
         ),
@@ -88,11 +88,14 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
     let stale = counted(expiry.expired_count(), "snapshot");
     let Some(is_fault) = measured.is_fault() else {
         return unchecked(&format!(
-            "{stale} could expire, but what that frees takes reading all history"
+            "{stale} could expire, but every snapshot must be read to know how much storage that \
+             frees"
         ));
     };
     if !is_fault {
-        return passed(format!("{stale} could expire at {age}"));
+        return passed(format!(
+            "{stale} could expire with a max snapshot age of {age}"
+        ));
     }
 
     let snapshots = expiry.retentions.len() as u64;
@@ -104,31 +107,33 @@ pub(super) fn stale_snapshots(context: &CheckContext) -> Result<CheckOutcome> {
         .map(expire_snapshots::FreedFiles::total);
     let gain = match freed {
         Some(freed) => format!(
-            "Expiry frees {} in {}, which is {} of all that its snapshots hold.",
+            "Expiring the snapshots frees {} in {}, which is {} of the storage that all snapshots \
+             use.",
             bytes(freed.bytes),
             counted(freed.files, "file"),
             percent(share(freed.bytes, measured.stored_bytes))
         ),
         None => format!(
-            "Expiry leaves {}. What it frees is known once all history has been read.",
+            "Expiring the snapshots leaves {}. How much storage that frees is known once every \
+             snapshot has been read.",
             counted(snapshots - expiry.expired_count(), "snapshot")
         ),
     };
     let finding = Finding {
         title: format!("{stale} can expire"),
-        cause: "Nothing expires snapshots unless a job does. Until then, every file that one of \
-            them needs stays in storage."
+        cause: "Snapshots expire only when a job runs expire_snapshots. Until then, every file \
+            that any snapshot references stays in storage."
             .to_owned(),
         inputs: facts(vec![
             ("Snapshots", Cell::Count(snapshots)),
-            ("Age kept", Cell::Text(age)),
-            ("Older than that", Cell::Count(older)),
-            ("Can expire", Cell::Count(expiry.expired_count())),
-            ("Data that only they need", replaced_data),
+            ("Max snapshot age", Cell::Text(age)),
+            ("Older than max age", Cell::Count(older)),
+            ("Snapshots to expire", Cell::Count(expiry.expired_count())),
+            ("Data freed by expiry", replaced_data),
         ]),
         threshold: format!(
-            "{MIN_STALE_SNAPSHOTS} or more snapshots could expire, or the data that only they need \
-             is a fifth of all bytes, or {}.",
+            "{MIN_STALE_SNAPSHOTS} or more snapshots could expire, or the data that only expirable \
+             snapshots reference reaches 20% of all bytes, or {}.",
             bytes(LARGE_WASTE.bytes)
         ),
         gain,
@@ -153,23 +158,26 @@ pub(super) fn bloated_metadata(context: &CheckContext) -> Result<CheckOutcome> {
     let mut finding = Finding {
         title: format!("The metadata file is {}", bytes(size)),
         cause:
-            "Every query reads it whole, and every commit writes a new copy. It grows with each \
-             snapshot and each schema."
+            "Every query reads the whole metadata file, and every commit writes a new copy. The \
+             file grows with each snapshot and each schema."
                 .to_owned(),
         inputs: facts(vec![
             ("Metadata file", Cell::Bytes(size)),
             ("Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
             ("Schemas", Cell::Count(metadata.schemas.len() as u64)),
-            ("Earlier versions logged", Cell::Count(logged_versions)),
+            ("Metadata log entries", Cell::Count(logged_versions)),
         ]),
-        threshold: format!("It is {} or more.", bytes(LARGE_METADATA_BYTES)),
+        threshold: format!(
+            "The metadata file is {} or larger.",
+            bytes(LARGE_METADATA_BYTES)
+        ),
         ..blank_finding(Severity::Slow)
     };
     match plan_default_expiry(snapshot) {
         Ok(expiry) if expiry.expired_count() > 0 => {
             finding.saved_bytes = expiry.max_metadata_bytes_saved(snapshot);
             finding.gain = format!(
-                "Expiring {} takes up to {} off it.",
+                "Expiring {} shrinks the metadata file by up to {}.",
                 counted(expiry.expired_count(), "snapshot"),
                 bytes(finding.saved_bytes)
             );
@@ -177,10 +185,11 @@ pub(super) fn bloated_metadata(context: &CheckContext) -> Result<CheckOutcome> {
         }
         _ => {
             finding.gain =
-                "No snapshot can expire under the table's settings. It shrinks only with a shorter \
-                 history, fewer commits or fewer schemas."
+                "No snapshot can expire under the table's settings. The metadata file shrinks only \
+                 with a shorter history, fewer commits or fewer schemas."
                     .to_owned();
-            let note = "Choose an age and a count in Retention, which gives the statement.";
+            let note = "To get the SQL, open Snapshot expiry and choose the age and number of \
+                snapshots to keep.";
             finding.statements = note_only(snapshot, note);
             found(finding)
         }
@@ -216,49 +225,51 @@ pub(super) fn orphans(context: &CheckContext) -> Result<CheckOutcome> {
         return Err(reason);
     }
     let listing = match &snapshot.collected.listing {
-        None => return unchecked("the location has not been listed"),
-        Some(Err(_)) => return unchecked("the location cannot be listed"),
+        None => return unchecked("the table location has not been listed"),
+        Some(Err(_)) => return unchecked("the table location cannot be listed"),
         Some(Ok(listing)) => listing,
     };
     if !listing.reachable.unread.is_empty() {
-        return unchecked("a manifest or a list could not be read");
+        return unchecked("a manifest or a manifest list could not be read");
     }
     if listing.foreign_metadata.is_some() {
-        return unchecked("another table shares the location");
+        return unchecked("another table shares the table location");
     }
 
     let breakdown = StorageBreakdown::new(snapshot, listing.clone(), DEFAULT_GUARD_MS);
     let orphans = breakdown.amount(ObjectUse::Orphan);
     if !has_too_many_orphans(&breakdown) {
-        return passed(orphans.describe("candidate"));
+        return passed(orphans.describe("possible orphan file"));
     }
 
     let stored = breakdown.total();
     let doubts = breakdown.doubts(snapshot);
     let mut causes = vec![
-        "Failed writes and old metadata files leave such files. They are candidates only: another \
-         table or tool may use them.",
+        "No snapshot references these files. Orphan files are left by failed writes, or are old \
+         metadata files. Another table or tool may still use them, so check before you delete \
+         them.",
     ];
     causes.extend(doubts.iter().copied().map(doubt_text));
     let candidates = breakdown.objects_with_use(ObjectUse::Orphan).collect();
     let largest = heaviest(candidates, |file| file.size.unwrap_or(0));
     let rows = largest.into_iter().map(listed_file_cells);
     found(Finding {
-        title: format!("{} that no snapshot names", counted(orphans.files, "file")),
+        title: counted(orphans.files, "possible orphan file"),
         cause: causes.join(" "),
         inputs: facts(vec![
-            ("Under the location", Cell::Bytes(stored.bytes)),
-            ("Candidates", Cell::Bytes(orphans.bytes)),
+            ("In table location", Cell::Bytes(stored.bytes)),
+            ("Orphan candidates", Cell::Bytes(orphans.bytes)),
             ("Modified before (UTC)", Cell::Time(breakdown.cutoff_ms)),
         ]),
         threshold: format!(
-            "Unreferenced files older than {} are 5% of the bytes, or {} files, or {}.",
+            "Unreferenced files older than {} reach 5% of the bytes in the table location, or {} \
+             files, or {}.",
             long_age(DEFAULT_GUARD_MS),
             count(LARGE_WASTE.files),
             bytes(LARGE_WASTE.bytes)
         ),
         gain: format!(
-            "Removing them frees {}, which is {} of the location.",
+            "Removing these files frees {}, which is {} of the table location.",
             bytes(orphans.bytes),
             percent(share(orphans.bytes, stored.bytes))
         ),

@@ -25,8 +25,8 @@ pub(crate) fn sorting_gain(term: &str, overlaps: &[PartitionOverlap]) -> String 
     let amount: Amount = overlaps.iter().map(|overlap| overlap.files).sum();
     let deepest = overlaps.iter().map(|overlap| overlap.depth).max();
     format!(
-        "After sorting {}, a lookup on {term} opens one or two files of a partition, in place of \
-         up to {}.",
+        "After sorting {}, a lookup on {term} opens one or two files per partition instead of up \
+         to {}.",
         bytes(amount.bytes),
         count(deepest.unwrap_or(0))
     )
@@ -51,7 +51,7 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
         sort_field: field,
     }) = leading_sort_field(snapshot)
     else {
-        return passed("none is declared that bounds can show");
+        return passed("the table declares no sort order that column bounds can verify");
     };
     let columns = bounds::collected_columns(snapshot).unwrap_or_default();
     let Some(column) = columns.iter().find(|column| column.field_id == field_id) else {
@@ -63,7 +63,7 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
     } = SortOverlap::measure(snapshot, field, column);
     if overlaps.is_empty() {
         return passed(format!(
-            "at most {} of a partition overlap",
+            "at most {} overlap in any partition",
             counted(deepest, "file")
         ));
     }
@@ -85,22 +85,22 @@ pub(super) fn unsorted(context: &CheckContext) -> Result<CheckOutcome> {
         .iter()
         .map(|overlap| overlap_cells(&snapshot.live, overlap));
     found(Finding {
-        title: format!("The sort order does not hold in {partitions}"),
-        cause: "Each commit sorts only its own files, and some writers ignore the order. Their \
-            ranges overlap, so bounds rule few of them out."
+        title: format!("Files do not follow the sort order in {partitions}"),
+        cause: "Each commit sorts only its own files, and some writers ignore the sort order. The \
+            files' value ranges overlap, so queries can skip few files by column bounds."
             .to_owned(),
         gain,
         inputs: facts(vec![
             ("Sorted by", Cell::Text(term)),
             ("Partitions out of order", Cell::Count(overlaps_count)),
             ("Files in those partitions", Cell::Count(amount.files)),
-            ("Deepest overlap", Cell::Count(deepest)),
+            ("Max overlap depth", Cell::Count(deepest)),
         ]),
         threshold: format!(
-            "The ranges of {MIN_OVERLAP_DEPTH} or more files of one partition overlap."
+            "The value ranges of {MIN_OVERLAP_DEPTH} or more files in one partition overlap."
         ),
         saved_bytes: effect,
-        evidence: small_table(["Partition", "Files", "Overlapping"], rows),
+        evidence: small_table(["Partition", "Files", "Overlap depth"], rows),
         is_routine: true,
         statements,
         ..blank_finding(Severity::Slow)

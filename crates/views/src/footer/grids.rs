@@ -39,7 +39,7 @@ pub(crate) async fn rows(
         }
         (FileFooter::Puffin(footer), FooterPart::Blobs) => blob_rows(table, &footer),
         _ => {
-            let problem = Problem::new(Cause::BadInput, "this file's footer has no such part");
+            let problem = Problem::new(Cause::BadInput, "this file's footer has no such section");
             return Err(problem.with_remedy("Pick another tab."));
         }
     })

@@ -110,7 +110,7 @@ pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
         .number("Compressed", |footer, column| {
             Cell::Bytes(ChunkSizes::of_column(footer, *column).compressed)
         })
-        .number("Of file", |footer, column| {
+        .number("Share of file", |footer, column| {
             let sizes = ChunkSizes::of_column(footer, *column);
             Cell::share(sizes.compressed, footer.file_size)
         })

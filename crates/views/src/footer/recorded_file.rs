@@ -92,8 +92,10 @@ impl RecordedFile {
         if let Some(file) = statistics.iter().find(|file| file.statistics_path == path) {
             recorded.format = FileFormat::Puffin;
             recorded.size = file.file_size_in_bytes;
-            recorded.facts =
-                facts([("Statistics of", table.snapshot_cell(Some(file.snapshot_id)))]);
+            recorded.facts = facts([(
+                "Statistics for snapshot",
+                table.snapshot_cell(Some(file.snapshot_id)),
+            )]);
             return Ok(recorded);
         }
 
@@ -184,7 +186,7 @@ fn disagreement(unit: &str, recorded: Option<u64>, real: Option<u64>) -> Option<
         return None;
     }
     Some(format!(
-        "The table records {recorded} {unit} for this file, but it has {real}. The table's totals \
-         use the recorded figure."
+        "The table records {recorded} {unit} for this file, but the file has {real}. The table's \
+         totals use the recorded figure."
     ))
 }

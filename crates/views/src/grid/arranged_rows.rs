@@ -110,11 +110,11 @@ impl ArrangedRows {
         {
             return Err(Problem::new(
                 Cause::Truncated,
-                "not every manifest has been read, so the export would look whole but not be",
+                "not every manifest has been read, so the export would be incomplete",
             )
             .with_remedy(
-                "Export when the snapshot has been read or, if it is too large for that, filter it \
-                 by a partition column.",
+                "Export when the snapshot has finished loading. If the snapshot is too large to \
+                 load, filter by a partition column.",
             ));
         }
         let columns: Vec<_> = self
@@ -163,7 +163,7 @@ async fn search(rows: &dyn SheetRows, needle: &str) -> Vec<u32> {
 fn too_large() -> Problem {
     Problem::new(
         Cause::TooLarge,
-        format!("rows as text are limited to {} MiB", MAX_EXPORT_BYTES >> 20),
+        format!("a text export is limited to {} MiB", MAX_EXPORT_BYTES >> 20),
     )
     .with_remedy("Narrow the rows with a selection, a search or a LIMIT.")
 }

@@ -27,8 +27,9 @@ use super::writer::{
 use crate::ages::short_age;
 use crate::notes::cut_text;
 
-const NO_VACUUM: &str = "Athena has only VACUUM, which both expires snapshots and removes orphans, \
-    by ages that are set on the table for good. It would delete more than is counted here.";
+const NO_VACUUM: &str = "Athena has only VACUUM, which both expires snapshots and removes orphan \
+    files, using ages that are set permanently in table properties. VACUUM would delete more than \
+    is counted here.";
 
 /// Expires snapshots. An engine gets no statement that could remove more than `expiry` does.
 pub(crate) fn expire(context: &SnapshotContext, expiry: &Expiry) -> Option<Statements> {
@@ -67,9 +68,9 @@ fn expiry_refusal(context: &SnapshotContext, expiry: &Expiry) -> Option<String> 
     }
     let refusal = if frees_foreign_file(context, expiry) {
         "An engine would also delete files outside the table's folders, which may belong to \
-         something else. The page can expire the snapshots and delete no file."
+         something else. Icesonde can expire the snapshots without deleting any files."
     } else if !expiry.follows_policy {
-        "An engine would go by the branch's own max-snapshot-age-ms, and remove a streaming job's \
+        "An engine would follow the branch's own max-snapshot-age-ms, and remove a streaming job's \
          last checkpoint."
     } else {
         return None;
@@ -122,8 +123,8 @@ fn snapshots_left(context: &SnapshotContext, expiry: &Expiry, cutoff_drift_ms: i
 fn expire_in_trino(writer: &StatementWriter, expiry: &Expiry) -> EngineStatement {
     if expiry.retaining_job.is_some() {
         return no_statement(
-            "Trino takes an age and not a time, so it cannot be held to a streaming job's last \
-             checkpoint.",
+            "Trino accepts an age rather than a timestamp, so it cannot be made to keep a \
+             streaming job's last checkpoint.",
         );
     }
 
@@ -139,9 +140,9 @@ fn expire_in_trino(writer: &StatementWriter, expiry: &Expiry) -> EngineStatement
     let mut retain_last = String::new();
     if !is_tables_count {
         retain_last = format!(", retain_last => {}", expiry.retain_last);
-        note.push_str("Older releases lack retain_last. ");
+        note.push_str("Older Trino releases do not support retain_last. ");
     }
-    note.push_str("It may leave some replaced files behind for remove_orphan_files.");
+    note.push_str("Trino may leave some replaced files behind for remove_orphan_files.");
 
     let age = short_age(expiry.max_age_ms);
     let command = format!("expire_snapshots(retention_threshold => '{age}'{retain_last})");
@@ -203,7 +204,7 @@ fn remove_orphans_in_trino(
         );
     }
     let note = if guard_ms < TRINO_MIN_RETENTION_MS {
-        "Trino's least age is 7 days, so it leaves the younger candidates."
+        "Trino's minimum retention is 7 days, so it does not remove newer orphan files."
     } else {
         ""
     };
@@ -221,10 +222,10 @@ pub(crate) fn rewrite_manifests(context: &SnapshotContext, spec_ids: &[i32]) -> 
         }
         Engine::Trino => engine_statement(
             [writer.execute("optimize_manifests")],
-            "Older releases, such as 434, lack it.",
+            "Older Trino releases, such as 434, do not have optimize_manifests.",
         )
         .predicting(same_files(context)),
-        Engine::Athena => no_statement("Athena has no statement for manifests."),
+        Engine::Athena => no_statement("Athena has no statement that rewrites manifests."),
     })?;
     Some(statements.with_draft(Draft::new("rewrite-manifests", [])))
 }
@@ -237,9 +238,9 @@ pub(crate) fn delete_before(
     let statements = statements_if_current(context, |writer, _| {
         if old_partitions.has_other_specs {
             return no_statement(
-                "Some files are not partitioned by a date in this column, and a DELETE would \
-                 remove rows there that are not counted here. Delete rows, under Change, counts \
-                 them all.",
+                "Some files are not partitioned by a date in this column, and a DELETE would also \
+                 remove rows from those files, which are not counted here. To count all the rows, \
+                 use Delete rows, under Change.",
             );
         }
         let Some(name) = writer
@@ -309,8 +310,8 @@ fn old_rows_condition(
 
 /// Rolls `main` back to the snapshot `to`. It is given whichever snapshot the context is of.
 pub(crate) fn roll_back(context: &SnapshotContext, to: SnapshotId) -> Statements {
-    const UNDONE: &str = "It undoes every later commit on main, the good ones too. Stop the \
-        writers first.";
+    const UNDONE: &str = "Rolling back undoes every later commit on main, including the good \
+        commits. Stop all writers first.";
     let statements = for_each_engine(context, |writer, engine| {
         match (engine, context.identity.name.split_last()) {
             (Engine::Spark, _) => {
@@ -324,7 +325,8 @@ pub(crate) fn roll_back(context: &SnapshotContext, to: SnapshotId) -> Statements
                 let call =
                     format!("CALL {catalog}.system.rollback_to_snapshot({schema}, {table}, {to})");
                 let note = format!(
-                    "{UNDONE} Newer releases prefer ALTER TABLE … EXECUTE rollback_to_snapshot."
+                    "{UNDONE} Newer Trino releases prefer ALTER TABLE … EXECUTE \
+                     rollback_to_snapshot."
                 );
                 engine_statement([call], note)
             }

@@ -27,8 +27,8 @@ use super::writer::{
     StatementWriter, engine_statement, no_statement, or_refusal, statements_if_current,
 };
 
-const NOTHING_TO_REWRITE: &str = "This engine drops them only as part of a compaction, and the \
-    table has no data file.";
+const NOTHING_TO_REWRITE: &str = "This engine drops dangling delete files only as part of a \
+    compaction, and the table has no data file.";
 
 /// Gives each engine's statements, and the page's own action, which rewrites no data.
 pub(crate) fn remove_dangling(
@@ -46,8 +46,8 @@ pub(crate) fn remove_dangling(
             None => no_statement(NOTHING_TO_REWRITE),
         },
         Engine::Athena => no_statement(
-            "Athena has no statement for them. A later commit drops those that are older than \
-             every data file.",
+            "Athena has no statement that drops dangling delete files. A later commit drops the \
+             delete files that are older than every data file.",
         ),
     })?;
     Some(statements.with_draft(Draft::new("drop-dangling-deletes", [])))
@@ -72,8 +72,8 @@ fn in_spark(writer: &StatementWriter, dangling: &DanglingDeletes) -> Result<Engi
     let context = writer.context;
     if has_misplaced_positions(context)? {
         return Ok(no_statement(
-            "Spark would also drop position deletes that are recorded under another partition \
-             than their data file, though they still apply, and so bring their rows back.",
+            "Spark would also drop position deletes that are recorded under a different partition \
+             than their data file. Those deletes still apply, so the deleted rows would come back.",
         ));
     }
     let mut calls = Vec::new();
@@ -86,8 +86,8 @@ fn in_spark(writer: &StatementWriter, dangling: &DanglingDeletes) -> Result<Engi
 
     if !may_drop_dangling(context) {
         return Ok(no_statement(
-            "Spark would also drop the equality deletes of an unpartitioned spec, though they \
-             still apply, and so bring their rows back.",
+            "Spark would also drop the equality deletes of an unpartitioned spec. Those deletes \
+             still apply, so the deleted rows would come back.",
         ));
     }
     let Some(rewrite) = smallest_rewrite(context) else {
@@ -101,8 +101,8 @@ fn in_spark(writer: &StatementWriter, dangling: &DanglingDeletes) -> Result<Engi
     let rule = "Spark drops equality deletes only as part of a compaction";
     if size > MAX_BYTES_FOR_DANGLING {
         return Ok(no_statement(&format!(
-            "{rule}, and the smallest here takes {}. Drop dangling deletes, under Change, \
-             rewrites no data.",
+            "{rule}, and the smallest possible compaction rewrites {}. Drop dangling deletes, \
+             under Change, rewrites no data.",
             bytes(size)
         )));
     }
@@ -116,7 +116,8 @@ fn in_spark(writer: &StatementWriter, dangling: &DanglingDeletes) -> Result<Engi
         if OlderDataFiles::find(context, &dangling.files)?.needs_two_commits {
             calls.push(call.clone());
             note.push_str(
-                " The rewrite runs twice, as a commit keeps the delete files of the one before it.",
+                " The rewrite runs twice, because a commit keeps the delete files of the previous \
+                 commit.",
             );
         }
     }

@@ -35,7 +35,7 @@ pub(crate) fn write_mode(context: &SnapshotContext, mode: &str) -> Option<Statem
     let statements = statements_if_current(context, |writer, engine| {
         if engine != Engine::Spark {
             return no_statement(
-                "This engine always writes delete files, whatever the table's modes say.",
+                "This engine always writes delete files, whatever the table's write modes are.",
             );
         }
         let properties = MODE_PROPERTIES.map(|name| (name, mode.to_owned()));
@@ -77,7 +77,7 @@ pub(crate) fn collect_metrics(
             }
             (_, [(name, _), ..]) => {
                 return no_statement(&format!(
-                    "The table's {name} must be changed first, which takes Spark."
+                    "The table's {name} must be changed first, which requires Spark."
                 ));
             }
         };
@@ -97,9 +97,9 @@ pub(crate) fn repartition(
     let field = coarsening.field;
     let has_equality_deletes = !context.equality_deletes().is_empty();
     if let Some(danger) = danger_of_new_spec(&context.table.metadata, has_equality_deletes) {
-        let steps = "Stop that job first. Then change the partitioning, and optimise with the rows \
-            of older specs moved, under Change.";
-        let note = format!("There is no statement, as {danger}. {steps}");
+        let steps = "Stop that job first. Then, under Change, change the partitioning and compact \
+            the table, choosing to move the rows of older partition specs.";
+        let note = format!("No SQL is generated, because {danger}. {steps}");
         return note_only(context, &note);
     }
 

@@ -9,12 +9,13 @@ use super::writer::refusal_text;
 
 /// The note of an engine that cannot compact format version 3.
 pub(super) const NO_VERSION_3: &str =
-    "This engine's manual has no compaction for format version 3.";
+    "This engine does not document compaction for format version 3.";
 
 /// The note of a rewrite that would move rows out of a spec that must keep them.
-pub(super) const MOVES_ROWS: &str = "An engine would move rows from an older partition spec to the current \
-    one, out of reach of a running job that deletes by key. The page can rewrite them in place, or \
-    move them once that job has stopped.";
+pub(super) const MOVES_ROWS: &str = "An engine would move rows from an older partition spec to the \
+    current spec, where the equality deletes of a running job would no longer apply to them. \
+    Icesonde can rewrite the rows within their current partitions, or move them once that job has \
+    stopped.";
 
 /// Says in sentences why no engine is to rewrite these partitions, or returns `None` if one may.
 pub(super) fn rewrite_refusal(

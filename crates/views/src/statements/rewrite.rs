@@ -135,7 +135,9 @@ pub(super) fn rewrite_statement(
         return no_statement(MOVES_ROWS);
     }
     if scope.asked > 0 && scope.covered.is_empty() {
-        return no_statement("The partitions at fault hold no data file that could be rewritten.");
+        return no_statement(
+            "The affected partitions contain no data file that could be rewritten.",
+        );
     }
 
     let sorts = !matches!(rewrite.order, RewriteOrder::BinPack);
@@ -146,19 +148,19 @@ pub(super) fn rewrite_statement(
              overlapping.",
         ),
         Engine::Athena if sorts => {
-            no_statement("Athena's OPTIMIZE only packs files, and does not sort them.")
+            no_statement("Athena's OPTIMIZE only bin-packs files, and does not sort them.")
         }
         Engine::Trino | Engine::Athena if context.table.metadata.format_version >= 3 => {
             no_statement(NO_VERSION_3)
         }
         Engine::Trino => or_refusal(trino_optimize::compaction(rewrite, writer, kept_specs)),
-        Engine::Athena if rewrite.planner.rewrites_all => {
-            no_statement("Athena's OPTIMIZE cannot be made to rewrite files of a good size.")
-        }
+        Engine::Athena if rewrite.planner.rewrites_all => no_statement(
+            "Athena's OPTIMIZE cannot be made to rewrite files that are already a good size.",
+        ),
         Engine::Athena => engine_statement(
             athena_optimize(rewrite, writer, &scope.conditions(writer.dialect)),
             format!(
-                "Athena takes no target size, and writes files of its own choosing. {}",
+                "Athena does not accept a target file size, and chooses the file sizes itself. {}",
                 scope.note()
             ),
         ),

@@ -321,8 +321,8 @@ impl<'a> PartitionScope<'a> {
             return String::new();
         }
         format!(
-            "It covers {}, though only {} of them need it: this engine takes no narrower \
-             condition.",
+            "The statement covers {}, although the rewrite is needed in only {}, because this \
+             engine accepts no narrower condition.",
             counted(covered, "partition"),
             count(self.asked)
         )

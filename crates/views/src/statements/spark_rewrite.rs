@@ -72,7 +72,7 @@ pub(super) fn statement(
         predictions.push(predict(TableMeasure::DataFiles, after));
         if scope.covered.iter().any(|id| !context.is_selected(*id)) {
             let files = in_words(after, "data file");
-            notes.push(format!("It leaves the whole table with {files}."));
+            notes.push(format!("The rewrite leaves the whole table with {files}."));
         }
     }
     predictions.extend(records_after_rewrite(context, deletes.files() > 0));
@@ -80,15 +80,16 @@ pub(super) fn statement(
     Ok(engine_statement(sql, notes.join(" ")).predicting(predictions))
 }
 
-const KEEPS_DELETES: &str = "Some delete files stay, as Spark's clean-up would also drop others \
-    that still apply. Drop dangling deletes, under Change, removes them safely.";
+const KEEPS_DELETES: &str = "Some delete files remain, because Spark's cleanup would also drop \
+    delete files that still apply. Drop dangling deletes, under Change, removes the unused delete \
+    files safely.";
 
-const KEEPS_LAST_DELETES: &str = "The last commit's equality delete files may stay, and then apply \
-    to nothing. Drop dangling deletes, under Change, removes them.";
+const KEEPS_LAST_DELETES: &str = "The last commit's equality delete files may remain as dangling \
+    deletes. Drop dangling deletes, under Change, removes them.";
 
 /// Says why [`merge_manifests_call`] comes before a rewrite.
 pub(super) const MERGES_MANIFESTS: &str = "The manifests are merged first. In an unpartitioned \
-    table, a rewrite otherwise drops the equality deletes of only a few of them.";
+    table, a rewrite otherwise drops the equality deletes of only a few manifests.";
 
 /// Writes the `rewrite_manifests` after which a rewrite of an unpartitioned table finds all the
 /// delete files that it can drop.

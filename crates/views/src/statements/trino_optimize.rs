@@ -27,8 +27,8 @@ use super::writer::{StatementWriter, engine_statement, no_statement};
 /// Trino's default for `iceberg.max-partitions-per-writer`, past which a statement fails.
 const MAX_OPEN_PARTITIONS: u64 = 100;
 
-const TOO_MANY_PARTITIONS: &str = "It may write more than 100 partitions at once, so a small cluster \
-    needs a higher iceberg.max-partitions-per-writer.";
+const TOO_MANY_PARTITIONS: &str = "The statement may write more than 100 partitions at once, so a \
+    small cluster needs a higher iceberg.max-partitions-per-writer.";
 
 /// No more data than this is rewritten only to drop delete files that apply to nothing.
 pub(super) const MAX_BYTES_FOR_DANGLING: u64 = 1 << 30;
@@ -172,8 +172,8 @@ impl OptimizePlan {
     fn note(&self, context: &SnapshotContext) -> String {
         let outcome = &self.outcome;
         let mut sentences = vec![format!(
-            "Trino takes every file that is under the threshold or has deletes. Here it rewrites \
-             {} ({}), and leaves the table with {}.",
+            "Trino rewrites every file that is under file_size_threshold or has deletes. Here it \
+             rewrites {} ({}), and leaves the table with {}.",
             counted(outcome.rewritten.files, "file"),
             bytes(outcome.rewritten.bytes),
             in_words(outcome.data_files, "data file")
@@ -186,29 +186,29 @@ impl OptimizePlan {
             ),
             (
                 self.applies_deletes_first,
-                "The first optimize applies the whole table's deletes, as one with a WHERE would \
-                 leave their files behind.",
+                "The first optimize statement applies the deletes of the whole table, because \
+                 optimize with a WHERE clause would leave the delete files behind.",
             ),
             (
                 self.drops_by_age,
-                "Every data file that is older than the delete files is rewritten, as only then \
-                 does Trino drop those that it has not applied. Releases that skip a partition's \
-                 only file may keep some.",
+                "Every data file that is older than the delete files is rewritten, because only \
+                 then does Trino drop delete files that it has not applied. Trino releases that \
+                 skip a partition's only file may keep some delete files.",
             ),
             (
                 self.repeats_last,
-                "The last one runs twice, as a commit keeps the delete files of the commit \
-                 before it.",
+                "The last statement runs twice, because a commit keeps the delete files of the \
+                 previous commit.",
             ),
             (
                 outcome.has_equality_deletes && keeps_some,
-                "It cannot remove an equality delete file whose keys lie outside every data \
-                 file's bounds. Drop dangling deletes, under Change, does.",
+                "Trino cannot remove an equality delete file whose keys are outside every data \
+                 file's bounds. To remove such files, use Drop dangling deletes, under Change.",
             ),
             (
                 self.target_size < SMALL_TARGET_SIZE && outcome.data_files.most == u64::MAX,
-                "Under so small a target size Trino ends files early, and may leave small ones \
-                 that it cannot merge. Spark comes nearer to the target.",
+                "With such a small target file size, Trino closes files early and may leave small \
+                 files that it cannot merge. Spark gets closer to the target.",
             ),
             (
                 !self.fits_writers || !self.deletes_fit_writers,
@@ -305,13 +305,14 @@ pub(super) fn compaction(
     let after = plan.outcome.data_files;
     if !has_other_gain && after.likely >= context.live.totals().data_files {
         return Ok(no_statement(&format!(
-            "Trino would take other files too, and leave {}, which is no gain.",
+            "Trino would also rewrite other files and leave {}, which is no improvement.",
             in_words(after, "data file")
         )));
     }
     let mut statement = plan.statement(writer, kept_specs);
     if rewrite.largest_file_size > planner.max_size && !statement.sql.is_empty() {
-        let remark = " Newer releases do not divide a file that is alone in its partition.";
+        let remark =
+            " Newer Trino releases do not split a file that is the only file in its partition.";
         statement.note.push_str(remark);
     }
     Ok(statement)
@@ -334,8 +335,8 @@ pub(super) fn drop_by_age(
     )?;
     if plan.rewritten_bytes() > MAX_BYTES_FOR_DANGLING {
         return Ok(no_statement(&format!(
-            "Trino drops them only once it has rewritten every older data file, which takes {}. \
-             Drop dangling deletes, under Change, rewrites no data.",
+            "Trino drops dangling delete files only after rewriting every older data file, which \
+             means rewriting {}. Drop dangling deletes, under Change, rewrites no data.",
             bytes(plan.rewritten_bytes())
         )));
     }

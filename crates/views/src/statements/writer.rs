@@ -45,7 +45,7 @@ pub(crate) fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) 
         // A string can hide the dollar sign, and a name cannot.
         if engine == Engine::Spark && statement.sql.iter().any(|sql| sql.contains("${")) {
             return no_statement(
-                "A name holds ${, which Spark would replace with a variable's value.",
+                "A name contains ${, which Spark would replace with a variable's value.",
             );
         }
         statement
@@ -90,7 +90,7 @@ pub(crate) fn refused_statements(
 /// Words a refusal as sentences. They name no file, as a report without paths holds them too.
 pub(crate) fn refusal_text(reason: &Problem) -> String {
     format!(
-        "There is no statement, as {}. {}",
+        "No SQL is generated, because {}. {}",
         reason.detail, reason.remedy
     )
 }

@@ -35,10 +35,10 @@ fn find_entry(live: &LiveFiles, path: &str, position: u32) -> Result<EntryId> {
         .first()
         .map_or(0, |(_, manifest)| manifest.len());
     if position as usize >= entries {
-        let detail = format!("it has no entry {position}");
+        let detail = format!("the manifest has no entry {position}");
         return Err(Problem::new(Cause::NotFound, detail)
             .in_file(path)
-            .with_remedy("Pick one of its entries."));
+            .with_remedy("Pick one of the manifest's entries."));
     }
     Ok(EntryId {
         manifest: 0,
@@ -109,7 +109,7 @@ pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn 
             }
             Cell::Text(name)
         })
-        .number("Id", |_, (id, _)| {
+        .number("Field id", |_, (id, _)| {
             if icesonde_spec::reserved::is_reserved(*id) {
                 Cell::Missing
             } else {

@@ -45,7 +45,9 @@ pub(crate) async fn manifest_rows(
         .number("Deleted", |_, file| {
             Cell::or_missing(file.deleted_files_count, Cell::Count)
         })
-        .number("Sequence", |_, file| Cell::Number(file.sequence_number))
+        .number("Sequence number", |_, file| {
+            Cell::Number(file.sequence_number)
+        })
         .number("Added by", |table, file| {
             table.snapshot_cell(file.added_snapshot_id.map(Into::into))
         })
@@ -122,7 +124,7 @@ async fn find_in_list(table: &Table, snapshot: SnapshotId, path: &str) -> Result
         let detail = format!("snapshot {snapshot} does not list this manifest");
         return Err(Problem::new(Cause::NotFound, detail)
             .in_file(path)
-            .with_remedy("Pick one from the manifest list."));
+            .with_remedy("Pick a manifest from the manifest list."));
     };
     Ok(file.clone())
 }
@@ -168,7 +170,7 @@ pub(crate) async fn manifest_facts(
         ("Added by", added_by),
         ("Sequence number", Cell::Number(file.sequence_number)),
         (
-            "Lowest live sequence",
+            "Min sequence number",
             Cell::Number(file.min_sequence_number),
         ),
         (

@@ -58,7 +58,7 @@ pub(crate) fn table_info(table: &Table) -> TableInfo {
     let uuid = Cell::or_missing(metadata.table_uuid.clone(), Cell::Code);
     let format_version = Cell::Number(metadata.format_version.into());
     let size_label = if table.paths == PathResolution::FromCatalog {
-        "Size, as the catalog sent it"
+        "Size (from the catalog)"
     } else {
         "Size"
     };
@@ -121,7 +121,7 @@ fn layout_facts(table: &Table) -> Vec<Fact> {
         ("Partitioned by", partitioned_by),
         ("Sorted by", sorted_by),
         ("Columns", columns),
-        ("Identifier", identifier),
+        ("Identifier fields", identifier),
         ("Branches", ref_count(RefType::Branch)),
         ("Tags", ref_count(RefType::Tag)),
         ("Location", Cell::Code(metadata.location.clone())),
@@ -152,7 +152,7 @@ pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
             }
         })
         .text("Written (UTC)", |_, entry| Cell::Time(entry.timestamp_ms))
-        .text("Snapshot then", |table, entry| {
+        .text("Snapshot at the time", |table, entry| {
             table.snapshot_cell(table.metadata.snapshot_id_as_of(entry.timestamp_ms))
         })
         .boxed()

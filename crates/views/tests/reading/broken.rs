@@ -133,7 +133,8 @@ fn a_list_cut_between_blocks_is_not_a_smaller_table() {
         (Cause::Truncated, None)
     );
     assert!(cut(1).warnings[0].contains(
-        "says 4 data files, but its manifests hold 3. If the summary is right, list.avro is cut"
+        "says 4 data files, but the manifests contain 3. If the summary is right, list.avro is \
+         truncated"
     ));
 }
 
@@ -146,7 +147,7 @@ fn a_wrong_summary_is_flagged_and_not_believed() {
     let [warning] = &table.load(1).warnings[..] else {
         panic!()
     };
-    assert!(warning.contains("says 7 rows, but its manifests hold 60"));
+    assert!(warning.contains("says 7 rows, but the manifests contain 60"));
     assert_eq!(table.totals(Some(1)).unwrap().record_count, 60);
 }
 

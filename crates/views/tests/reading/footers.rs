@@ -106,8 +106,8 @@ fn a_wrong_record_is_set_beside_the_truth() {
         .unwrap();
     assert!(report.footer.is_ok());
     assert!(report.warnings[0].contains(&format!(
-        "records 12345 bytes for this file, but it has {}",
+        "records 12345 bytes for this file, but the file has {}",
         parquet_file().len()
     )));
-    assert!(report.warnings[1].contains("records 10 rows for this file, but it has 2"));
+    assert!(report.warnings[1].contains("records 10 rows for this file, but the file has 2"));
 }

@@ -102,7 +102,7 @@ fn the_graph_shows_branches_and_rollbacks() {
             "main",
             "work",
             "rolled back",
-            "2026, rollback to here",
+            "2026, rollback target",
             "parent expired"
         ]
     );

@@ -62,7 +62,7 @@ impl OrcFooter {
         {
             return Err(Problem::new(
                 Cause::Unsupported,
-                "it has encrypted ORC columns",
+                "the file has encrypted ORC columns",
             ));
         }
 
@@ -232,7 +232,7 @@ pub(super) fn decode_message<T: Message + Default>(
 
 /// Reports that a footer's types do not form a schema.
 pub(super) fn invalid_schema() -> Problem {
-    Problem::new(Cause::Corrupt, "its ORC schema is not valid")
+    Problem::new(Cause::Corrupt, "the file's ORC schema is not valid")
 }
 
 fn undecodable_footer(error: impl std::error::Error + Send + Sync + 'static) -> Problem {

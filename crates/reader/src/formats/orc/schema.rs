@@ -27,7 +27,10 @@ impl OrcSchema {
         let mut leaf_columns = Vec::new();
         let root = convert_column(types, 0, "", &mut leaf_columns)?;
         let DataType::Struct(arrow_fields) = root.data_type else {
-            return Err(Problem::new(Cause::Corrupt, "its rows are not structs"));
+            return Err(Problem::new(
+                Cause::Corrupt,
+                "the file's rows are not structs",
+            ));
         };
         Ok(Self {
             file_fields: root.field.children,
@@ -159,6 +162,6 @@ pub(super) fn check_decodable(column: &str, data_type: &DataType) -> Result<()> 
         }
         _ => return Ok(()),
     };
-    let detail = format!("its column {column} holds {unsupported}");
+    let detail = format!("the file's column {column} contains {unsupported}");
     Err(Problem::new(Cause::Unsupported, detail).with_remedy("Select the other columns."))
 }

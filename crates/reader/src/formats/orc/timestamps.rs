@@ -50,7 +50,7 @@ impl WriterZone {
             return Ok(Self::Fixed(offset.local_minus_utc()));
         }
 
-        let detail = format!("it was written in the unknown time zone \"{name}\"");
+        let detail = format!("the file was written in the unknown time zone \"{name}\"");
         Err(Problem::new(Cause::Unsupported, detail)
             .with_remedy("Select the columns that are not timestamps."))
     }

@@ -34,7 +34,7 @@ impl OpenParquetFile {
         if footer.has_encrypted_columns {
             return Err(Problem::new(
                 Cause::Unsupported,
-                "it has encrypted Parquet columns",
+                "the file has encrypted Parquet columns",
             ));
         }
         let groups = footer.metadata.row_groups();

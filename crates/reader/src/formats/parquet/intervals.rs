@@ -140,7 +140,7 @@ pub(super) fn with_intervals_as_bytes(metadata: ParquetMetaData) -> Result<Parqu
     }
 
     let root = without_interval_annotations(&file.schema_descr().root_schema_ptr())
-        .map_err(|error| undecodable("its Parquet schema", error))?;
+        .map_err(|error| undecodable("the file's Parquet schema", error))?;
     let file = FileMetaData::new(
         file.version(),
         file.num_rows(),

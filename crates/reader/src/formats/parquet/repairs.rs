@@ -44,7 +44,7 @@ pub(super) fn repair_metadata(
                 .set_dictionary_page_offset(dictionary_offset)
                 .set_total_compressed_size(size)
                 .build()
-                .map_err(|error| undecodable("its Parquet footer", error))?;
+                .map_err(|error| undecodable("the file's Parquet footer", error))?;
         }
     }
     Ok(ParquetMetaData::new(file, groups))

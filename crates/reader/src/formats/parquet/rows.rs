@@ -288,7 +288,7 @@ fn check_row_group(group: &RowGroupMetaData, leaves: &[usize]) -> Result<()> {
     let unpacked_bytes = wanted_bytes(group, leaves, ColumnChunkMetaData::uncompressed_size);
     if unpacked_bytes / group.num_rows() as u64 > MAX_ROW_BYTES {
         let detail = format!(
-            "its rows unpack to more than the limit of {} MiB each",
+            "the file's rows decompress to more than the limit of {} MiB each",
             MAX_ROW_BYTES >> 20
         );
         return Err(Problem::new(Cause::TooLarge, detail));
@@ -298,7 +298,7 @@ fn check_row_group(group: &RowGroupMetaData, leaves: &[usize]) -> Result<()> {
 
 fn check_column_chunk(chunk: &ColumnChunkMetaData) -> Result<()> {
     let refuse = |cause, fault: &str| {
-        let detail = format!("its column {} {fault}", chunk.column_path().string());
+        let detail = format!("the file's column {} {fault}", chunk.column_path().string());
         Err(Problem::new(cause, detail))
     };
     if matches!(chunk.compression(), Compression::LZO) {
@@ -308,7 +308,7 @@ fn check_column_chunk(chunk: &ColumnChunkMetaData) -> Result<()> {
         return refuse(Cause::Unsupported, "is kept in another file");
     }
     if chunk.compressed_size() < 0 || chunk_offset(chunk) < 0 {
-        return refuse(Cause::Corrupt, "has a negative place or size");
+        return refuse(Cause::Corrupt, "has a negative offset or size");
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ pub(crate) fn reader_metadata(
     metadata: ParquetMetaData,
     wanted: &[NestedField],
 ) -> Result<ArrowReaderMetadata> {
-    let undecodable_schema = |error| undecodable("its Parquet schema", error);
+    let undecodable_schema = |error| undecodable("the file's Parquet schema", error);
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
     let derived = ArrowReaderMetadata::try_new(Arc::new(metadata), options.clone())
         .map_err(undecodable_schema)?;

@@ -32,7 +32,7 @@ pub(super) fn with_expiry(context: &SnapshotContext, mut finding: Finding) -> Fi
     let snapshots = Cell::Count(damaged.len() as u64);
     finding
         .inputs
-        .extend(facts([("Snapshots that need them", snapshots)]));
+        .extend(facts([("Affected snapshots", snapshots)]));
     finding.statements = expiry_statements(context, &damaged);
     finding
 }
@@ -47,8 +47,8 @@ fn expiry_statements(context: &SnapshotContext, damaged: &[&Snapshot]) -> Option
     let names = Vec::from_iter(holding_refs.map(|(name, _)| name.as_str()).take(REFS_NAMED));
     if !names.is_empty() {
         let note = format!(
-            "These branches or tags point to such a snapshot, and cannot be read whole: {}. Restore \
-             the files, or drop or move the refs so that their snapshots can expire.",
+            "These branches or tags point to a damaged snapshot and cannot be read in full: {}. \
+             Restore the files, or drop or move these refs so that their snapshots can expire.",
             names.join(", ")
         );
         return note_only(context, &note);
@@ -64,19 +64,20 @@ fn expiry_statements(context: &SnapshotContext, damaged: &[&Snapshot]) -> Option
         .filter(|snapshot| damaged_ids.contains(&snapshot.snapshot_id))
         .count();
     if expired_damaged < damaged.len() {
-        let note = "Restore the files, or wait until these snapshots expire. A branch's own \
-            retention, a streaming job's last checkpoint or their age keeps some of them for now.";
+        let note = "Restore the files, or wait until these snapshots expire. Some cannot expire \
+            yet because of a branch's own retention settings, a streaming job's last checkpoint, \
+            or their age.";
         return note_only(context, note);
     }
 
     let mut statements = cleanup::expire(context, &expiry)?;
     let whole_snapshots = expiry.expired_count() - damaged.len() as u64;
-    let mut lead = "Expire them only if the files cannot be restored.".to_owned();
+    let mut lead = "Expire the damaged snapshots only if the files cannot be restored.".to_owned();
     if whole_snapshots > 0 {
         lead += &format!(
-            " This goes by age, and so also expires {}. The table's usual expiry removes the \
-             damaged ones in time.",
-            counted(whole_snapshots, "whole snapshot")
+            " Snapshots expire by age, so this also expires {}. The table's regular snapshot \
+             expiry will eventually remove the damaged snapshots.",
+            counted(whole_snapshots, "intact snapshot")
         );
     }
     for statement in &mut statements.by_engine {
