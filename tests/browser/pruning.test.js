@@ -55,7 +55,7 @@ test('the clock is read once for all views, and again on Enter and for each plan
 
   await page.clock.setFixedTime('2026-03-10T09:00:00Z')
   await goTo(page, 'Clustering')
-  await becomes(async () => (await row(card(page, 'What sorting would gain'), 'The filter reads'))?.[0], '100,000 rows in 1 file')
+  await becomes(async () => (await row(card(page, 'Estimated gain from sorting'), 'The filter reads'))?.[0], '100,000 rows in 1 file')
 }))
 
 test('Data shows the rows of a query, and opens its condition in Query', () => {
@@ -74,7 +74,7 @@ test("a remedy's link opens Clustering on its column, whatever was selected", ()
     await page.getByRole('link', { name: 'Sort by customer' }).waitFor()
     const [sorted] = await row(card(page, 'What would help'), 'Sort by customer')
     await page.getByRole('link', { name: 'Sort by customer' }).click()
-    await becomes(async () => (await row(card(page, 'What sorting would gain'), 'The filter reads'))?.[1], sorted)
+    await becomes(async () => (await row(card(page, 'Estimated gain from sorting'), 'The filter reads'))?.[1], sorted)
     assert.equal((await figures(card(page, 'Clustering')))['Overlap depth'], '80')
   })
 })
@@ -92,13 +92,13 @@ test('the palette finds Repartitioning, whose sample is read only on request and
   const held = []
   await page.route('**/*.parquet', route => held.push(route))
   assert.equal(held.length, 0)
-  await page.getByRole('button', { name: 'Read a sample' }).click()
+  await page.getByRole('button', { name: 'Sample rows' }).click()
   await becomes(async () => held.length > 0, true)
   await card(page, WHAT_IF).getByRole('button', { name: 'Cancel' }).click()
   await page.unrouteAll({ behavior: 'ignoreErrors' })
   await shows(card(page, WHAT_IF), /Estimated from column bounds/)
 
-  await page.getByRole('button', { name: 'Read a sample' }).click()
+  await page.getByRole('button', { name: 'Sample rows' }).click()
   await shows(card(page, WHAT_IF), /Estimated from a sample of 4,000 rows/)
   assert.deepEqual(await row(card(page, WHAT_IF), 'Partitions'), ['1', '≈ 3'])
 }))

@@ -27,24 +27,24 @@ test('the funnel follows the filter, with a bar for each stage', () => inView('f
   await type(page, 'Filter', "day = '1970-01-02' AND id BETWEEN 1260 AND 1310")
   await becomes(async () => Object.entries(await figures(page.locator('.bars'))).map(([stage, text]) => `${stage}: ${text.split(' ')[0]}`),
     ['Snapshot: 8,000', 'Manifests: 4,000', 'Partitions: 2,000', 'File bounds: 1,000', 'Row groups: 250', 'Pages: 100'])
-  assert.equal((await exported(page, card(page, 'Each data file'))).length, 8)
+  assert.equal((await exported(page, card(page, 'Pruning by data file'))).length, 8)
 }))
 
 test("clustering draws each file's range, and a column's link shows that column", () => inView('clustering', 'clustering', {}, async page => {
   const own = async () => Object.values(await figures(card(page, 'Clustering')))
   assert.deepEqual(await own(), ['≈ 1.6%', '≈ 1.6%', '1', '0'])
   assert.equal(await page.locator('.chart .bar').count(), 64)
-  await card(page, 'A lookup on each column').getByRole('link', { name: 'y' }).click()
+  await card(page, 'Point lookup cost by column').getByRole('link', { name: 'y' }).click()
   await becomes(own, ['≈ 100%', '≈ 100%', '64', '0'])
 }))
 
 test('a column without bounds is no error', () => inView('24 of 4 mib', 'clustering', {}, async page => {
-  await shows(card(page, 'What sorting would gain'), /no file has bounds for id/)
+  await shows(card(page, 'Estimated gain from sorting'), /no file has bounds for id/)
   assert.equal(await page.getByRole('alert').count(), 0)
 }))
 
 test("the planner follows its typed options, and a wrong one can be corrected", () => inView('verdicts', 'compaction', {}, async page => {
-  const plan = async () => Object.values(await figures(card(page, "Iceberg's bin-pack planner"))).join(' | ')
+  const plan = async () => Object.values(await figures(card(page, 'Bin-pack compaction plan'))).join(' | ')
   await type(page, 'min-input-files', '2')
   await becomes(plan, '37 | 29 | 1.64 GiB | ≥ 6 | ≥ 14')
   await type(page, 'target-file-size-bytes', '1,5 GB')
@@ -56,16 +56,16 @@ test("the planner follows its typed options, and a wrong one can be corrected", 
 test('Before and After share their axes', () => browser.visit(link({ 'open': 'demo://sales/orders', 'view': 'compaction', 'set.min-input-files': '2' }), async page => {
   await diagnosed(page)
   const labels = title => card(page, title).locator('svg text').allTextContents()
-  assert.ok((await labels('Before')).includes('60'))
-  assert.deepEqual(await labels('After'), await labels('Before'))
+  assert.ok((await labels('File sizes before')).includes('60'))
+  assert.deepEqual(await labels('File sizes after'), await labels('File sizes before'))
 }))
 
 test('the sliders move the expiry, and each survivor names what keeps it', () => inView('tagged days', 'retention', {}, async page => {
-  const keepers = async () => (await exported(page, card(page, 'Each snapshot'))).map(row => row['Kept by'].replaceAll('"', ''))
+  const keepers = async () => (await exported(page, card(page, 'Expiry by snapshot'))).map(row => row['Kept by'].replaceAll('"', ''))
   assert.deepEqual(await keepers(), ['head of main', 'tag audit', '', ''])
-  await page.getByRole('slider', { name: /at least/ }).press('ArrowRight')
+  await page.getByRole('slider', { name: /Min snapshots/ }).press('ArrowRight')
   await becomes(keepers, ['head of main', 'last 2 of main, by the count', 'tag audit', ''])
-  await page.getByRole('slider', { name: /younger/ }).press('End')
+  await page.getByRole('slider', { name: /Max snapshot age/ }).press('End')
   await becomes(async () => (await keepers()).slice(2), ['on main, by the age', 'on main, by the age; tag audit'])
 }))
 
@@ -91,8 +91,8 @@ test('long reading states its cost and waits, shows progress, and can be cancell
   await shows(offer, /40 of 301/)
   await offer.getByRole('button', { name: 'Cancel' }).click()
   await shows(offer, /footers of 261 files[^]*Read footers/)
-  await shows(card(page, 'Audit'), /Bounds against footers\s+not checked/)
+  await shows(card(page, 'Integrity checks'), /Bounds against footers\s+not checked/)
   resolve()
   await offer.getByRole('button', { name: 'Read footers' }).click()
-  await shows(card(page, 'Audit'), /301 live files missing/)
+  await shows(card(page, 'Integrity checks'), /301 live files missing/)
 }))

@@ -20,7 +20,7 @@ after(() => engines?.stop())
 async function comesTrue(t, table, options = {}) {
   const parameters = Object.fromEntries(Object.entries(options).map(([name, value]) => [`set.${name}`, value]))
   const { figure, estimate, sql } = await engines.inView(table, { view: 'compaction', ...parameters }, async page => {
-    const planner = card(page, "Iceberg's bin-pack planner")
+    const planner = card(page, 'Bin-pack compaction plan')
     const stat = await planner.locator('.stat', { hasText: 'Data files after' }).innerText()
     const figure = (await figures(planner))['Data files after']
     return { figure, estimate: /likely about (\d+)/.exec(stat)?.[1], sql: await statements(card(page, 'Run this plan')) }

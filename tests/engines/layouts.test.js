@@ -66,7 +66,7 @@ for (const [name, shape, keys, claim] of [
     const column = keys === X_AND_Y ? 2 : 1
     const parameters = { view: 'clustering', ...keys, ...keys !== REGION && { filter: 'x = 30000' } }
     const { figures, sql } = await engines.inView(`db.${name}`, parameters, async page => ({
-      figures: await byLabel(card(page, 'What sorting would gain')),
+      figures: await byLabel(card(page, 'Estimated gain from sorting')),
       sql: await statements(card(page, keys === X_AND_Y ? 'Z-order' : 'Sort')),
     }))
     await engines.spark.run(...sql)
@@ -93,10 +93,10 @@ const whatIf = (name, fields, engine) => engines.inView(`db.${name}`, { 'view': 
   const estimate = card(page, 'What if the partitioning changed?')
   await estimate.getByText('Estimated from column bounds').waitFor()
   const fromBounds = await byLabel(estimate)
-  await page.getByRole('button', { name: 'Read a sample' }).click()
+  await page.getByRole('button', { name: 'Sample rows' }).click()
   await estimate.getByText('Counted from every row').waitFor()
   await diagnosed(page)
-  const sql = await statements(card(page, 'Change the spec and move the rows'))
+  const sql = await statements(card(page, 'Change the spec and rewrite existing data'))
   return { fromBounds, fromRows: await byLabel(estimate), sql }
 })
 
@@ -122,7 +122,7 @@ for (const [engine, fields] of [['spark', 'day(ts), bucket(16, x)'], ['trino', '
       assert.deepEqual([proposed('Partitions'), proposed('Data files')], [[partitions], [files]])
       assertNear(proposed('Median partition')[0], median, tolerance, 'the median')
       assertNear(proposed('Largest partition')[0], largest, tolerance, 'the largest')
-      assertNear(proposed('Skew: largest over median')[0], largest / median, tolerance, 'the skew')
+      assertNear(proposed('Skew (largest / median)')[0], largest / median, tolerance, 'the skew')
       assertNear(proposed('The filter reads')[0], rowsRead, figures === fromRows ? 0 : tolerance, 'rows read')
       assert.equal(proposed('The filter reads')[1], filesRead)
     }
@@ -141,7 +141,7 @@ test("Trino's statement leaves the spec that was asked for, with the time fields
     const name = `db.respecified_${place}`
     await engines.inTrino(name, 'CREATE SCHEMA IF NOT EXISTS iceberg.db', `CREATE TABLE iceberg.${name} WITH (partitioning = ARRAY[${from.map(field => `'${field}'`)}])
       AS SELECT 1 AS id, 'eu' AS region, DATE '2026-03-01' AS d, TIMESTAMP '2026-03-01 05:00:00.000000' AS ts`)
-    const sql = await engines.inView(name, { 'view': 'repartitioning', 'set.fields': to.join(', '), 'engine': 'trino' }, page => statements(card(page, 'Change the spec')))
+    const sql = await engines.inView(name, { 'view': 'repartitioning', 'set.fields': to.join(', '), 'engine': 'trino' }, page => statements(card(page, 'Change the partition spec')))
     const [[definition]] = await engines.inTrino(name, ...sql, `SHOW CREATE TABLE iceberg.${name}`)
     const fields = [.../partitioning = ARRAY\[(.*)\]/.exec(definition)[1].matchAll(/'([^']*)'/g)].map(([, field]) => field)
     assert.deepEqual(fields.toSorted(), to.toSorted(), sql.join('; '))

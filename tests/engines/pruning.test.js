@@ -59,15 +59,15 @@ const PRUNED = [
 
 /** Trino reads every file for these, and each has the cause that Pruning names. */
 const NOT_PRUNED = {
-  [`date(ts) IN (${day(3)}, ${day(5)})`]: 'A function in a list or an OR',
-  [`date(tz) = ${day(3)} OR date(tz) > ${day(1)}`]: 'A function in a list or an OR',
-  [`date_trunc('week', d) = date_trunc('week', ${day(7)})`]: 'A function on the column',
-  [`ts + INTERVAL '1' DAY > ${day(0)}`]: 'A function on the column',
-  [`date_format(ts, '%Y-%m-%d') = '${dayText(3)}'`]: 'A function on the column',
-  'month(shipped) = 3': 'A function on the column',
-  'id + 1 = 2000': 'A function on the column',
-  "note LIKE '%77'": 'A pattern that bounds cannot test',
-  [`id = 2000 OR d = ${day(1)}`]: 'An OR across columns',
+  [`date(ts) IN (${day(3)}, ${day(5)})`]: 'Function in an IN list or OR',
+  [`date(tz) = ${day(3)} OR date(tz) > ${day(1)}`]: 'Function in an IN list or OR',
+  [`date_trunc('week', d) = date_trunc('week', ${day(7)})`]: 'Function on the column',
+  [`ts + INTERVAL '1' DAY > ${day(0)}`]: 'Function on the column',
+  [`date_format(ts, '%Y-%m-%d') = '${dayText(3)}'`]: 'Function on the column',
+  'month(shipped) = 3': 'Function on the column',
+  'id + 1 = 2000': 'Function on the column',
+  "note LIKE '%77'": 'Pattern that bounds cannot test',
+  [`id = 2000 OR d = ${day(1)}`]: 'OR across columns',
   'customer = 4': 'Not a partition column',
 }
 
@@ -145,7 +145,7 @@ async function explain(page, filter) {
   const verdict = await page.getByText(/^Trino opens/).innerText()
   await diagnosed(page)
   const [rows, files] = [/([\d,]+) rows?/, /([\d,]+) data files?/].map(count => Number(count.exec(verdict)[1].replaceAll(',', '')))
-  const causes = await eventually(() => cells(card(page, 'Where pruning fails')))
+  const causes = await eventually(() => cells(card(page, 'Why files are not pruned')))
   return { verdict, rows, files, causes: causes.map(([cause]) => cause) }
 }
 
@@ -154,7 +154,7 @@ test('Pruning and plan give the rows that Trino reads, and blame no function tha
     const { rows, files, causes } = await explain(page, filter)
     assert.deepEqual({ filter, rows }, { filter, rows: await rowsInTrino(filter) })
     assert.ok(rows > 0 && rows < ALL_ROWS, filter)
-    assert.deepEqual(causes.filter(cause => /function|pattern/.test(cause)), [], filter)
+    assert.deepEqual(causes.filter(cause => /function|pattern/i.test(cause)), [], filter)
 
     // The page's own scans also keep the files that may hold NaN, and prune by an OR across columns.
     if (/amount >|\) OR \(/.test(filter)) continue
@@ -202,7 +202,7 @@ test('what depends on another table is not judged, and the figure is a bound tha
     assert.match(verdict, /at most/)
     assert.equal(rows, 6 * ROWS_PER_DAY)
     assert.ok(await rowsInTrino(filter) <= rows)
-    assert.equal((await cells(card(page, 'Cannot judge'))).length, 1)
+    assert.equal((await cells(card(page, 'Conditions not analysed'))).length, 1)
     assert.deepEqual(causes.filter(cause => cause !== 'No page index'), [])
   }
 }))

@@ -35,32 +35,32 @@ fn the_funnel_narrows_at_every_stage_and_each_file_has_the_bound_that_decided_it
         "Partitions: 2,000 rows · 2 files · 1 partition",
         "File bounds: 1,000 rows · 1 file",
         "Row groups: 250 rows · 1 of 4 row groups",
-        "Pages: 100 rows · 40% of those in the kept row groups",
+        "Pages: 100 rows · 40% of the rows in scanned row groups",
     ];
     assert_eq!(Vec::from_iter(stages), expected);
 
-    let files = pruning.card("Each data file");
+    let files = pruning.card("Pruning by data file");
     assert_eq!(
         files.outcome_of("2-0"),
-        "dropped by manifest: day = 1970-01-02: its lower bound is 1970-01-03"
+        "pruned by manifest: day = 1970-01-02: its lower bound is 1970-01-03"
     );
     assert_eq!(
         files.outcome_of("0-1000"),
-        "dropped by partition: day = 1970-01-02: its only value is 1970-01-01"
+        "pruned by partition: day = 1970-01-02: its only value is 1970-01-01"
     );
     assert_eq!(
         files.outcome_of("1-0"),
-        "dropped by bounds: id >= 1260: its upper bound is 999"
+        "pruned by bounds: id >= 1260: its upper bound is 999"
     );
     assert_eq!(
         files.outcome_of("1-1000"),
-        "kept: day = 1970-01-02: its only value is 1970-01-02; \
+        "scanned: day = 1970-01-02: its only value is 1970-01-02; \
          id >= 1260: it runs from 1000 to 1999; \
          id <= 1310: it runs from 1000 to 1999"
     );
     assert_matches(
-        pruning.card("Where pruning fails").text(),
-        "Nothing stands in its way",
+        pruning.card("Why files are not pruned").text(),
+        "Nothing prevents pruning\\. According",
     );
     let mut read = table.platform.requested_paths(r"\.parquet$");
     read.dedup();
@@ -78,16 +78,13 @@ fn each_cause_of_poor_pruning_is_named_with_the_files_that_it_keeps() {
         ),
         ("id = 9", &["Overlapping ranges, id, 2"]),
         ("id = 15", &[]),
-        ("day = '1970-01-01'", &["An older spec, day, 1"]),
-        (
-            "abs(id) = 12",
-            &["A function on the column, abs(id) = 12, 4"],
-        ),
+        ("day = '1970-01-01'", &["Older partition spec, day, 1"]),
+        ("abs(id) = 12", &["Function on the column, abs(id) = 12, 4"]),
     ];
     for (filter, expected) in causes {
         let rows = table
             .diagnose(Topic::Pruning, &[("filter", filter)])
-            .card("Where pruning fails")
+            .card("Why files are not pruned")
             .cells();
         assert_eq!(
             Vec::from_iter(rows.iter().map(|row| row[..3].join(", "))),
@@ -105,7 +102,7 @@ fn a_footer_that_cannot_be_read_is_named_and_no_row_groups_are_counted() {
             .diagnose(Topic::Pruning, &[("filter", "id = 1")])
             .text(),
         concat!(
-            r"(?s)no footer read.*count 24 files whole, as footers could not be ",
+            r"(?s)no footer read.*count 24 files in full, because footers could not be ",
             r"read\. Not found: .*\.parquet"
         ),
     );
@@ -129,7 +126,7 @@ fn a_lookup_opens_one_file_of_a_sorted_column_and_all_of_another_and_sorting_is_
     );
 
     let opened = Regex::new(r"in ([\d.]+) files").unwrap();
-    let rows = of_y.card("What sorting would gain").cells();
+    let rows = of_y.card("Estimated gain from sorting").cells();
     let files = Vec::from_iter(
         rows[..2]
             .iter()
@@ -171,7 +168,7 @@ fn a_column_without_bounds_gets_no_estimate_and_that_is_no_error() {
     let table = case("diagnosis", "24 of 4 mib").open();
     let clustering = table.diagnose(Topic::Clustering, &[]);
     assert_matches(
-        clustering.card("What sorting would gain").text(),
+        clustering.card("Estimated gain from sorting").text(),
         "no file has bounds for id",
     );
     assert_eq!(clustering.errors(), [""; 0]);
@@ -181,10 +178,10 @@ fn a_column_without_bounds_gets_no_estimate_and_that_is_no_error() {
 fn a_sort_order_holds_unless_ranges_overlap() {
     let table = case("health", "almost unsorted").open();
     let clustering = table.diagnose(Topic::Clustering, &[]);
-    let order = clustering.card("Declared sort order");
+    let order = clustering.card("Table sort order");
     assert_matches(
         order.text(),
-        "does not hold across files: in 1 of 1 partition",
+        "is not sorted across files: in 1 of 1 partition",
     );
     assert_eq!(order.cells(), [["unpartitioned", "4", "3"]]);
 }

@@ -16,7 +16,7 @@ use crate::support::fixtures::{case, cases, open_on_web};
 use crate::support::table::join_columns;
 use crate::support::{assert_matches, python, sorted};
 
-const PLANNER: &str = "Iceberg's bin-pack planner";
+const PLANNER: &str = "Bin-pack compaction plan";
 
 #[test]
 fn amoros_worked_scores_are_reproduced_and_its_properties_are_honoured() {
@@ -29,9 +29,15 @@ fn amoros_worked_scores_are_reproduced_and_its_properties_are_honoured() {
     for (name, figures) in expected {
         let table = case("diagnosis", name).open();
         let compaction = table.diagnose(Topic::Compaction, &[]);
-        let verdict = compaction.card("Amoro's verdict");
+        let verdict = compaction.card("What Apache Amoro would compact");
         assert_eq!(
-            ["Health score", "Minor", "Major", "Full"].map(|label| verdict.figure(label)),
+            [
+                "Health score",
+                "Minor compaction",
+                "Major compaction",
+                "Full compaction"
+            ]
+            .map(|label| verdict.figure(label)),
             figures,
             "{name}"
         );
@@ -43,13 +49,13 @@ fn each_partition_gets_the_verdict_of_its_trigger() {
     let table = case("diagnosis", "verdicts").open();
     let mut partitions = table
         .diagnose(Topic::Compaction, &[])
-        .card("Amoro's verdict")
+        .card("What Apache Amoro would compact")
         .grid();
     partitions.sort_by_key(|partition| partition["Partition"].clone());
     let expected = [
         "none", "minor", "major", "none", "major", "minor", "major", "none", "none", "none", "none",
     ];
-    assert_eq!(join_columns(&partitions, &["Verdict"]), expected);
+    assert_eq!(join_columns(&partitions, &["Compaction type"]), expected);
 }
 
 #[test]
@@ -66,24 +72,29 @@ fn the_planner_follows_icebergs_rules_and_says_why_it_skips_a_file() {
         compaction.card(PLANNER).text(),
         "after ≥ 16 likely about 17",
     );
-    let files = compaction.card("Each data file");
+    let files = compaction.card("Plan by data file");
     assert_eq!(
         files.outcome_of("8-0"),
-        "skipped: its group of 2 files would become at least 2 files, which is no gain"
+        "skipped: rewriting the file's group of 2 files would produce at least 2 files, which is \
+         no improvement"
     );
     assert_eq!(
         files.outcome_of("2-0"),
-        "skipped: its group has 2 candidates, 128 MiB: under 5 files, and not over the target"
+        "skipped: the file's group has 2 candidates, 128 MiB: fewer than 5 files, and no larger \
+         than the target size"
     );
     assert_eq!(
         files.outcome_of("4-0"),
-        "skipped: its size is between 384 MiB and 922 MiB, and it meets no delete test"
+        "skipped: the file is between 384 MiB and 922 MiB, and reaches no delete threshold"
     );
     assert_eq!(
         files.outcome_of("6-0"),
-        "rewritten: its own deletes remove 30% or more of its rows"
+        "rewritten: file-scoped deletes remove 30% or more of the file's rows"
     );
-    assert_eq!(files.outcome_of("7-0"), "rewritten: it is over 922 MiB");
+    assert_eq!(
+        files.outcome_of("7-0"),
+        "rewritten: the file is larger than 922 MiB"
+    );
 }
 
 #[test]
@@ -134,7 +145,7 @@ fn a_partition_of_several_groups_is_listed_once_with_their_sum() {
         Topic::Compaction,
         &[("set.max-file-group-size-bytes", "32 MiB")],
     );
-    assert_matches(compaction.card(PLANNER).text(), "in 3 groups");
+    assert_matches(compaction.card(PLANNER).text(), "in 3 file groups");
     assert_eq!(
         compaction.card(PLANNER).cells(),
         [["unpartitioned", "24", "3", "96 MiB"]]
@@ -174,9 +185,14 @@ fn deletes_count_for_each_data_file_that_they_apply_to() {
 
     let table = case("health", "dangling deletes").open();
     let deletes = table.diagnose(Topic::Deletes, &[]);
-    let card = deletes.card("Deletes");
+    let card = deletes.card("Delete file overhead");
     assert_eq!(
-        ["Delete files", "Per data file", "Dangling"].map(|label| card.figure(label)),
+        [
+            "Delete files",
+            "Delete files per data file",
+            "Dangling delete files"
+        ]
+        .map(|label| card.figure(label)),
         ["6", "1.0", "5"]
     );
 }
@@ -187,10 +203,14 @@ fn the_write_mode_follows_how_often_rows_change() {
         (
             "diagnosis",
             "frequent copies",
-            "(?s)Merge-on-read suits it.*'write.delete.mode' = 'merge-on-read'",
+            "(?s)Merge-on-read is recommended.*'write.delete.mode' = 'merge-on-read'",
         ),
-        ("diagnosis", "nightly deletes", "Copy-on-write suits it"),
-        ("health", "almost orphans", "Either suits"),
+        (
+            "diagnosis",
+            "nightly deletes",
+            "Copy-on-write is recommended",
+        ),
+        ("health", "almost orphans", "Either write mode is fine"),
     ];
     for (module, name, advice) in expected {
         assert_matches(
@@ -210,7 +230,7 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
         join_columns(
             &table
                 .diagnose(Topic::Retention, policy)
-                .card("Each snapshot")
+                .card("Expiry by snapshot")
                 .grid(),
             &["Kept by"],
         )
@@ -245,13 +265,13 @@ fn dropped_partitions_are_freed_only_when_no_snapshot_holds_them() {
     let before = ("set.before", "1970-01-04");
     let retention = table.diagnose(Topic::Retention, &[before, ("sql-table", "db.t")]);
     assert_eq!(
-        retention.card("Dropping old partitions").values(),
+        retention.card("Drop old partitions").values(),
         ["3", "7 MiB", "6 MiB", "0 B", "1 MiB"]
     );
     let statement = "DELETE FROM iceberg.db.t WHERE `day` < DATE '1970-01-04'";
     assert_eq!(
         retention
-            .card("Drop them")
+            .card("Drop these partitions")
             .statements()
             .for_engine(Engine::Spark)
             .sql,
@@ -259,7 +279,7 @@ fn dropped_partitions_are_freed_only_when_no_snapshot_holds_them() {
     );
     let keeping_two = table.diagnose(Topic::Retention, &[before, ("set.count", "2")]);
     assert_eq!(
-        keeping_two.card("Dropping old partitions").values(),
+        keeping_two.card("Drop old partitions").values(),
         ["3", "7 MiB", "0 B", "6 MiB", "1 MiB"]
     );
 }

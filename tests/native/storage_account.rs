@@ -12,8 +12,9 @@ use crate::support::fixtures::case;
 /// Sums the objects' bytes for each use but metadata.
 fn bytes_by_use(storage: &Diagnosis) -> BTreeMap<String, u64> {
     let mut sums = BTreeMap::new();
-    for object in storage.card("Each object").grid() {
-        *sums.entry(object["Use"].clone()).or_default() += object["Size"].parse::<u64>().unwrap();
+    for object in storage.card("Files in storage").grid() {
+        *sums.entry(object["Category"].clone()).or_default() +=
+            object["Size"].parse::<u64>().unwrap();
     }
     assert!(sums.remove("Metadata") > Some(0));
     sums
@@ -24,10 +25,10 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
     let table = case("diagnosis", "littered").open_on_s3();
     let storage = table.diagnose(Topic::Storage, &[]);
     let expected = [
-        ("History only", 1000),
-        ("Live", 2000),
+        ("Other snapshots only", 1000),
+        ("Live files", 2000),
         ("Unreferenced: orphan candidates", 4000),
-        ("Unreferenced: within the age guard", 8000),
+        ("Unreferenced: too recent", 8000),
         ("Unreferenced: hidden names", 16000),
         ("Unreferenced: may be another table's", 96000),
     ];
@@ -45,7 +46,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
         }
     });
     assert_eq!(Vec::from_iter(warnings), ["Another table lies"]);
-    let card = storage.card("Storage account");
+    let card = storage.card("Storage breakdown");
     assert_matches(
         &card.statements().for_engine(Engine::Spark).note,
         "would delete the other table's files",
@@ -68,7 +69,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
             .diagnose(Topic::Storage, &[("set.guard", "1h")])
             .errors()
             .concat(),
-        "age guard is under a day",
+        "orphan file age is less than a day",
     );
 }
 
@@ -78,11 +79,11 @@ fn no_orphan_is_reported_beside_an_unreadable_list() {
     let storage = table.diagnose(Topic::Storage, &[]);
     assert_eq!(
         Vec::from_iter(bytes_by_use(&storage).into_keys()),
-        ["Live", "Not known"]
+        ["Live files", "Unknown"]
     );
     assert_matches(
-        storage.card("Storage account").text(),
-        "(?s)Live ≥ .*Outside the location ≥ .* · partial.*No orphans are reported",
+        storage.card("Storage breakdown").text(),
+        "(?s)Live files ≥ .*Outside table location ≥ .* · partial.*No orphans are reported",
     );
     assert!(
         table
@@ -98,7 +99,7 @@ fn no_orphan_is_reported_beside_an_unreadable_list() {
 fn no_orphan_is_reported_from_a_version_that_a_later_one_follows() {
     let table = case("diagnosis", "littered and outdated").open_on_s3();
     assert_eq!(
-        bytes_by_use(&table.diagnose(Topic::Storage, &[]))["Unreferenced: within the age guard"],
+        bytes_by_use(&table.diagnose(Topic::Storage, &[]))["Unreferenced: too recent"],
         12002
     );
 }
@@ -109,7 +110,7 @@ fn a_guessed_version_is_flagged() {
     assert_matches(
         table
             .diagnose(Topic::Storage, &[])
-            .card("Storage account")
+            .card("Storage breakdown")
             .text(),
         "The metadata version is a guess",
     );

@@ -125,7 +125,7 @@ impl BinPackPlanner {
             format!("{TARGET_SIZE} must be above 0")
         } else if planner.target_size <= planner.min_size || planner.target_size >= planner.max_size
         {
-            format!("{TARGET_SIZE} must lie between {MIN_SIZE} and {MAX_SIZE}")
+            format!("{TARGET_SIZE} must be between {MIN_SIZE} and {MAX_SIZE}")
         } else if planner.max_group_size == 0 {
             format!("{MAX_GROUP_SIZE} must be above 0")
         } else {
@@ -217,7 +217,7 @@ impl BinPackPlanner {
         let counts = counts.map(|group| group.output_files.max(group.new_files.likely));
         if saturating_sum(counts) > MAX_OUTPUT_FILES {
             let millions = MAX_OUTPUT_FILES / 1_000_000;
-            let detail = format!("that would write more than {millions} million files");
+            let detail = format!("this compaction would write more than {millions} million files");
             return Err(
                 Problem::new(Cause::TooLarge, detail).with_remedy("Choose a larger target size.")
             );

@@ -123,9 +123,10 @@ impl<'a> SnapshotContext<'a> {
             return Ok(());
         }
         if !load_limits::is_within_limit(&self.manifest_list) {
-            let detail = "this needs every manifest, and the snapshot is too large to read whole";
+            let detail = "every manifest is needed, and the snapshot is too large to read in full";
             return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
-                "Pin a smaller snapshot, or ask its metadata tables in Spark or Trino.",
+                "Select a smaller snapshot, or query the table's metadata tables in Spark or \
+                 Trino.",
             ));
         }
 
@@ -140,14 +141,14 @@ impl<'a> SnapshotContext<'a> {
 
         let detail = match coverage.manifests {
             Some(manifest_count) => format!(
-                "this needs all {}, and {} could be read",
+                "{} must be read, but only {} could be read",
                 counted(manifest_count.into(), "manifest"),
                 coverage.read
             ),
-            None => "this needs the manifest list, which has not been read".to_owned(),
+            None => "the snapshot's manifest list has not been read".to_owned(),
         };
         Err(Problem::new(Cause::NotCovered, detail)
-            .with_remedy("Read the snapshot whole, or pin another."))
+            .with_remedy("Read all of the snapshot's manifests, or select another snapshot."))
     }
 
     /// Returns the snapshot, or `None` if the scope names none that the table has.

@@ -30,7 +30,10 @@ pub(crate) fn first_damage(context: &SnapshotContext) -> Option<Problem> {
         ));
     }
     if let Some(path) = first_missing_file(context).or_else(|| first_damaged_file(context)) {
-        return Some(refusal("needs a file that is missing or damaged", path));
+        return Some(refusal(
+            "references a file that is missing or damaged",
+            path,
+        ));
     }
     let duplicate = context.duplicate_entries().first()?;
     Some(refusal("lists a file twice", context.live.path(*duplicate)))

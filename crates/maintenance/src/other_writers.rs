@@ -34,13 +34,13 @@ pub fn danger_of_new_spec(
 ) -> Option<&'static str> {
     if has_equality_deletes || has_job_that_deletes_by_key(metadata) {
         Some(
-            "a job deletes this table's rows by key, and under another partition spec its deletes \
-             would miss the rows that exist",
+            "a job deletes this table's rows by key, and with a different partition spec its \
+             equality deletes would not apply to the existing rows",
         )
     } else if has_job_that_overwrites_partitions(metadata) {
         Some(
-            "a job overwrites this table by partition, and under another partition spec it would \
-             replace other rows",
+            "a job overwrites this table by partition, and with a different partition spec it \
+             would replace different rows",
         )
     } else {
         None

@@ -82,7 +82,8 @@ impl StorageInventory {
         let breakdown = StorageBreakdown::new(&context, Arc::new(listing), guard_ms);
 
         let unknowable = safeguards::nessie_refusal(&context).or_else(|| {
-            let remedy = "A retained snapshot needs it, so no file can be shown to be an orphan.";
+            let remedy = "A retained snapshot needs this file, so Icesonde cannot tell which files \
+                are orphans.";
             Some(safeguards::unreadable_history(&context, &breakdown)?.with_remedy(remedy))
         });
         Ok(Self {

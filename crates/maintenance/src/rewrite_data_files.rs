@@ -185,7 +185,7 @@ fn chosen_partitions(context: &SnapshotContext, filter: PartitionFilter) -> Resu
             .first()
             .map(|label| format!(", such as {label}"))
             .unwrap_or_default();
-        let remedy = format!("Write one on each line, as Partitions shows them{example}.");
+        let remedy = format!("Enter one partition per line, as shown in Partitions{example}.");
         return Err(Problem::new(Cause::BadInput, detail).with_remedy(remedy));
     }
 

@@ -31,7 +31,7 @@ pub fn nessie_refusal(context: &SnapshotContext) -> Option<Problem> {
     }
     Some(Problem::refused(
         "the table is in a Nessie catalog, whose other commits and branches need files that this \
-         metadata does not name",
+         metadata file does not reference",
         "Use Nessie's own garbage collector.",
     ))
 }
@@ -48,19 +48,20 @@ pub enum Cleanup {
 /// Refuses an engine's clean-up if another table may have files in this one's folders. The page
 /// looks at the other tables itself, just before it deletes a file.
 pub fn engine_cleanup_refusal(context: &SnapshotContext, cleanup: Cleanup) -> Option<Problem> {
-    let remedy = "An engine might delete its files. Make this change under Change, where each \
-                  file is checked.";
+    let remedy = "An engine might delete the other table's files. Use Change instead, which checks \
+        each file before deleting it.";
     match &context.identity.sharing {
         FolderSharing::Unchecked => Some(Problem::refused(
             "the catalog's other tables are still being checked",
-            "It comes once none is found to use this table's files.",
+            "The SQL appears once Icesonde has confirmed that no other table uses this table's \
+             files.",
         )),
         FolderSharing::Borrower(name) => Some(Problem::refused(
-            format!("the table {name} lists files in this one's folders"),
+            format!("the table {name} references files in this table's folders"),
             remedy,
         )),
         FolderSharing::Writer(name) if cleanup == Cleanup::RemoveOrphans => Some(Problem::refused(
-            format!("the table {name} writes its files in this one's folders"),
+            format!("the table {name} writes its files in this table's folders"),
             remedy,
         )),
         _ => None,
@@ -70,8 +71,8 @@ pub fn engine_cleanup_refusal(context: &SnapshotContext, cleanup: Cleanup) -> Op
 /// Refuses to expire snapshots in Nessie, or of a damaged table. A rollback may be the only way to
 /// mend that, and it needs the earlier snapshots.
 pub fn expiry_refusal(context: &SnapshotContext) -> Option<Problem> {
-    let remedy = "Expiry would remove the snapshots to roll back to. Restore the file, repair the \
-                  table or roll back first.";
+    let remedy = "Expiring snapshots would remove the snapshots that you could roll back to. \
+        Restore the file, repair the table or roll back first.";
     let damage = first_damage(context).map(|problem| problem.with_remedy(remedy));
     nessie_refusal(context).or(damage)
 }
@@ -82,8 +83,8 @@ pub fn data_rewrite_refusal(context: &SnapshotContext) -> Option<Problem> {
     if let Some(duplicate) = context.duplicate_entries().first() {
         let problem = Problem::refused(
             "the snapshot lists a file twice",
-            "A rewrite would make the doubled rows permanent. Repair the table first, under \
-             Change.",
+            "A rewrite would make the duplicate rows permanent. Use Change to repair the table \
+             first.",
         );
         return Some(problem.in_file(context.live.path(*duplicate)));
     }
@@ -118,8 +119,9 @@ fn refuse_if_moved(context: &SnapshotContext) -> Option<Problem> {
         return None;
     }
     Some(Problem::refused(
-        "the table is read as moved, so this listing is not of the location that it records",
-        "Open the table where it was written.",
+        "the table is being read from a copy, so the storage listing does not cover the location \
+         in its metadata",
+        "Open the table at its original location.",
     ))
 }
 
@@ -137,7 +139,7 @@ fn refuse_if_history_unreadable(
 ) -> Option<Problem> {
     let problem = unreadable_history(context, breakdown)?;
     let detail = format!(
-        "a retained snapshot cannot be read whole, so any file may be needed: {}",
+        "a retained snapshot cannot be read in full, so any file may be needed: {}",
         problem.detail
     );
     Some(Problem {
@@ -156,9 +158,9 @@ fn refuse_if_other_table(
         None => breakdown.objects_with_use(ObjectUse::OtherTable).next()?,
     };
     let problem = Problem::refused(
-        "another table lies under this one's location",
-        "A clean-up would delete the other table's files. Move one of the two to a folder of its \
-         own first.",
+        "another table is stored under this table's location",
+        "A cleanup would delete the other table's files. Move one of the two tables to its own \
+         folder first.",
     );
     Some(problem.in_file(&location(context, object)))
 }
@@ -167,8 +169,9 @@ fn refuse_if_file_not_listed(breakdown: &StorageBreakdown) -> Option<Problem> {
     let listing = &breakdown.listing;
     let path = listing.reachable.path(*listing.missing.first()?);
     let problem = Problem::refused(
-        "a file that the table needs is not in the listing, so paths may be matched wrongly",
-        "Audit lists the missing files.",
+        "a file that the table references is not in the storage listing, so paths may be matched \
+         incorrectly",
+        "See Integrity for the missing files.",
     );
     Some(problem.in_file(path))
 }
@@ -185,7 +188,7 @@ pub(crate) fn unreadable_history(
     let snapshot = &context.table.metadata.snapshots()[reachable.truncated_list? as usize];
     let problem = Problem::new(
         Cause::Truncated,
-        "it has fewer files than its commit counts",
+        "the manifest list has fewer files than the snapshot summary counts",
     );
     Some(problem.in_file(snapshot.relocation_anchor().unwrap_or_default()))
 }
@@ -211,9 +214,9 @@ pub fn newer_metadata_refusal(
         .find(may_be_newer)?;
 
     let problem = Problem::refused(
-        "the location holds newer metadata that is not in the table's log",
-        "Open the current version. If this is it, another catalog may be writing here, or a \
-         commit may be under way or have failed.",
+        "the table location contains a newer metadata file that is not in the table's metadata log",
+        "Open the table's current metadata file. If it is already open, another catalog may be \
+         writing to this location, or a commit may be in progress or may have failed.",
     );
     Some(problem.in_file(&location(context, newer)))
 }

@@ -130,7 +130,9 @@ pub fn simulate_sort<'a>(
         let partitions = repartitioner
             .spread(group.data_files())
             .map_err(|problem| {
-                problem.with_remedy("Move the rows of older specs first, under Repartitioning.")
+                problem.with_remedy(
+                    "First rewrite the files that use older partition specs, in Repartitioning.",
+                )
             })?;
         let key_values = partitions
             .iter()

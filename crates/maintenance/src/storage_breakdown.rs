@@ -259,9 +259,9 @@ pub fn uses_of_reachable_files(
 pub fn checked_guard_ms(requested_ms: Option<i64>) -> Result<i64> {
     let age_ms = requested_ms.unwrap_or(DEFAULT_GUARD_MS);
     if age_ms < DAY_MS {
-        let detail =
-            "the age guard is under a day, so the files of a running write would look orphaned";
-        return Err(Problem::bad_input(detail).with_remedy("Choose a day or more."));
+        let detail = "the minimum orphan file age is less than a day, so the files of a write in \
+            progress would look like orphans";
+        return Err(Problem::bad_input(detail).with_remedy("Choose an age of one day or more."));
     }
     Ok(age_ms)
 }

@@ -88,7 +88,7 @@ impl WriterState {
             Self::Starting => "too few commits to tell",
             Self::Running => "running",
             Self::Stalled => "stalled",
-            Self::Replaced => "replaced",
+            Self::Replaced => "replaced by a newer job",
             Self::Ended => "ended",
         }
     }

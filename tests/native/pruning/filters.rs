@@ -192,7 +192,10 @@ fn any_test_of_identity_partition_columns_prunes_and_is_not_blamed() {
     ] {
         let text = pruning(filter);
         assert_matches(&text, &format!("Trino opens (at most )?{files} data file"));
-        assert_matches(&text, "Where pruning fails\\s+Nothing stands in");
+        assert_matches(
+            &text,
+            "Why files are not pruned\\s+Nothing prevents pruning",
+        );
     }
     assert_matches(
         pruning(
@@ -202,11 +205,11 @@ fn any_test_of_identity_partition_columns_prunes_and_is_not_blamed() {
     );
     assert_matches(
         pruning("regexp_like(country, 'S')"),
-        "(?s)at most 42 data files.*Cannot judge",
+        "(?s)at most 42 data files.*Conditions not analysed",
     );
     assert_matches(
         pruning("lower(note) = 'x'"),
-        "(?s)opens 42 data files.*A function on the column",
+        "(?s)opens 42 data files.*Function on the column",
     );
 }
 

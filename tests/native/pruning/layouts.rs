@@ -12,7 +12,7 @@ use crate::support::python;
 use crate::support::table::Table;
 
 const LOOKUP: (&str, &str) = ("filter", "customer = 4242");
-const SORTING: &str = "What sorting would gain";
+const SORTING: &str = "Estimated gain from sorting";
 const WHAT_IF: &str = "What if the partitioning changed?";
 
 /// Gives the cells that follow this label in a card's table.
@@ -58,7 +58,7 @@ fn demo_orders() -> Table {
 fn a_remedy_that_helps_links_to_a_view_with_the_same_figures() {
     let table = case("layout", "large days").open();
     let pruning = table.diagnose(Topic::Pruning, &[LOOKUP]);
-    let partitions = pruning.card("Each partition that is read").grid();
+    let partitions = pruning.card("Scanned partitions").grid();
     assert_eq!(partitions.len(), 10);
     assert_eq!(
         partitions[0]["Causes"],
@@ -70,7 +70,7 @@ fn a_remedy_that_helps_links_to_a_view_with_the_same_figures() {
     let sorted = "≈ 1,000,000 rows in 10 files";
     let bucketed = "≈ 500,000 rows in 10 files";
     let by_bucket = "Partition by day(ts), bucket(16, customer)";
-    assert_eq!(row(&remedies, "As it is now")[0], now);
+    assert_eq!(row(&remedies, "No change")[0], now);
     assert_eq!(row(&remedies, "Sort by customer")[0], sorted);
     assert_eq!(row(&remedies, by_bucket)[0], bucketed);
 
@@ -103,7 +103,7 @@ fn a_remedy_that_helps_links_to_a_view_with_the_same_figures() {
 fn a_sort_is_not_offered_where_each_partition_is_one_file() {
     let table = case("layout", "small days").open();
     let pruning = table.diagnose(Topic::Pruning, &[LOOKUP]);
-    let causes = pruning.card("Where pruning fails").cells();
+    let causes = pruning.card("Why files are not pruned").cells();
     assert_eq!(
         Vec::from_iter(causes.iter().map(|row| row[..3].join(", "))),
         ["Not a partition column, customer, 10"]
@@ -124,7 +124,7 @@ fn a_sort_is_not_offered_where_each_partition_is_one_file() {
     assert_matches(clustering.card(SORTING).text(), "A lookup on customer");
     assert_matches(
         clustering.card("Sort").text(),
-        "No rewrite of every file is offered",
+        "Rewriting every file is not recommended",
     );
     assert!(
         !clustering
@@ -148,7 +148,10 @@ fn a_hidden_column_gets_the_condition_that_prunes() {
     let table = case("layout", "small days").open();
     let filter = "date_format(ts, '%Y-%m-%d') = '2026-03-04'";
     let pruning = table.diagnose(Topic::Pruning, &[("filter", filter)]);
-    let remedy = row(&pruning.card("What would help"), "Compare the bare column");
+    let remedy = row(
+        &pruning.card("What would help"),
+        "Compare the column directly",
+    );
     assert_eq!(remedy[0], "100,000 rows in 1 file");
     assert_matches(
         &remedy[1],
@@ -168,7 +171,10 @@ fn an_or_across_columns_is_read_as_trino_reads_it() {
         "Trino opens 10 data files, with 1,000,000 rows",
     );
     assert_eq!(
-        row(&pruning.card("Where pruning fails"), "An OR across columns")[1],
+        row(
+            &pruning.card("Why files are not pruned"),
+            "OR across columns"
+        )[1],
         "9"
     );
     assert_eq!(
@@ -186,12 +192,12 @@ fn a_join_is_judged_by_this_tables_conditions_and_is_not_blamed() {
         pruning.text(),
         "Trino opens at most 1 data file, with 100,000 rows",
     );
-    let unjudged = pruning.card("Cannot judge").cells();
+    let unjudged = pruning.card("Conditions not analysed").cells();
     assert_eq!(
         Vec::from_iter(unjudged.iter().map(|row| &row[0])),
         ["o.customer = c.id", "lower(c.name) = 'x'"]
     );
-    assert!(pruning.card("Where pruning fails").cells().is_empty());
+    assert!(pruning.card("Why files are not pruned").cells().is_empty());
 }
 
 #[test]
@@ -210,7 +216,7 @@ fn a_spec_is_estimated_from_bounds_in_either_spelling() {
             "(?s)far under the target.*Estimated from column bounds",
         );
 
-        let change = what_if.card("Change the spec");
+        let change = what_if.card("Change the partition spec");
         let clauses = |engine| {
             let sql = &change.statements().for_engine(engine).sql;
             Vec::from_iter(
@@ -265,7 +271,7 @@ fn a_sample_finds_the_values_and_the_skew_that_bounds_hide() {
         sampled.text(),
         "Estimated from a sample of 4,000 rows in 500 of 600 files",
     );
-    let partitions = sampled.card("Each proposed partition").grid();
+    let partitions = sampled.card("Proposed partitions").grid();
     let rows = Vec::from_iter(
         partitions
             .iter()
@@ -289,7 +295,7 @@ fn a_sample_of_every_row_counts_the_demos_partitions_as_sql_does() {
 
     let mut counted = Vec::from_iter(
         what_if
-            .card("Each proposed partition")
+            .card("Proposed partitions")
             .grid()
             .iter()
             .map(|row| row["≈ Rows"].parse::<u64>().unwrap()),

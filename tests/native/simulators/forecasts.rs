@@ -38,7 +38,10 @@ fn the_demos_old_files_are_left_out_as_they_would_split_and_counted_when_they_ar
     assert_matches(&by_default, "Data files after ≈ 181");
     assert_matches(
         &by_default,
-        r"leaves out 6 files .* at least 6 files \(likely about 30\)\. Files of an older spec are split",
+        concat!(
+            r"skips 6 files .* at least 6 files \(likely about 30\)\. ",
+            "Files written with an older partition spec are split"
+        ),
     );
     let all = table.diagnose(Topic::Compaction, &[("set.rewrite-all", "true")]);
     assert_matches(all.text(), "Data files after ≥ 116 likely about 145");
@@ -68,7 +71,10 @@ fn old_files_are_spread_by_their_partitions_and_their_bounds() {
 fn no_rewrite_is_offered_if_the_files_that_split_cannot_be_left_out_and_undo_the_gain() {
     let table = case("forecast", "splits undo the gain").open();
     let compaction = table.diagnose(Topic::Compaction, &[]);
-    assert_matches(compaction.card("Run this plan").text(), "no fewer files");
+    assert_matches(
+        compaction.card("Run this plan").text(),
+        "would not reduce the number of files",
+    );
     assert!(!compaction.text().contains("rewrite_data_files"));
     assert_eq!(compaction.health_report().findings, []);
 }
@@ -136,9 +142,9 @@ fn expiry_and_dropping_partitions_predict_what_is_left() {
     let retention = table.diagnose(Topic::Retention, &[("set.before", "1970-01-04")]);
     for engine in [Engine::Spark, Engine::Trino] {
         let in_card = |title| predicted(retention.card(title).statements().for_engine(engine));
-        assert_eq!(in_card("Expiring snapshots")[0], "Snapshots Exactly 2");
+        assert_eq!(in_card("Expire snapshots")[0], "Snapshots Exactly 2");
         assert_eq!(
-            in_card("Drop them"),
+            in_card("Drop these partitions"),
             ["DataFiles Exactly 1", "Records Exactly 1000"]
         );
     }

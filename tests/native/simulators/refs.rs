@@ -11,7 +11,7 @@ use crate::support::fixtures::{cases, open_on_web};
 use crate::support::table::Table;
 use crate::support::{assert_matches, python};
 
-const CARD: &str = "What each ref keeps";
+const CARD: &str = "Storage by branch and tag";
 
 /// The bytes of data and delete files, by the names of the refs that keep them.
 type KeptBytes = BTreeMap<String, u64>;
@@ -37,7 +37,7 @@ fn shown(table: &Table, days: i64, count: u64) -> KeptBytes {
     let sums = rows.iter().map(|row| {
         let names = row["Kept by"].replace("tag ", "").replace("branch ", "");
         assert_eq!(row["Sharing"] == "shared", names.contains(','));
-        (names, row["Data and deletes"].parse().unwrap())
+        (names, row["Data and delete files"].parse().unwrap())
     });
     sums.filter(|(_, bytes)| *bytes > 0).collect()
 }
@@ -105,5 +105,8 @@ fn the_snapshots_that_are_older_than_the_age_are_told_from_those_that_can_expire
     let stale = findings.iter().find(|found| found.id == "stale-snapshots");
     assert_eq!(stale.unwrap().title, "104 snapshots can expire");
     let retention = table.diagnose(Topic::Retention, &[("set.age", "7d")]);
-    assert_matches(retention.text(), "Expire 104 107 in all are older than");
+    assert_matches(
+        retention.text(),
+        "Snapshots to expire 104 107 in total older than",
+    );
 }

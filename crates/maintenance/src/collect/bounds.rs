@@ -147,11 +147,12 @@ impl CollectedBounds {
             let manifest = manifest?;
             let cached = table.manifest_cache.cached(file, &[]);
             if cached.is_some_and(|cached| cached.len() != manifest.len()) {
-                return Err(
-                    Problem::new(Cause::Corrupt, "it has changed since it was first read")
-                        .in_file(&file.manifest_path)
-                        .with_remedy("Open the table again."),
-                );
+                return Err(Problem::new(
+                    Cause::Corrupt,
+                    "the manifest has changed since it was first read",
+                )
+                .in_file(&file.manifest_path)
+                .with_remedy("Open the table again."));
             }
             manifests.insert(file.manifest_path.clone(), manifest.metrics.into());
             Ok(())

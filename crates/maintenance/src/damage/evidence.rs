@@ -38,7 +38,7 @@ pub async fn check_still_missing(table: &Table, paths: &[String]) -> Result<()> 
             return Ok(());
         }
         let problem = Problem::refused(
-            "a file that was missing is back, and the statement would delete its rows",
+            "a file that was missing exists again, and the statement would delete its rows",
             "Preview the repair again.",
         );
         Err(problem.in_file(path))
@@ -130,8 +130,9 @@ impl<'a> StoreListing<'a> {
             return Ok(FileFault::Missing);
         }
         let problem = Problem::refused(
-            "the store answers that there is no such file, but its listing has it",
-            "It is not taken for missing. Check the store and any proxy before it, and try again.",
+            "storage reports that the file does not exist, but the storage listing includes it",
+            "The file is not treated as missing. Check the object store and any proxy in front of \
+             it, and try again.",
         );
         Err(problem.in_file(path))
     }
@@ -155,7 +156,8 @@ impl<'a> StoreListing<'a> {
         let file = self.table.storage.read(path).await.map_err(not_judged)?;
         let listed_size = self.object(path).await?.and_then(|object| object.size);
         if listed_size != Some(file.len() as u64) {
-            let detail = "the store sent another number of bytes than its listing gives";
+            let detail = "the number of bytes that storage returned differs from the file's size \
+                in the storage listing";
             return Err(not_judged(
                 Problem::new(Cause::Unavailable, detail).in_file(path),
             ));
@@ -166,7 +168,10 @@ impl<'a> StoreListing<'a> {
         if problem.cause == Cause::Truncated && is_cut(&file) {
             return Ok(FileFault::Corrupt(problem.detail));
         }
-        let detail = format!("it is not shown to be corrupt, though {}", problem.detail);
+        let detail = format!(
+            "the file could not be confirmed as corrupt, although {}",
+            problem.detail
+        );
         Err(not_judged(
             Problem::new(Cause::Unsupported, detail).in_file(path),
         ))
@@ -211,16 +216,16 @@ impl<'a> StoreListing<'a> {
         for file in missing {
             if let Some(name) = unused.get(&(file_name(file.path), file.recorded_size)) {
                 let root = table_root(self.table);
-                let detail = format!("it seems to have been moved to {root}/{name}");
-                let remedy = "Copy it back to the path that the table records.";
+                let detail = format!("the file seems to have been moved to {root}/{name}");
+                let remedy = "Copy the file back to the path that the table records.";
                 return Err(Problem::refused(detail, remedy).in_file(file.path));
             }
             if !has_file_outside
                 && !self.is_in_location(file.path)
                 && self.folder_of(file.path).await?.is_empty()
             {
-                let detail = "it lies outside the table's location, where this store has none of \
-                    the table's files, so the table may have been copied from another store";
+                let detail = "the file is outside the table location, in a folder that has none of \
+                    the table's files, so the table may have been copied from another object store";
                 return Err(Problem::refused(detail, COPY_REMEDY).in_file(file.path));
             }
         }
@@ -229,7 +234,7 @@ impl<'a> StoreListing<'a> {
 }
 
 /// The remedy for a table that seems to be a copy without its files.
-pub(super) const COPY_REMEDY: &str = "Finish the copy, or open the table where it was written. \
+pub(super) const COPY_REMEDY: &str = "Finish the copy, or open the table at its original location. \
     If the files are really lost, roll back or drop the table.";
 
 /// Refuses a table whose files are looked for elsewhere than it records, or whose metadata file is.
@@ -245,16 +250,16 @@ fn check_not_moved(table: &Table) -> Result<()> {
     }
     Err(Problem::refused(
         format!(
-            "the table was written at {location} and is read from another place, so a file that \
-             is not found here may not be lost"
+            "the table was written at {location} but is being read from another location, so a \
+             file that is not found here may not be lost"
         ),
-        "Open the table where it was written.",
+        "Open the table at its original location.",
     ))
 }
 
 fn unconfirmed(path: &str, listing_problem: &Problem) -> Problem {
     let detail = format!(
-        "it cannot be read, and no listing can confirm why, as {}",
+        "the file cannot be read, and a storage listing cannot confirm why, because {}",
         listing_problem.detail
     );
     let problem = Problem::new(listing_problem.cause, detail);
@@ -263,7 +268,7 @@ fn unconfirmed(path: &str, listing_problem: &Problem) -> Problem {
 
 fn not_judged(problem: Problem) -> Problem {
     let remedy = format!(
-        "The file may be sound, so it is not taken for missing or corrupt. {}",
+        "The file may be intact, so it is not treated as missing or corrupt. {}",
         problem.remedy
     );
     problem.with_remedy(remedy)

@@ -236,7 +236,8 @@ async fn count_avro_rows(table: &Table, EntryRef { manifest, entry }: EntryRef<'
     // A file that was cut between two blocks still decodes, and a correction would hide the loss.
     let recorded_rows = manifest.record_count(entry);
     if is_shorter && recorded_rows.is_none_or(|recorded| rows < recorded) {
-        let detail = format!("it is shorter than recorded, and ends after {rows} rows");
+        let detail =
+            format!("the file is shorter than its recorded size, and ends after {rows} rows");
         return Err(Problem::new(Cause::Truncated, detail));
     }
     Ok(rows)

@@ -112,7 +112,8 @@ impl Inspection {
         .await?;
         inspection.check_not_a_copy(&listing).await?;
         if inspection.lacks_manifests(table, snapshot).await? {
-            let detail = "it has fewer files than its commit and its parent account for";
+            let detail = "the manifest list has fewer files than the snapshot summary and the \
+                parent snapshot imply";
             inspection.list_fault = Some(FileFault::Corrupt(detail.to_owned()));
         }
         Ok(inspection)
@@ -149,7 +150,11 @@ impl Inspection {
             let mut own = table.read_uncached_manifest(snapshot_id, file, &[]).await?;
             if own.len() != manifest.len() {
                 let remedy = "Try again.";
-                return Err(Problem::refused("it changed while it was read", remedy).in_file(path));
+                return Err(Problem::refused(
+                    "the manifest changed while it was being read",
+                    remedy,
+                )
+                .in_file(path));
             }
             own.partition.clone_from(&manifest.partition);
             Ok(Ok(Arc::new(own)))
@@ -204,8 +209,8 @@ impl Inspection {
             .await?;
 
         if has_no_manifest || (data_files.len() > 1 && data_files.iter().all(is_missing)) {
-            let detail = "the store has none of the snapshot's data files or none of its \
-                manifests, as after a copy that is not finished";
+            let detail = "either all of the snapshot's data files or all of its manifests are \
+                missing from storage, which suggests an unfinished copy";
             return Err(Problem::refused(detail, COPY_REMEDY));
         }
         Ok(())

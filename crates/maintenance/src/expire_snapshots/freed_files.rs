@@ -42,7 +42,8 @@ pub fn find_freed_files(
         .iter()
         .find(|unread| is_needed(unread.object))
     {
-        let remedy = "A snapshot that stays needs it, so no file can be shown to be unneeded.";
+        let remedy = "A retained snapshot needs this file, so Icesonde cannot tell which files are \
+            safe to delete.";
         return Err(problem.clone().with_remedy(remedy));
     }
 

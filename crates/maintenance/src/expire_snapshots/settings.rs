@@ -25,7 +25,8 @@ pub fn check_gc_enabled(table: &Table) -> Result<()> {
     Err(Problem::new(Cause::Unsupported, detail)
         .in_file(&table.metadata_location)
         .with_remedy(
-            "Its files may belong to another table. Change the property only if they do not.",
+            "The table's files may belong to another table. Change the property only if they do \
+             not.",
         ))
 }
 

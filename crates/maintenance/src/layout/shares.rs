@@ -42,7 +42,7 @@ pub(super) fn too_many_partitions() -> Problem {
     let limit = count(MAX_PARTITIONS as u64);
     Problem::new(
         Cause::TooLarge,
-        format!("that could make more than {limit} partitions"),
+        format!("this partition spec could create more than {limit} partitions"),
     )
     .with_remedy("Use a coarser transform, such as bucket, truncate or month.")
 }
@@ -173,9 +173,9 @@ impl<'a> NewField<'a> {
             }
             _ => {
                 let term = self.context.table.columns.expression(self.term);
-                let detail = format!("bounds do not show which values {term} has");
+                let detail = format!("column bounds do not show which values {term} has");
                 Err(Problem::new(Cause::Unsupported, detail)
-                    .with_remedy("Read a sample of the rows."))
+                    .with_remedy("Sample the rows to get actual values."))
             }
         }
     }

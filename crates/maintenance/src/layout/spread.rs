@@ -185,7 +185,7 @@ impl<'a> Repartitioner<'a> {
         self.pairs.set(self.pairs.get() + pairs);
         if self.pairs.get() > MAX_PAIRS {
             let detail = format!(
-                "an estimate is limited to {} pairs of a file and a new partition",
+                "an estimate is limited to {} combinations of data file and new partition",
                 count(MAX_PAIRS)
             );
             return Err(Problem::new(Cause::TooLarge, detail)

@@ -108,7 +108,8 @@ impl Analyzer {
     ) -> Result<Arc<dyn SheetRows>> {
         let report = self.topic_report(table, request.clone());
         let Some(grid) = report.grids.get(usize::from(index)) else {
-            let detail = "these rows are from before more of the table was read";
+            let detail =
+                "these rows are out of date, because more of the table has been read since";
             return Err(Problem::new(Cause::Cancelled, detail));
         };
         Ok(grid.clone())
@@ -136,7 +137,7 @@ impl Analyzer {
             ExtraReading::RowGroups => collector.prune_row_groups(&analysis, progress).await,
             ExtraReading::RowSample => Err(Problem::new(
                 Cause::Unsupported,
-                "only the scanner reads rows",
+                "rows can only be sampled by the SQL worker",
             )),
         }
     }
@@ -201,7 +202,7 @@ impl Analyzer {
     ) -> Result<ExpiryTotals> {
         let older_than = parse_instant(&question.older_than).ok_or_else(|| {
             Problem::new(Cause::BadInput, "olderThan is not an ISO 8601 instant")
-                .with_remedy("Write it as 2026-03-14T09:30:00Z.")
+                .with_remedy("Write the instant as 2026-03-14T09:30:00Z.")
         })?;
         let older_than_ms = older_than.and_utc().timestamp_millis();
         let expiry = expire_snapshots::Expiry::plan_before(

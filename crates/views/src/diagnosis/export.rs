@@ -76,8 +76,8 @@ fn table_facts(
         fact("formatVersion", "Format version", format_version),
         fact("snapshots", "Snapshots", snapshots),
         fact("dataFiles", "Data files", data_files),
-        fact("dataBytes", "Data", data_bytes),
+        fact("dataBytes", "Data size", data_bytes),
         fact("deleteFiles", "Delete files", delete_files),
-        fact("amoroScore", "Amoro score, of 100", amoro_score),
+        fact("amoroScore", "Apache Amoro score (0 to 100)", amoro_score),
     ]
 }

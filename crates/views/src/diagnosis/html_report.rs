@@ -23,13 +23,14 @@ pub(super) fn write(report: &ExportedReport) -> String {
     let mut about = String::new();
     if report.is_guessed {
         about.push_str(
-            "<p class=note>The metadata version was a guess, and may never have been \
+            "<p class=note>The current metadata file was guessed, and may never have been \
              committed.</p>",
         );
     }
     if report.is_redacted {
         about.push_str(
-            "<p class=note>Paths, values and the statements that hold them are left out.</p>",
+            "<p class=note>This report is redacted: paths, column values and the SQL that contains \
+             them are omitted.</p>",
         );
     }
     // Only the JSON has Amoro's score, which can be 100 for a broken table.
@@ -98,8 +99,9 @@ fn finding_html(finding: &Finding) -> String {
         .map(statements_html)
         .unwrap_or_default();
     format!(
-        "<section><h2><span class={severity}>{severity}</span> {title}</h2>{cause}<p><b>Gain.</b> \
-         {gain}</p><p><b>Threshold.</b> {threshold}</p>{inputs}{evidence}{statements}</section>\n"
+        "<section><h2><span class={severity}>{severity}</span> {title}</h2>{cause}<p><b>Expected \
+         gain.</b> {gain}</p><p><b>Why this was flagged.</b> \
+         {threshold}</p>{inputs}{evidence}{statements}</section>\n"
     )
 }
 

@@ -40,10 +40,10 @@ pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
             return None;
         }
         let files = counted(reachable.unread.len() as u64, "file");
-        let cost = format!("{files} of the history could not be read.");
+        let cost = format!("{files} in the snapshot history could not be read.");
         return offer(
             ExtraReading::History,
-            "Read history again",
+            "Retry reading snapshots",
             cost,
             NEVER_CHEAP,
         );
@@ -53,15 +53,15 @@ pub(super) fn history(analysis: &Analysis) -> Option<CollectionOffer> {
     let snapshots = analysis.table.metadata.snapshots().len() as u64;
     let mut requests = 2 * snapshots + analysis.manifest_list.len() as u64;
     let cost = format!(
-        "To learn which files each snapshot needs, the page reads {} and every distinct manifest: \
-         roughly {} requests.",
+        "To find which files each snapshot references, Icesonde reads {} and every distinct \
+         manifest: roughly {} requests.",
         counted(snapshots, "manifest list"),
         count(requests)
     );
     if !is_within_limit(&analysis.manifest_list) {
         requests = NEVER_CHEAP;
     }
-    offer(ExtraReading::History, "Read history", cost, requests)
+    offer(ExtraReading::History, "Read all snapshots", cost, requests)
 }
 
 /// Offers to list the table's location once the history has been read, or again if it was denied.
@@ -71,13 +71,18 @@ pub(super) fn listing(analysis: &Analysis) -> Option<CollectionOffer> {
         .div_ceil(KEYS_PER_PAGE)
         .max(1);
     let cost = format!(
-        "To learn what is really stored, the page lists the location: {} or more.",
+        "To find which files are in storage, Icesonde lists the table location: {} or more.",
         counted(pages, "request")
     );
     match &analysis.collected.listing {
-        None => offer(ExtraReading::Listing, "List the location", cost, pages * 10),
+        None => offer(
+            ExtraReading::Listing,
+            "List table location",
+            cost,
+            pages * 10,
+        ),
         Some(Err(problem)) if problem.cause == Cause::Denied => {
-            offer(ExtraReading::Listing, "List it again", cost, NEVER_CHEAP)
+            offer(ExtraReading::Listing, "Retry listing", cost, NEVER_CHEAP)
         }
         Some(_) => None,
     }
@@ -97,7 +102,7 @@ pub(super) fn bounds(analysis: &Analysis) -> Option<CollectionOffer> {
             .filter_map(|file| file.manifest_length),
     );
     let cost = format!(
-        "For the bounds of {}, the page decodes {} ({}) again.",
+        "To get the lower and upper bounds of {}, Icesonde decodes {} ({}) again.",
         counted(
             collect::bounds::wanted_columns(analysis).len() as u64,
             "column"
@@ -123,8 +128,8 @@ pub(super) fn footers(analysis: &Analysis) -> Option<CollectionOffer> {
 
     let files = unread.len() as u64;
     let cost = format!(
-        "For real row counts, sizes and bounds, the page reads the footers of {}: a request or two \
-         and about 32 KiB each.",
+        "To get actual row counts, sizes and bounds, Icesonde reads the footers of {}: one or two \
+         requests and about 32 KiB per file.",
         counted(files, "file")
     );
     let was_tried = unread.iter().any(|file| {
@@ -151,9 +156,9 @@ pub(super) fn row_groups(files: u64) -> Option<CollectionOffer> {
         return None;
     }
     let cost = format!(
-        "For row groups and pages, the page reads the footers and page indexes of {}: one to three \
-         requests each.",
-        counted(files, "kept file")
+        "To show row group and page pruning, Icesonde reads the footers and page indexes of {}: \
+         one to three requests per file.",
+        counted(files, "scanned file")
     );
     offer(ExtraReading::RowGroups, "Read footers", cost, files * 2)
 }
@@ -170,21 +175,21 @@ pub(super) fn row_sample(analysis: &Analysis, spec: &PartitionSpec) -> Option<Co
         some => format!("{} of {}", count(some), counted(all_files, "data file")),
     };
     let cost = format!(
-        "For the real values, the page reads the partition columns of {chosen}: {} and at most {}, \
-         besides their delete files.",
+        "To use actual values, Icesonde reads the partition source columns of {chosen}: {} and at \
+         most {}, plus any delete files that apply.",
         counted(saturating_sum(files.iter().map(|file| file.rows)), "row"),
         bytes(saturating_sum(files.iter().map(|file| file.size)))
     );
-    offer(ExtraReading::RowSample, "Read a sample", cost, NEVER_CHEAP)
+    offer(ExtraReading::RowSample, "Sample rows", cost, NEVER_CHEAP)
 }
 
 /// Offers to find the files in which two snapshots differ, which always starts unasked.
 pub(super) fn difference() -> CollectionOffer {
-    let cost = "The files that differ take both manifest lists, and the manifests that they do not \
-        share.";
+    let cost = "To find the files that differ, Icesonde reads both manifest lists and the \
+        manifests that the two snapshots do not share.";
     CollectionOffer {
         collection: ExtraReading::Difference,
-        label: "Compare".to_owned(),
+        label: "Compare files".to_owned(),
         cost: cost.to_owned(),
         is_cheap: true,
     }

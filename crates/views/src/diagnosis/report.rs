@@ -92,9 +92,9 @@ impl TopicReport {
     pub(crate) fn statements(&mut self, statements: Option<Statements>) -> &mut Self {
         match statements {
             Some(statements) => self.add(Block::Statements(statements)),
-            None => self.aside(
-                "Statements are given only for the current snapshot, as that is what they would \
-                 change.",
+            None => self.text(
+                "SQL is generated only for the current snapshot, because that is the snapshot it \
+                 would change.",
             ),
         }
     }

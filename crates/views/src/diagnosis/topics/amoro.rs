@@ -46,7 +46,11 @@ fn verdict_stats(evaluations: &[PartitionEvaluation]) -> Vec<Stat> {
         let due = evaluations
             .iter()
             .filter(|evaluation| evaluation.verdict == verdict);
-        stat(label, count(due.count() as u64), format!("of {partitions}"))
+        stat(
+            label,
+            count(due.count() as u64),
+            format!("needed, of {partitions}"),
+        )
     };
     vec![
         stat(
@@ -57,9 +61,9 @@ fn verdict_stats(evaluations: &[PartitionEvaluation]) -> Vec<Stat> {
                  {position}/20"
             ),
         ),
-        partitions_due("Minor", OptimizingType::Minor),
-        partitions_due("Major", OptimizingType::Major),
-        partitions_due("Full", OptimizingType::Full),
+        partitions_due("Minor compaction", OptimizingType::Minor),
+        partitions_due("Major compaction", OptimizingType::Major),
+        partitions_due("Full compaction", OptimizingType::Full),
     ]
 }
 
@@ -73,33 +77,46 @@ fn class_bars(analysis: &Analysis, settings: &AmoroSettings) -> Vec<Bar> {
             .collect();
         bar(label, amount.files, amount.describe("file"))
     };
-    let fragment = format!("Fragment, to {}", bytes(settings.max_fragment_size));
-    let undersized = format!("Undersized, to {}", bytes(settings.min_segment_size));
+    let fragment = format!(
+        "Small (fragment), up to {}",
+        bytes(settings.max_fragment_size)
+    );
+    let undersized = format!("Undersized, up to {}", bytes(settings.min_segment_size));
     vec![
         class_bar(AmoroFileClass::Fragment, fragment),
         class_bar(AmoroFileClass::Undersized, undersized),
-        class_bar(AmoroFileClass::Segment, "Segment".to_owned()),
+        class_bar(AmoroFileClass::Segment, "Large enough (segment)".to_owned()),
     ]
 }
 
 fn write_caveats(settings: &AmoroSettings, report: &mut TopicReport) {
     if !settings.is_enabled {
-        report.warn("The table sets self-optimizing.enabled=false, so Amoro would leave it alone.");
+        report.warn("The table sets self-optimizing.enabled=false, so Amoro would not compact it.");
     }
     if settings.has_size_gate {
         report.warn(
-            "The table turns on self-optimizing.evaluation, a further gate that is not modelled \
-             here. Amoro may do less.",
+            "The table enables self-optimizing.evaluation, an extra condition that Icesonde does \
+             not simulate. Amoro may compact less than is shown here.",
         );
     }
     let last_run = match settings.last_run_ms {
-        Some(time_ms) => format!("the last replace commit, at {} UTC", time(time_ms)),
-        None => "never, as no commit is a replace".to_owned(),
+        Some(time_ms) => format!(
+            "Icesonde assumes that the last run was the latest replace commit, at {} UTC",
+            time(time_ms)
+        ),
+        None => {
+            "Icesonde assumes that Amoro has never run, because the table has no replace commit"
+                .to_owned()
+        }
     };
+    report.text(
+        "Amoro's score drops only when a partition has many files, so a table with a few small \
+         files in each partition can still score 100.",
+    );
     report.aside(format!(
-        "Amoro's score falls only with many files to a partition, so a few small ones in each can \
-         score 100. Its target is {}. It keeps its own record of runs; here its last one is taken \
-         to be {last_run}.",
+        "Minor compaction merges small files and delete files. Major compaction also rewrites \
+         undersized files and files with many deletes. Full compaction runs at a set interval. \
+         Amoro's target file size is {}. Amoro keeps its own record of runs, so {last_run}.",
         bytes(settings.target_size)
     ));
 }
@@ -129,8 +146,10 @@ fn write_statements(
         ("partitions", partition_labels(analysis, &partitions)),
     ];
     let draft = Draft::new("optimize", values);
-    let note =
-        format!("Engines have no {kind} optimising. Their nearest is the bin-pack plan above.");
+    let note = format!(
+        "Query engines have no equivalent of Amoro's {kind} compaction. The closest is the \
+         bin-pack plan above."
+    );
     report.statements(note_only(analysis, &note).map(|statements| statements.with_draft(draft)));
 }
 
@@ -156,16 +175,16 @@ fn partition_rows(
     });
     Sheet::new(analysis.live.clone(), evaluations)
         .text("Partition", |live, row| partition_cell(live, row.partition))
-        .text("Verdict", |_, row| Cell::text(row.verdict.name()))
+        .text("Compaction type", |_, row| Cell::text(row.verdict.name()))
         .text("Trigger", |_, row| Cell::text(trigger_text(row.trigger)))
         .number("Score", |_, row| Cell::Count(partition_score(row).into()))
-        .number("Fragments", |_, row| {
+        .number("Small files", |_, row| {
             class_count(row, AmoroFileClass::Fragment)
         })
-        .number("Undersized", |_, row| {
+        .number("Undersized files", |_, row| {
             class_count(row, AmoroFileClass::Undersized)
         })
-        .number("Segments", |_, row| {
+        .number("Large enough files", |_, row| {
             class_count(row, AmoroFileClass::Segment)
         })
         .boxed()
@@ -173,18 +192,25 @@ fn partition_rows(
 
 fn trigger_text(trigger: OptimizingTrigger) -> &'static str {
     match trigger {
-        OptimizingTrigger::Disabled => "self-optimizing is off",
-        OptimizingTrigger::FullRunDue => "a full run is due, and there is work for it",
-        OptimizingTrigger::FullRunWithoutWork => "a full run is due, but there is no work for it",
-        OptimizingTrigger::DuplicateRatio => "a file's position deletes pass the duplicate ratio",
-        OptimizingTrigger::UndersizedFiles => "undersized files would fill a target file",
+        OptimizingTrigger::Disabled => "self-optimizing is disabled",
+        OptimizingTrigger::FullRunDue => {
+            "the full compaction interval has passed, and there are files to compact"
+        }
+        OptimizingTrigger::FullRunWithoutWork => {
+            "the full compaction interval has passed, but there is nothing to compact"
+        }
+        OptimizingTrigger::DuplicateRatio => "a file's position deletes exceed the duplicate ratio",
+        OptimizingTrigger::UndersizedFiles => "undersized files add up to the target file size",
         OptimizingTrigger::FileCount => {
-            "fragments and equality delete files reach the trigger count"
+            "small files and equality delete files reach the trigger file count"
         }
         OptimizingTrigger::MinorRunDue => {
-            "several fragments or equality delete files, and a minor run is due"
+            "there are several small files or equality delete files, and the minor compaction \
+             interval has passed"
         }
-        OptimizingTrigger::PositionDeleteFiles => "a segment has several position delete files",
+        OptimizingTrigger::PositionDeleteFiles => {
+            "a data file that is not being merged has several position delete files"
+        }
         OptimizingTrigger::NotMet => "no trigger is met",
     }
 }

@@ -31,16 +31,16 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         .map(|(check, outcome)| check_cells(check, outcome));
     report
         .section(
-            "Audit",
-            "summaries against manifests, against footers and the store",
+            "Integrity checks",
+            "compares snapshot summaries, manifests, file footers and storage",
         )
         .table(small_table(["Check", "Result", "Detail"], rows));
     for offer in offers::for_checks(analysis) {
         report.offer(offer);
     }
-    report.aside(
-        "Footers are compared for Parquet files. Of other formats, only the size is. Health has \
-         the fix for each check that fails.",
+    report.text(
+        "Footers are checked only for Parquet files. For other formats, only the file size is \
+         checked. Findings shows the fix for each failed check.",
     );
 
     write_repair(&context, report);
@@ -50,7 +50,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
             && finding.severity == Severity::Suspect
         {
             report
-                .section(&finding.title, "the latest first")
+                .section(&finding.title, "newest first")
                 .table(finding.evidence);
         }
     }
@@ -89,7 +89,7 @@ fn write_repair(context: &CheckContext, report: &mut TopicReport) {
     if !cells.is_empty() {
         let rows = vec![cells];
         report
-            .section("Repair", "each action first shows what it would lose")
+            .section("Repair", "each action previews what would be lost")
             .table(SmallTable { titles, rows });
     }
 }
@@ -113,11 +113,11 @@ fn write_flaws(context: &CheckContext, report: &mut TopicReport) {
         String::new()
     };
     let sheet = Sheet::new((), rows)
-        .text("Where", |(), flaw| flaw.subject.clone())
-        .text("What", |(), flaw| Cell::text(&flaw.what))
+        .text("Location", |(), flaw| flaw.subject.clone())
+        .text("Problem", |(), flaw| Cell::text(&flaw.what))
         .text("Recorded", |(), flaw| flaw.recorded.clone())
-        .text("Found", |(), flaw| flaw.found.clone());
+        .text("Actual", |(), flaw| flaw.found.clone());
     report
-        .section("Flaws", caption)
+        .section("Problems found", caption)
         .grid(RowNoun::Flaw, sheet.boxed());
 }

@@ -8,7 +8,7 @@ pub(super) fn scope_caption(analysis: &Analysis) -> String {
     if let Some(partition) = &scope.selection.partition {
         format!("only {}", partition.label())
     } else if scope.filter.is_some() {
-        "the whole snapshot: a selected partition narrows this view, but the filter does not"
+        "the whole snapshot; the filter does not apply here, but you can select a partition"
             .to_owned()
     } else {
         "the whole snapshot".to_owned()

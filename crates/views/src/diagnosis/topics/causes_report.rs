@@ -21,8 +21,8 @@ impl PruningFailure {
         match self {
             Self::NoStatistics => "No statistics",
             Self::Truncated => "Truncated bounds",
-            Self::OlderSpec => "An older spec",
-            Self::Bucketed => "A range on a bucketed column",
+            Self::OlderSpec => "Older partition spec",
+            Self::Bucketed => "Range filter on a bucketed column",
             Self::Overlap => "Overlapping ranges",
             Self::InManyPartitions => "Not a partition column",
         }
@@ -37,29 +37,30 @@ impl PruningFailure {
         };
         match self {
             Self::NoStatistics => format!(
-                "These files record none that can be used. The column's metrics mode {mode}. If \
-                 that allows bounds, the files are Avro or older than the column, or their writer \
-                 skips nested columns or those past the 100th. What bounds would gain cannot be \
-                 estimated without them."
+                "These files have no usable statistics for the column. The column's metrics mode \
+                 {mode}. If that mode allows bounds, the files are Avro or are older than the \
+                 column, or their writer skips nested columns or columns after the 100th. The gain \
+                 from adding bounds cannot be estimated."
             ),
             Self::Truncated => format!(
-                "The values share a start that is as long as the bounds are kept. The column's \
-                 metrics mode {mode}. What longer bounds would gain cannot be estimated from these."
+                "The values share a prefix that is as long as the truncated bounds. The column's \
+                 metrics mode {mode}. The gain from longer bounds cannot be estimated from the \
+                 truncated ones."
             ),
             Self::OlderSpec => format!(
-                "The files of {partitions} were written before the table was partitioned this way \
-                 by the column."
+                "The files in {partitions} were written before the current partitioning on this \
+                 column was added."
             ),
             Self::Bucketed => {
-                "Buckets scatter neighbouring values, so only = and IN can choose among them."
+                "Bucketing hashes the column's values, so only = and IN can prune buckets."
                     .to_owned()
             }
             Self::Overlap => format!(
-                "In {partitions}, several files each reach across one of the filter's values."
+                "In {partitions}, the bounds of several files include the same filter value."
             ),
             Self::InManyPartitions => format!(
-                "The table is not partitioned by the column, and {partitions} have a file that \
-                 reaches across one of the filter's values."
+                "The table is not partitioned by this column, and {partitions} have a file whose \
+                 bounds include one of the filter's values."
             ),
         }
     }
@@ -67,11 +68,11 @@ impl PruningFailure {
 
 fn skip_title(reason: SkipReason) -> &'static str {
     match reason {
-        SkipReason::FunctionInList => "A function in a list or an OR",
+        SkipReason::FunctionInList => "Function in an IN list or OR",
         SkipReason::TextAsDate => "Text compared as a date",
-        SkipReason::Pattern => "A pattern that bounds cannot test",
+        SkipReason::Pattern => "Pattern that bounds cannot test",
         SkipReason::TwoColumns => "Two columns compared",
-        _ => "A function on the column",
+        _ => "Function on the column",
     }
 }
 
@@ -93,10 +94,10 @@ pub(super) fn write_unjudged(filter: &CurrentFilter, report: &mut TopicReport) {
     if !rows.is_empty() {
         report
             .section(
-                "Cannot judge",
-                "these parts are left out, so an engine may read less",
+                "Conditions not analysed",
+                "these conditions are ignored here, so an engine may read less",
             )
-            .table(small_table(["Part of the filter", "Why"], rows));
+            .table(small_table(["Condition", "Reason"], rows));
     }
 }
 
@@ -109,9 +110,9 @@ pub(super) fn write_causes(
     causes: &Causes,
     report: &mut TopicReport,
 ) {
-    report.section("Where pruning fails", "");
+    report.section("Why files are not pruned", "");
     if kept.is_empty() {
-        report.text("Nowhere: no file is left to read.");
+        report.text("Every file is pruned, so there is nothing to read.");
         return;
     }
 
@@ -147,13 +148,15 @@ pub(super) fn write_causes(
     if causes.kept_only_by_trino > 0 {
         let (cause, explanation) = if filter.read.has_or_across_columns() {
             (
-                "An OR across columns",
-                "Trino prunes by one set of values for each column, which cannot hold this OR. Iceberg's own planner, which Spark uses, drops these files.",
+                "OR across columns",
+                "Trino prunes with one set of values per column, which cannot express this OR. \
+                 Iceberg's own planner, which Spark uses, prunes these files.",
             )
         } else {
             (
-                "A negated test",
-                "Trino does not prune by a negated prefix, nor by <> on a floating-point column. The bounds of these files would drop them.",
+                "Negated condition",
+                "Trino does not prune on a negated prefix match, or on <> with a floating-point \
+                 column. These files could otherwise be pruned by their bounds.",
             )
         };
         let columns = analysis
@@ -182,20 +185,24 @@ pub(super) fn write_causes(
         .filter(|pruned| pruned.lacks_page_index)
         .count() as u64;
     if without_page_index > 0 {
-        let explanation = "Their writer wrote none, so a row group that is kept is read whole.";
+        let explanation = "These files were written without a page index, so each scanned row \
+            group is read in full.";
         add_row("No page index", "all", without_page_index, explanation);
     }
 
     if !rows.is_empty() {
-        report.table(small_table(["Cause", "Column", "Kept files", "Why"], rows));
+        report.table(small_table(
+            ["Cause", "Column", "Files scanned", "Reason"],
+            rows,
+        ));
     } else if is_upper_bound(&filter.read) {
-        report.text("Nothing stands in the way of the parts that can be judged.");
+        report.text("Nothing prevents pruning for the conditions that could be analysed.");
     } else if !filter.tests_columns() {
-        report.text("The filter tests no column of this table, so every file is read.");
+        report.text("The filter uses no column of this table, so every file is read.");
     } else {
         report.text(
-            "Nothing stands in its way. By their statistics, the files that are kept hold matching \
-             rows, or lie at the edge of those that do.",
+            "Nothing prevents pruning. According to their statistics, the scanned files contain \
+             matching rows, or are at the edge of the matching range.",
         );
     }
 }
@@ -227,13 +234,13 @@ pub(super) fn write_partitions(analysis: &Analysis, causes: &Causes, report: &mu
     let sheet = Sheet::new((), rows.collect())
         .text("Partition", |(), row| row.partition.clone())
         .number("Files", |(), row| Cell::Count(row.files))
-        .number("Kept files", |(), row| Cell::Count(row.kept_files))
-        .number("Kept rows", |(), row| Cell::Count(row.kept_rows))
+        .number("Files scanned", |(), row| Cell::Count(row.kept_files))
+        .number("Rows scanned", |(), row| Cell::Count(row.kept_rows))
         .text("Causes", |(), row| match row.causes.as_str() {
-            "" => Cell::text("none in its layout or statistics"),
+            "" => Cell::text("no layout or statistics problem"),
             causes => Cell::text(causes),
         });
     report
-        .section("Each partition that is read", "most kept rows first")
+        .section("Scanned partitions", "most rows scanned first")
         .grid(RowNoun::Partition, sheet.boxed());
 }

@@ -50,7 +50,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     };
     report.section("Clustering", caption);
     let Some(default_id) = filtered_id.or(leading_id).or(field_ids.first().copied()) else {
-        report.text("No column of this table has bounds that can rule a file out.");
+        report.text("No column of this table has bounds that can be used to prune files.");
         return Ok(());
     };
     report.add(Block::Controls(vec![control(
@@ -79,7 +79,10 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     sort_order::write(analysis, leading_id.and_then(bounds_of), report);
 
     report
-        .section("What sorting would gain", "an estimate")
+        .section(
+            "Estimated gain from sorting",
+            "simulated from column bounds",
+        )
         .add(sort_controls(analysis, drawn_id, choices));
     let [first, second, third] = SORT_COLUMN_OPTIONS.map(chosen_id);
     let mut sort_columns = Vec::<&ColumnBounds>::new();
@@ -138,22 +141,25 @@ fn write_lookups(
             Cell::Text(mean_files(row.cost))
         })
         .sorted_by(|(), row| CellSortKey::Number((row.cost.files * 10.0) as i128))
-        .number("≈ Of all files", |(), row| {
+        .number("≈ Share of files", |(), row| {
             Cell::Share(row.cost.file_share)
         })
-        .number("No bounds", |(), row| Cell::Count(row.unbounded_files));
+        .number("Without bounds", |(), row| Cell::Count(row.unbounded_files));
 
     let caption = if columns.len() < comparable_count {
         let all = counted(comparable_count as u64, "column");
-        format!("{} of {all}; choose any other above", columns.len())
+        format!(
+            "{} of {all}; use the Column field for the others",
+            columns.len()
+        )
     } else {
-        "click one to draw it".to_owned()
+        "click a column to chart its ranges".to_owned()
     };
-    report.half_section("A lookup on each column", caption);
+    report.half_section("Point lookup cost by column", caption);
     let without_bounds = FilesWithoutBounds::find(analysis, columns).amount.files;
     if without_bounds > 0 {
         report.stats(vec![stat(
-            "Files with no bounds",
+            "Files without bounds",
             count(without_bounds),
             "for any column",
         )]);
@@ -171,9 +177,9 @@ fn sort_controls(analysis: &Analysis, drawn_id: i32, choices: Vec<(String, Strin
 
     let [first, second, third] = SORT_COLUMN_OPTIONS;
     Block::Controls(vec![
-        control(first, "Order by", drawn_id.to_string(), required),
-        control(second, "Then by", "", optional.clone()),
-        control(third, "And by", "", optional),
+        control(first, "Sort by", drawn_id.to_string(), required),
+        control(second, "Second sort column", "", optional.clone()),
+        control(third, "Third sort column", "", optional),
         control(TARGET_SIZE, "Target file size", target, ControlInput::Text),
     ])
 }

@@ -34,24 +34,24 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
     let all_files = counted(ranges.len() as u64, "file");
     report.stats(vec![
         stat(
-            "A lookup opens",
+            "Files read per lookup",
             approximate_percent(cost.file_share),
-            format!("≈ {} of {all_files}", mean_files(cost)),
+            format!("≈ {} of {all_files}, estimated", mean_files(cost)),
         ),
         stat(
-            "And reads",
+            "Bytes read per lookup",
             approximate_percent(cost.byte_share),
-            "of the bytes, before row groups",
+            "estimated, before row group pruning",
         ),
         stat(
             "Overlap depth",
             deepest.map_or("–".to_owned(), count),
-            "most files that share a value",
+            "max files whose bounds share a value",
         ),
         stat(
-            "No bounds",
+            "Files without bounds",
             count(unbounded_files(&ranges)),
-            "files that are always opened",
+            "opened by every lookup",
         ),
     ]);
 
@@ -82,16 +82,17 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
     }));
 
     report.aside(
-        "≈ marks a mean over values that are taken to be spread evenly through each file's range.",
+        "A lookup is a filter on one value of the column. Figures marked ≈ are averages that \
+         assume values are spread evenly between each file's bounds.",
     );
     let is_bucket = |transform: &Transform| matches!(transform, Transform::Bucket(_));
     let is_bucketed = analysis
         .partitions()
         .any(|(partition, _)| column.partition_value(partition, is_bucket).is_some());
     if is_bucketed {
-        report.aside(
-            "The table is bucketed by this column. A lookup opens one bucket, and the depth counts \
-             them all.",
+        report.text(
+            "The table is bucketed by this column. A lookup reads only one bucket, but the overlap \
+             depth counts the files of all buckets.",
         );
     }
 }

@@ -32,7 +32,7 @@ const GAINS_LISTED: usize = 5;
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     report
-        .section("Iceberg's bin-pack planner", scope_caption(analysis))
+        .section("Bin-pack compaction plan", scope_caption(analysis))
         .add(planner_controls(analysis));
     analysis.require_fully_read()?;
     if analysis.data_files().next().is_none() {
@@ -55,8 +55,9 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         report,
     );
     report.section(
-        "Amoro's verdict",
-        "by the table's self-optimizing properties",
+        "What Apache Amoro would compact",
+        "Amoro is a table maintenance service; simulated from the table's self-optimizing \
+         properties",
     );
     amoro::write(analysis, &settings?, report)
 }
@@ -97,11 +98,15 @@ fn write_outcome(analysis: &Analysis, compaction: &Compaction, report: &mut Topi
         before,
     } = compaction;
     let input = plan.rewritten();
-    let groups = counted(plan.groups_to_rewrite().count() as u64, "group");
+    let groups = counted(plan.groups_to_rewrite().count() as u64, "file group");
     let rewritten_share = percent(share(input.bytes, before.bytes));
     report.stats(vec![
         stat("Data files now", count(before.files), bytes(before.bytes)),
-        stat("Rewritten", count(input.files), format!("in {groups}")),
+        stat(
+            "Files rewritten",
+            count(input.files),
+            format!("in {groups}"),
+        ),
         stat(
             "Bytes rewritten",
             bytes(input.bytes),
@@ -113,7 +118,7 @@ fn write_outcome(analysis: &Analysis, compaction: &Compaction, report: &mut Topi
     write_remarks(analysis, plan, report);
     write_gains(analysis, plan, report);
     if input.files == 0 {
-        report.text("With these options, no rewrite would gain anything.");
+        report.text("With these options, compaction would not improve the table.");
         return;
     }
 
@@ -128,8 +133,8 @@ fn write_outcome(analysis: &Analysis, compaction: &Compaction, report: &mut Topi
         report.statements(rewrite_statements(request, analysis));
     } else {
         report.text(
-            "There is no statement, as it would leave no fewer files. No condition selects only \
-             the partitions that gain.",
+            "No SQL is generated, because running it would not reduce the number of files. No \
+             WHERE condition selects only the partitions that would benefit.",
         );
     }
 }
@@ -140,21 +145,23 @@ fn write_remarks(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicRepo
     let files: u64 = left_out.clone().map(|group| group.amount.files).sum();
     if files > 0 {
         let reason = if left_out.clone().any(|group| group.changes_spec) {
-            " Files of an older spec are split among the current spec's partitions."
+            " Files written with an older partition spec are split across the current spec's \
+             partitions."
         } else {
             ""
         };
-        report.aside(format!(
-            "The plan leaves out {} that Iceberg would take, as they would become {}.{reason}",
+        report.text(format!(
+            "The plan skips {} that Iceberg would rewrite, because the rewrite would produce \
+             {}.{reason}",
             counted(files, "file"),
             in_words(left_out.clone().map(|group| group.new_files).sum(), "file")
         ));
     }
     if plan.groups_to_rewrite().any(|group| group.changes_spec) {
-        report.aside(
-            "Files of older specs are split among the current spec's partitions. Their own \
-             partitions give the bound. The estimate goes by their column bounds, and by the \
-             partition values of newer files.",
+        report.text(
+            "Files written with older partition specs are split across the current spec's \
+             partitions. The limit on the number of new files comes from the old partition values. \
+             The estimate comes from column bounds and from the partition values of newer files.",
         );
     }
     if left_out
@@ -173,9 +180,9 @@ fn write_partition_sizes(analysis: &Analysis, report: &mut TopicReport) -> Resul
         return Ok(());
     };
     let skewed = find_skewed(analysis, &sizes);
-    let over_peers = format!("{SKEW_FACTOR} times their peers or more");
+    let over_peers = format!("at least {SKEW_FACTOR} times the size of comparable partitions");
     report
-        .section("Partition sizes", "of the current spec")
+        .section("Partition sizes", "current partition spec only")
         .stats(vec![
             stat("Partitions", count(sizes.sizes.len() as u64), ""),
             stat("Median partition", bytes(sizes.median), ""),
@@ -225,9 +232,14 @@ fn write_size_charts(
     };
     let coverage = analysis.live.coverage;
     let chart = |sizes| Block::Sizes(size_distribution(sizes, &span, target, coverage));
-    report.half_section("Before", "").add(chart(before));
     report
-        .half_section("After", "an estimate, with the same bytes in all")
+        .half_section("File sizes before", "")
+        .add(chart(before));
+    report
+        .half_section(
+            "File sizes after",
+            "estimated, assuming the same total size",
+        )
         .add(chart(after));
 }
 
@@ -246,10 +258,10 @@ fn write_gains(analysis: &Analysis, plan: &BinPackPlan, report: &mut TopicReport
         ]
     });
     let titles = [
-        "Partitions that gain most",
+        "Most improved partitions",
         "Files rewritten",
         "New files",
-        "Bytes",
+        "Bytes rewritten",
     ];
     report.table(small_table(titles, rows));
 }

@@ -71,7 +71,7 @@ impl CompactionContext {
         let planner = &self.planner;
         let Some(candidacy) = row.candidacy else {
             return format!(
-                "its size is between {} and {}, and it meets no delete test",
+                "the file is between {} and {}, and reaches no delete threshold",
                 bytes(planner.min_size),
                 bytes(planner.max_size)
             );
@@ -82,15 +82,15 @@ impl CompactionContext {
             rewrite_reason_text(planner, candidacy.reason)
         } else if let Some(new_files) = group.no_gain {
             format!(
-                "its group of {} would become {}, which is no gain",
+                "rewriting the file's group of {} would produce {}, which is no improvement",
                 counted(group.amount.files, "file"),
                 in_words(new_files, "file")
             )
         } else if group.amount.files == 1 {
-            "it is small, but the only candidate in its group".to_owned()
+            "the file is small, but is the only candidate in its group".to_owned()
         } else {
             format!(
-                "its group has {}: under {} files, and not over the target",
+                "the file's group has {}: fewer than {} files, and no larger than the target size",
                 group.amount.describe("candidate"),
                 count(planner.min_input_files)
             )
@@ -101,16 +101,16 @@ impl CompactionContext {
 fn rewrite_reason_text(planner: &BinPackPlanner, reason: RewriteReason) -> String {
     match reason {
         RewriteReason::DeleteFiles => format!(
-            "{} or more delete files apply to it",
+            "{} or more delete files apply to the file",
             count(planner.delete_file_threshold)
         ),
         RewriteReason::DeleteRatio => format!(
-            "its own deletes remove {} or more of its rows",
+            "file-scoped deletes remove {} or more of the file's rows",
             percent(planner.delete_ratio_threshold)
         ),
-        RewriteReason::Small => format!("it is under {}", bytes(planner.min_size)),
-        RewriteReason::Large => format!("it is over {}", bytes(planner.max_size)),
-        RewriteReason::RewriteAll => "rewrite-all is on".to_owned(),
+        RewriteReason::Small => format!("the file is smaller than {}", bytes(planner.min_size)),
+        RewriteReason::Large => format!("the file is larger than {}", bytes(planner.max_size)),
+        RewriteReason::RewriteAll => "rewrite-all is true".to_owned(),
     }
 }
 
@@ -160,7 +160,7 @@ pub(super) fn write(
         .sorted_by(|context, row| CellSortKey::Text(context.outcome(row).into()))
         .text("Reason", |context, row| Cell::Text(context.reason(row)))
         .unsorted()
-        .text("Amoro class", |context, row| {
+        .text("Amoro size class", |context, row| {
             match &context.amoro_settings {
                 Some(settings) => Cell::text(settings.classify(row.file.size).name()),
                 None => Cell::Missing,
@@ -173,6 +173,6 @@ pub(super) fn write(
             context.outcome(row) == needle || context.path(row).to_lowercase().contains(needle)
         });
     report
-        .section("Each data file", "skipped files first; search by path")
+        .section("Plan by data file", "skipped files first; search by path")
         .grid(RowNoun::File, sheet.boxed());
 }

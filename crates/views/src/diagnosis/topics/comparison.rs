@@ -175,26 +175,28 @@ fn lineage_block(
 ) -> Block {
     if let Some(gap) = &lineage.gap {
         return Block::Warning(format!(
-            "The list of commits is not whole, as {gap}. Files and rows are whole, as they come \
-             from the two snapshots themselves."
+            "The list of commits is incomplete, because {gap}. The file and row counts are \
+             complete, because they come from the two snapshots themselves."
         ));
     }
     let ahead = counted(lineage.ahead.len() as u64, "commit");
     let behind = counted(lineage.behind.len() as u64, "commit");
     Block::Text(if from == to {
-        "Both are the same snapshot.".to_owned()
+        "From and To are the same snapshot.".to_owned()
     } else if lineage.behind.is_empty() {
-        format!("The second comes {ahead} after the first.")
+        format!("The To snapshot is {ahead} after the From snapshot.")
     } else if lineage.ahead.is_empty() {
-        format!("The second is the earlier one, so this undoes {behind}.")
+        format!(
+            "The To snapshot is older than the From snapshot, so this difference undoes {behind}."
+        )
     } else if let Some(common) = lineage.common {
         let common = short_id(common);
         format!(
-            "Their lines part at {common}. Since then the first has {behind}, and the second \
-             {ahead}."
+            "The two histories diverge at snapshot {common}. Since then, From has {behind} and To \
+             has {ahead}."
         )
     } else {
-        "They have no ancestor in common.".to_owned()
+        "The two snapshots have no common ancestor.".to_owned()
     })
 }
 
@@ -227,11 +229,15 @@ fn difference_stats(difference: &SnapshotDifference) -> Vec<Stat> {
         count(second_list.len() as u64)
     );
     vec![
-        stat("Data files", data_files, "added, and removed"),
-        stat("Data", data_bytes, "in those files"),
-        stat("Rows, before deletes", rows, "in those files"),
+        stat("Data files", data_files, "added and removed"),
+        stat("Data size", data_bytes, "in added and removed files"),
+        stat("Rows, before deletes", rows, "in added and removed files"),
         stat("Delete files", delete_files, delete_bytes),
-        stat("Shared manifests", shared, "the same in both, so skipped"),
+        stat(
+            "Shared manifests",
+            shared,
+            "identical in both snapshots, so skipped",
+        ),
     ]
 }
 
@@ -266,12 +272,15 @@ fn write_layout_changes(
         }
     }
     if !rows.is_empty() {
-        report.table(small_table(["In", "How", "What"], rows));
+        report.table(small_table(["Area", "Change", "Detail"], rows));
     }
 
     let [from, _] = difference.ids;
     if from.is_some() && schemas.iter().any(Option::is_none) {
-        report.aside("One of the two does not record its schema, so schemas are not compared.");
+        report.text(
+            "Schemas are not compared, because one of the two snapshots does not record its \
+             schema.",
+        );
     }
 }
 
@@ -337,8 +346,8 @@ fn write_partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicRepo
         });
     report
         .section(
-            "By partition",
-            "the most bytes first; rows are before deletes",
+            "Changes by partition",
+            "largest change first; row counts are before deletes",
         )
         .grid(RowNoun::Partition, sheet.boxed());
 }
@@ -380,10 +389,7 @@ struct DifferingCommit {
 
 fn write_commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut TopicReport) {
     let mut rows = Vec::new();
-    for (line, only_in) in [
-        (&lineage.ahead, "the second"),
-        (&lineage.behind, "the first"),
-    ] {
+    for (line, only_in) in [(&lineage.ahead, "To"), (&lineage.behind, "From")] {
         for snapshot in line {
             let snapshot = Snapshot::clone(snapshot);
             rows.push(DifferingCommit { snapshot, only_in });
@@ -404,12 +410,12 @@ fn write_commits(analysis: &Analysis, lineage: &SnapshotRelation, report: &mut T
             Cell::or_missing(engine_name(&row.snapshot), Cell::Text)
         });
     let caption = if lineage.gap.is_some() {
-        "only those that are still kept"
+        "only commits whose snapshots have not expired"
     } else {
         "newest first"
     };
     report
-        .section("Commits between", caption)
+        .section("Commits in between", caption)
         .grid(RowNoun::Commit, sheet.boxed());
 }
 
@@ -421,7 +427,7 @@ fn write_rollback(analysis: &Analysis, target: SnapshotId, report: &mut TopicRep
         return;
     }
     let caption = format!(
-        "to {}, which takes {} off main",
+        "to snapshot {}, which removes {} from main",
         short_id(target),
         counted(lineage.ahead.len() as u64, "commit")
     );

@@ -45,11 +45,11 @@ struct DataFileDeletes {
 
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Deletes", scope_caption(analysis));
+    report.section("Delete file overhead", scope_caption(analysis));
     analysis.require_fully_read()?;
     let delete_costs = analysis.delete_costs()?;
     if delete_costs.delete_files().is_empty() {
-        report.text("This snapshot has no delete files, so reads pay nothing for them.");
+        report.text("This snapshot has no delete files, so reads have no delete overhead.");
     } else {
         write_costs(analysis, &delete_costs, report)?;
     }
@@ -106,25 +106,29 @@ fn write_costs(
             format!("of {}", count(data.files)),
         ),
         stat(
-            "Per data file",
+            "Delete files per data file",
             format!("{mean_per_file:.1}"),
-            format!("at most {}", count(most_per_file)),
+            format!("on average; max {}", count(most_per_file)),
         ),
         stat(
             "Read amplification",
             ratio(1.0 + share(applied.bytes, data.bytes)),
-            format!("in bytes; {} in files opened", ratio(1.0 + mean_per_file)),
+            format!(
+                "estimated, in bytes; {} in files opened",
+                ratio(1.0 + mean_per_file)
+            ),
         ),
         stat(
-            "Dangling",
+            "Dangling delete files",
             count(dangling.len() as u64),
             bytes(saturating_sum(dangling.iter().map(size))),
         ),
     ]);
     report.add(Block::Bars(histogram(&files, most_per_file)));
     report.aside(
-        "A delete file counts whole for each data file that it applies to, by partition, path and \
-         sequence number. Engines that cache delete files, or skip them by bounds, read less.",
+        "The full size of a delete file is counted once for each data file that it applies to, \
+         matched by partition, path and sequence number. Engines that cache delete files, or skip \
+         them using bounds, read less.",
     );
 
     if with_deletes.files > 0 {
@@ -136,7 +140,7 @@ fn write_costs(
         write_dangling(analysis, dangling, report);
         let in_whole_table = DanglingDeletes::find(analysis)?;
         report
-            .section("Drop the dangling delete files", "in the whole table")
+            .section("Remove dangling delete files", "in the whole table")
             .statements(cleanup::remove_dangling(analysis, &in_whole_table));
     }
     Ok(())
@@ -151,18 +155,18 @@ fn write_clearing(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
         _ => load.partitions,
     };
     let choices = fixed_choice(&[
-        ("all", "All that have deletes"),
-        (HEAVY_PARTITIONS, "Those over Health's threshold"),
+        ("all", "All partitions with deletes"),
+        (HEAVY_PARTITIONS, "Partitions flagged in Findings"),
     ]);
     let choice = control(PARTITIONS_OPTION, "Partitions", "all", choices);
     report
         .section(
-            "Clear the deletes",
-            "by rewriting the data files that they apply to",
+            "Compact files with deletes",
+            "rewrites the data files with their deletes applied",
         )
         .add(Block::Controls(vec![choice]));
     if partitions.is_empty() {
-        report.text("No partition is over the threshold.");
+        report.text("No partition has enough deletes to be flagged in Findings.");
         return Ok(());
     }
 
@@ -235,7 +239,7 @@ fn write_partitions(
     report
         .section(
             "Read amplification by partition",
-            "with deletes, against without",
+            "estimated, relative to reading the data files alone",
         )
         .grid(RowNoun::Partition, sheet.boxed());
 }
@@ -256,9 +260,9 @@ fn write_data_files(analysis: &Analysis, mut rows: Vec<DataFileDeletes>, report:
         .number("Equality delete files", |_, row| {
             Cell::Count(row.cost.equality_files)
         })
-        .number("Their size", |_, row| Cell::Bytes(row.cost.bytes));
+        .number("Delete file size", |_, row| Cell::Bytes(row.cost.bytes));
     report
-        .section("Data files with deletes", "most first")
+        .section("Data files with deletes", "most delete files first")
         .grid(RowNoun::File, sheet.boxed());
 }
 
@@ -270,11 +274,14 @@ fn write_dangling(analysis: &Analysis, dangling: Vec<EntryId>, report: &mut Topi
             Cell::text(content_name(manifest, entry))
         })
         .text("Partition", |live, file| file_partition_cell(live, *file))
-        .number("Sequence", |live, file| {
+        .number("Sequence number", |live, file| {
             Cell::or_missing(live.sequence_number(*file).ok(), Cell::Number)
         })
         .number("Size", |live, file| Cell::Bytes(content_size(live, *file)));
     report
-        .section("Dangling delete files", "they apply to no live data file")
+        .section(
+            "Dangling delete files",
+            "delete files that apply to no live data file",
+        )
         .grid(RowNoun::File, sheet.boxed());
 }

@@ -29,9 +29,12 @@ pub(super) fn write(
     policy: &RetentionPolicy,
     report: &mut TopicReport,
 ) -> Result<()> {
-    report.section("Dropping old partitions", "and then expiring as set above");
+    report.section(
+        "Drop old partitions",
+        "simulates the drop, followed by the snapshot expiry configured above",
+    );
     if !analysis.is_current() {
-        report.text("Go to the current snapshot to simulate this.");
+        report.text("Select the current snapshot to simulate dropping partitions.");
         return Ok(());
     }
     analysis.require_fully_read()?;
@@ -52,25 +55,22 @@ pub(super) fn write(
         .map(|id| (id.to_string(), analysis.table.columns.names(&[*id])));
     let choice = ControlInput::Choice(choices.collect());
     report.add(Block::Controls(vec![
-        control(
-            "date-column",
-            "Partitions of",
-            default_id.to_string(),
-            choice,
-        ),
-        control("before", "Wholly before (UTC)", "", ControlInput::Date),
+        control("date-column", "Date column", default_id.to_string(), choice),
+        control("before", "Older than (UTC)", "", ControlInput::Date),
     ]));
 
     let Some(before) = analysis.options().instant("before")? else {
         let range = match drop_partitions::first_and_last_start(analysis, field_id) {
             Some(days) => format!(
-                " The partitions start from {} to {}.",
+                " Partition start dates range from {} to {}.",
                 days.start(),
                 days.end()
             ),
             None => String::new(),
         };
-        report.text(format!("Choose a date.{range}"));
+        report.text(format!(
+            "Choose a date to see which partitions are entirely older than that date.{range}"
+        ));
         return Ok(());
     };
     let old_partitions = OldPartitions::find(analysis, field_id, before);
@@ -78,13 +78,13 @@ pub(super) fn write(
         report.add(note);
     }
     if old_partitions.files.is_empty() {
-        report.text("No partition lies wholly before that date.");
+        report.text("No partition is entirely older than that date.");
         return Ok(());
     }
 
     write_outcome(analysis, policy, &old_partitions, report);
     report
-        .section("Drop them", "")
+        .section("Drop these partitions", "")
         .statements(cleanup::delete_before(analysis, &old_partitions));
     Ok(())
 }
@@ -156,7 +156,7 @@ fn write_outcome(
 
     let freed_stat = |label: &str, when: WhenFreed| {
         let Some((_, rows)) = &rows else {
-            return stat(label, "–", "needs all history");
+            return stat(label, "–", "read all snapshots first");
         };
         let amount: Amount = rows
             .iter()
@@ -169,7 +169,7 @@ fn write_outcome(
     let dropped_bytes = saturating_sum(files.iter().map(|file| file.size));
     report.stats(vec![
         stat(
-            "Partitions",
+            "Partitions dropped",
             count(old_partitions.partitions.len() as u64),
             format!("{} before deletes", counted(dropped_rows, "row")),
         ),
@@ -178,9 +178,9 @@ fn write_outcome(
             bytes(dropped_bytes),
             counted(files.len() as u64, "file"),
         ),
-        freed_stat("Freed at once", WhenFreed::AtOnce),
-        freed_stat("Freed as main's history expires", WhenFreed::AsMainExpires),
-        freed_stat("Held by a tag or a branch", WhenFreed::HeldByRef),
+        freed_stat("Freed immediately", WhenFreed::AtOnce),
+        freed_stat("Freed by later expiry", WhenFreed::AsMainExpires),
+        freed_stat("Kept by a tag or branch", WhenFreed::HeldByRef),
     ]);
 
     if let Some((storage, rows)) = rows {
@@ -212,7 +212,7 @@ fn dropped_files_grid(
             file_partition_cell(&context.live, row.file.entry_id)
         })
         .number("Size", |_, row| Cell::Bytes(row.file.size))
-        .text("Still in", |context, row| {
+        .text("Still in snapshot", |context, row| {
             let snapshots = context.table.metadata.snapshots();
             let id = row
                 .holder
@@ -221,7 +221,7 @@ fn dropped_files_grid(
         })
         .text("Kept by", |context, row| {
             if row.keepers.is_empty() {
-                Cell::text("nothing: it is freed")
+                Cell::text("nothing (the file is freed)")
             } else {
                 Cell::Text(keepers_text(&context.table, &context.storage, row.keepers))
             }

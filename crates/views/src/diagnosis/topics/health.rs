@@ -18,12 +18,12 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
 
     report.section(
         "Findings",
-        "what is broken first, and then by what a fix would save",
+        "broken findings first, then by how much a fix would save",
     );
     if health.findings.is_empty() {
         let checks = counted(health.passed.len() as u64, "check");
         report.text(format!(
-            "Nothing was found in the {checks} that could be made."
+            "No problems were found in the {checks} that could be run."
         ));
     }
     for finding in health.findings {
@@ -37,46 +37,44 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
             .map(|check| [Cell::Text(check.title), Cell::Text(check.reason)]);
         report
             .section("Not checked", "")
-            .table(small_table(["Check", "Why not"], rows));
+            .table(small_table(["Check", "Reason"], rows));
     }
     Ok(())
 }
 
 fn write_summary(analysis: &Analysis, health: &HealthReport, report: &mut TopicReport) {
     let is_partly_read = analysis.require_fully_read().is_err();
-    let findings_of = |severity: Severity| {
+    let severity_stat = |label: &str, severity: Severity, effect: &str| {
         let findings = health
             .findings
             .iter()
             .filter(|finding| finding.severity == severity);
-        let found = count(findings.count() as u64);
-        if is_partly_read {
-            format!("≥ {found}")
-        } else {
-            found
-        }
+        let found = findings.count() as u64;
+        let mark = if is_partly_read { "≥ " } else { "" };
+        let noun = if found == 1 { "finding" } else { "findings" };
+        stat(
+            label,
+            format!("{mark}{}", count(found)),
+            format!("{noun} {effect}"),
+        )
     };
     let checks_made = CHECKS.len() - health.unchecked.len();
 
     report.section(
         "Health",
-        "the whole table, whatever is selected or filtered",
+        "the whole table; the filter and the selection do not apply",
     );
     report.stats(vec![
-        stat(
+        severity_stat(
             "Broken",
-            findings_of(Severity::Broken),
-            "queries fail or are wrong",
+            Severity::Broken,
+            "that can cause failed queries or wrong results",
         ),
+        severity_stat("Suspect", Severity::Suspect, "that may mean missing rows"),
+        severity_stat("Slow", Severity::Slow, "that can slow queries"),
+        severity_stat("Waste", Severity::Waste, "that can waste storage"),
         stat(
-            "Suspect",
-            findings_of(Severity::Suspect),
-            "rows may be missing",
-        ),
-        stat("Slow", findings_of(Severity::Slow), "queries read too much"),
-        stat("Waste", findings_of(Severity::Waste), "stored for nothing"),
-        stat(
-            "Checks made",
+            "Checks run",
             format!("{checks_made} of {}", CHECKS.len()),
             format!("{} passed", health.passed.len()),
         ),
@@ -85,12 +83,14 @@ fn write_summary(analysis: &Analysis, health: &HealthReport, report: &mut TopicR
         report.offer(offer);
     }
     if is_partly_read {
-        report.warn("Not every manifest has been read, so no check of the table's files was made.");
+        report.warn(
+            "Some manifests have not been read, so the checks on the table's files were not run.",
+        );
     }
     if !analysis.is_current() {
         report.warn(
-            "This is not the current snapshot. Its findings may have been mended since, and come \
-             without statements.",
+            "This is not the current snapshot. These findings may have been fixed since, and no \
+             SQL is generated for them.",
         );
     }
 }

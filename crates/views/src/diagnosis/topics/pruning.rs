@@ -30,10 +30,13 @@ const MAX_CONDITION: usize = 1000;
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section(
         "Why does this filter read so much?",
-        "the rows that each stage leaves",
+        "rows remaining after each pruning stage",
     );
     let Some(filter) = CurrentFilter::of(analysis)? else {
-        report.text("Type a SQL condition, or a whole SELECT, into the filter box at the top, and press Enter.");
+        report.text(
+            "Type a SQL condition, or a whole SELECT, into the filter box at the top, and press \
+             Enter.",
+        );
         return Ok(());
     };
     analysis.require_fully_read()?;
@@ -54,8 +57,8 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     let dropped_by_value = rows.iter().filter(is_dropped_by_value).count() as u64;
     if dropped_by_value > 0 {
         report.text(format!(
-            "Trino works the whole filter out for each identity partition's values, which drops \
-             {}. Iceberg's own planner, which Spark uses, does not.",
+            "Trino evaluates the whole filter on each identity partition's values, which prunes \
+             {}. Iceberg's own planner, which Spark uses, does not do this.",
             counted(dropped_by_value, "data file")
         ));
     }
@@ -70,13 +73,15 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         write_files_counted_whole(&explainer, &kept, report);
     }
     if analysis.live.totals().files_without_record_count > 0 {
-        report.warn("Some files record no row count, and add no rows here.");
+        report.warn(
+            "Some files have no record count, so their rows are not included in these totals.",
+        );
     }
 
     let mut assumptions = filter_notes::assumptions(analysis.table, &filter.read);
     assumptions.extend(filter_notes::refusal_in_trino(&filter.read));
     if !assumptions.is_empty() {
-        report.aside(assumptions.join(" "));
+        report.text(assumptions.join(" "));
     }
 
     let causes = Causes::find(analysis, &filter, &explainer.pruner, &kept);
@@ -87,7 +92,10 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     }
     causes_report::write_partitions(analysis, &causes, report);
     report
-        .section("Each data file", "kept files first; search by path")
+        .section(
+            "Pruning by data file",
+            "scanned files first; search by path",
+        )
         .grid(RowNoun::File, files_grid(explainer, rows));
     Ok(())
 }
@@ -121,7 +129,7 @@ fn write_verdict(
         let condition = predicate_sql(&filter.predicate, analysis.table.schema(typed.schema_id)?);
         if condition != typed.typed.sql {
             report.add(Block::Code {
-                title: "Trino prunes by this. Other engines may not see through as much."
+                title: "Trino prunes with this predicate. Other engines may push down less."
                     .to_owned(),
                 text: shorten(&condition, MAX_CONDITION),
             });
@@ -144,12 +152,12 @@ fn write_files_counted_whole(
         return;
     }
     let files = counted(without_footer, "file");
-    let opening = format!("The last two stages count {files} whole");
+    let opening = format!("The row group and page stages count {files} in full");
     match kept.iter().find_map(|file| explainer.footer_problem(*file)) {
         Some(problem) => report.warn(format!(
-            "{opening}, as footers could not be read. {problem}"
+            "{opening}, because footers could not be read. {problem}"
         )),
-        None => report.aside(format!("{opening}, as they are not Parquet.")),
+        None => report.text(format!("{opening}, because only Parquet footers are read.")),
     };
 }
 
@@ -160,7 +168,7 @@ fn files_grid(explainer: PruningExplainer, rows: Vec<PruningRow>) -> Box<dyn She
         })
         .sorted_by(|explainer, row| CellSortKey::Text(explainer.live.path(row.file).into()))
         .text("Outcome", |_, row| Cell::text(row.stage.outcome()))
-        .number("Row groups kept", |explainer, row| {
+        .number("Row groups scanned", |explainer, row| {
             Cell::or_missing(explainer.pruned_file(row.file), |pruned| {
                 Cell::Text(format!(
                     "{} of {}",
@@ -171,7 +179,7 @@ fn files_grid(explainer: PruningExplainer, rows: Vec<PruningRow>) -> Box<dyn She
         .number("Rows", |explainer, row| {
             Cell::or_missing(explainer.record_count(row.file), Cell::Count)
         })
-        .number("In kept pages", |explainer, row| {
+        .number("Rows in scanned pages", |explainer, row| {
             let pruned = explainer.pruned_file(row.file);
             Cell::or_missing(pruned, |pruned| Cell::Count(pruned.rows_in_kept_pages))
         })
@@ -241,7 +249,7 @@ fn stated_snapshot_bar(analysis: &Analysis) -> Bar {
         .data_manifests()
         .flat_map(|file| [file.added_rows_count, file.existing_rows_count]);
     let rows = saturating_sum(counts.flatten());
-    let text = format!("{}, as the manifest list states", counted(rows, "row"));
+    let text = format!("{}, from the manifest list", counted(rows, "row"));
     bar("Snapshot", rows, text)
 }
 
@@ -279,7 +287,7 @@ fn inside_file_bars(explainer: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] 
         bytes(sum.kept_bytes)
     );
     let pages_text = format!(
-        "{} · {} of those in the kept row groups",
+        "{} · {} of the rows in scanned row groups",
         counted(sum.rows_in_kept_pages, "row"),
         percent(share(sum.rows_in_kept_pages, sum.kept_rows))
     );

@@ -35,10 +35,10 @@ impl PruningStage {
     /// Says what becomes of a file that gets this far.
     pub(super) fn outcome(self) -> &'static str {
         match self {
-            Self::Manifest => "dropped by manifest",
-            Self::Partition | Self::PartitionValues => "dropped by partition",
-            Self::Bounds => "dropped by bounds",
-            Self::Kept => "kept",
+            Self::Manifest => "pruned by manifest",
+            Self::Partition | Self::PartitionValues => "pruned by partition",
+            Self::Bounds => "pruned by bounds",
+            Self::Kept => "scanned",
         }
     }
 }
@@ -156,10 +156,10 @@ impl PruningExplainer {
                 })
             }
             PruningStage::PartitionValues => format!(
-                "the filter is not true in the partition {}",
+                "the filter does not match the partition {}",
                 self.live.partitions.selection(partition).label()
             ),
-            _ if manifest.record_count(entry) == Some(0) => "it has no rows".to_owned(),
+            _ if manifest.record_count(entry) == Some(0) => "the file has no rows".to_owned(),
             PruningStage::Bounds => self.explain(row, &pruner.filter.predicate, &|test| {
                 pruner.entry_stats(manifest, entry, test)
             }),
@@ -217,7 +217,7 @@ impl PruningExplainer {
         if reasons.is_empty() {
             let reason = match row.stage {
                 PruningStage::Kept => "no part of the filter can be tested against statistics",
-                _ => "no value can meet the filter",
+                _ => "no value can match the filter",
             };
             return reason.to_owned();
         }

@@ -59,10 +59,14 @@ pub(super) fn write(
         return Ok(());
     }
 
-    report.section("What would help", "each remedy is estimated first");
+    report.section(
+        "What would help",
+        "only fixes that are estimated to help are offered",
+    );
     if !analysis.live.is_all_read {
-        report
-            .text("An estimate needs every manifest, and the snapshot is too large to read whole.");
+        report.text(
+            "An estimate needs every manifest, and this snapshot is too large to read in full.",
+        );
         return Ok(());
     }
     let Some(columns) = collected_columns(analysis) else {
@@ -102,17 +106,19 @@ pub(super) fn write(
         ..
     } = remedies;
     if rows.is_empty() {
-        report.text("None of the remedies that suit this table would save a fifth of the rows that are read.");
+        report.text(
+            "None of the fixes that apply to this table would reduce the rows read by 20% or more.",
+        );
     } else {
         rows.insert(
             0,
             [
-                Cell::text("As it is now"),
+                Cell::text("No change"),
                 Cell::Text(exact_reads(now)),
                 Cell::text(""),
             ],
         );
-        report.table(small_table(["Remedy", "The filter reads", "Note"], rows));
+        report.table(small_table(["Fix", "The filter reads", "Note"], rows));
     }
     for sentence in rejections {
         report.text(sentence);
@@ -136,7 +142,7 @@ impl Remedies<'_> {
         if !reads.improves_on(self.now) {
             let reads = exact_reads(reads);
             self.rejections.push(format!(
-                "Comparing the bare column would not help: the filter would read {reads}."
+                "Comparing the column directly would not help: the filter would read {reads}."
             ));
             return Ok(());
         }
@@ -150,10 +156,10 @@ impl Remedies<'_> {
         });
         let mut note = Vec::from_iter(replacements).join(" ");
         if self.filter.read.compares_text_as_date() {
-            note += " That needs every date to be written as 2026-03-01.";
+            note += " This works only if every date is formatted like 2026-03-01.";
         }
         self.rows.push([
-            Cell::text("Compare the bare column"),
+            Cell::text("Compare the column directly"),
             Cell::Text(exact_reads(reads)),
             Cell::Text(note),
         ]);
@@ -165,7 +171,9 @@ impl Remedies<'_> {
             self.filter
                 .reads_today(self.analysis, self.columns, &self.filter.read.predicate());
         if reads.improves_on(self.now) {
-            let note = "Write one SELECT for each side, leave out of each the rows of those before it, and join them with UNION ALL. A file counts once.";
+            let note = "Write one SELECT for each side of the OR, exclude the rows that earlier \
+                SELECTs match, and combine the results with UNION ALL. Each file is counted once \
+                here.";
             self.rows.push([
                 Cell::text("Split the OR"),
                 Cell::Text(exact_reads(reads)),
@@ -198,7 +206,7 @@ impl Remedies<'_> {
             .default_spec()
             .is_some_and(|spec| spec.is_partitioned());
         let reason = if is_partitioned {
-            " A sort works only inside a partition."
+            " Sorting only orders rows within each partition."
         } else {
             ""
         };
@@ -225,8 +233,8 @@ impl Remedies<'_> {
             &terms,
             |_| {
                 [
-                    "Move the rows to the current spec",
-                    "Moving the rows to the current spec",
+                    "Rewrite into the current partition spec",
+                    "Rewriting into the current partition spec",
                 ]
                 .map(str::to_owned)
             },
@@ -241,9 +249,9 @@ impl Remedies<'_> {
         let Some(terms) = candidate_spec(self.analysis, field_id) else {
             let name = self.analysis.table.columns.names(&[field_id]);
             self.rejections.push(format!(
-                "Buckets of {name} would let the filter skip files, but are not offered: the table \
-                 is so small that each would be under a quarter of the target file size. \
-                 Repartitioning estimates any spec that you type."
+                "Bucketing by {name} would let the filter skip files, but is not offered: the \
+                 table is so small that each bucket would be under a quarter of the target file \
+                 size. You can estimate any partition spec in Repartitioning."
             ));
             return;
         };
@@ -252,7 +260,8 @@ impl Remedies<'_> {
             .default_spec()
             .is_some_and(|spec| spec.is_partitioned());
         let note = if terms.len() == 1 && is_partitioned {
-            "It replaces today's partition fields, as adding to them would make tiny partitions. Filters on those fields would read more."
+            "This replaces the current partition fields, because adding to them would create tiny \
+             partitions. Filters on the current fields would read more."
         } else {
             ""
         };
@@ -316,12 +325,12 @@ impl Remedies<'_> {
                 ]);
             }
             Ok(reads) => self.rejections.push(format!(
-                "{doing} would not help: the filter would read {}, against {} now.{reason}",
+                "{doing} would not help: the filter would read {}, compared with {} now.{reason}",
                 estimated_reads(reads),
                 exact_reads(self.now)
             )),
             Err(problem) => self.rejections.push(format!(
-                "{doing} cannot be estimated, as {}.",
+                "{doing} cannot be estimated, because {}.",
                 problem.detail
             )),
         }

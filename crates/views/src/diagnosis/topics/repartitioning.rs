@@ -66,8 +66,8 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
             .default_spec()
             .map(|spec| analysis.table.columns.spec_label(spec));
         report.text(format!(
-            "Type all the partition fields, in Spark's or Trino's spelling, or the word none. The \
-             table's spec is now: {}.",
+            "Enter all the fields of the new partition spec, in Spark or Trino syntax, or enter \
+             none for an unpartitioned table. The current partition spec is: {}.",
             today.as_deref().unwrap_or("missing")
         ));
         return Ok(());
@@ -118,7 +118,7 @@ fn write_estimate(
         rows.push(["The filter reads".to_owned(), now, proposed]);
     }
     report.table(small_table(
-        ["Figure", "Now", "Proposed"],
+        ["Metric", "Now", "Proposed"],
         rows.into_iter().map(|row| row.map(Cell::Text)),
     ));
 
@@ -127,8 +127,8 @@ fn write_estimate(
         && estimate.sizes.median < target as f64 / TINY_PART_OF_TARGET
     {
         report.warn(format!(
-            "Most partitions would be far under the target file size of {}. No compaction can merge \
-             files across partitions.",
+            "Most partitions would be far under the target file size of {}. Compaction cannot \
+             merge files across partitions.",
             bytes(target)
         ));
     }
@@ -136,21 +136,28 @@ fn write_estimate(
     if estimate.basis == EstimateBasis::Bounds {
         report.offer(offers::row_sample(analysis, spec));
     }
-    let filter_note = match &filter {
-        None => "Type a filter in the box at the top to compare what it reads.".to_owned(),
-        Some(filter) => {
-            let mut sentences = vec!["The filter is judged as under Pruning, with each new file taken to span its partition's values.".to_owned()];
-            sentences.extend(filter_notes::assumptions(analysis.table, &filter.read));
-            sentences.join(" ")
+    match &filter {
+        None => {
+            report.text("Enter a filter at the top to compare how much it would read.");
         }
-    };
-    report.aside(format!(
-        "Sizes are shares of today's bytes, so they leave out a change in compression or in the \
-         number of footers. {filter_note}"
-    ));
+        Some(filter) => {
+            let assumptions = filter_notes::assumptions(analysis.table, &filter.read);
+            if !assumptions.is_empty() {
+                report.text(assumptions.join(" "));
+            }
+            report.aside(
+                "The filter is evaluated as in Pruning, assuming that each new file covers its \
+                 partition's whole range of values.",
+            );
+        }
+    }
+    report.aside(
+        "Sizes are estimated from the current file sizes, so they ignore changes in compression \
+         and in the number of footers.",
+    );
 
     report
-        .section("Partition sizes", "on one scale")
+        .section("Partition sizes", "current and proposed")
         .add(Block::Bars(size_bars(analysis, &estimate)));
     let partitions = partition_rows(analysis.table, &estimate.layout);
     let sheet = Sheet::new((), partitions)
@@ -159,7 +166,7 @@ fn write_estimate(
         .number("≈ Size", |(), row| Cell::Bytes(row.bytes))
         .number("≈ Files", |(), row| Cell::Count(row.files));
     report
-        .section("Each proposed partition", "largest first")
+        .section("Proposed partitions", "largest first")
         .grid(RowNoun::Partition, sheet.boxed());
     Ok(())
 }
@@ -197,14 +204,14 @@ fn size_rows(
     let partitions_now = match analysis.partitions().filter(is_older).count() as u64 {
         0 => count(whole(now.partitions)),
         older => format!(
-            "{}, with {} of older specs",
+            "{}, including {} from older specs",
             count(whole(now.partitions)),
             count(older)
         ),
     };
     vec![
         [
-            "Spec".to_owned(),
+            "Partition spec".to_owned(),
             spec_now.unwrap_or_default(),
             columns.spec_label(spec),
         ],
@@ -218,7 +225,7 @@ fn size_rows(
         size_row("Median partition", |sizes| sizes.median),
         size_row("Largest partition", |sizes| sizes.largest),
         [
-            "Skew: largest over median".to_owned(),
+            "Skew (largest / median)".to_owned(),
             skew(now),
             format!("≈ {}", skew(new)),
         ],
@@ -228,19 +235,16 @@ fn size_rows(
 /// Says what the figures rest on.
 fn basis_text(analysis: &Analysis, estimate: &SpecEstimate) -> String {
     let mut text = match estimate.basis {
-        EstimateBasis::WholeFiles => {
-            "Counted from partition values and column bounds, which put each file's rows into a \
-             single new partition. Deleted rows count too."
-                .to_owned()
-        }
-        EstimateBasis::Bounds => {
-            "Estimated from column bounds, with no row read. Each file's rows are taken to be spread \
-             evenly between its bounds, so frequent values make the real skew larger."
-                .to_owned()
-        }
+        EstimateBasis::WholeFiles => "Counted from partition values and column bounds, which put \
+            each file's rows into a single new partition. Deleted rows are included."
+            .to_owned(),
+        EstimateBasis::Bounds => "Estimated from column bounds, without reading rows. Each file's \
+            rows are assumed to be spread evenly between its bounds, so frequent values would make \
+            the actual skew larger."
+            .to_owned(),
         EstimateBasis::Sample { files, rows } => format!(
-            "Estimated from a sample of {} in {} of {}. The other files' rows are taken to have the \
-             sample's values within their bounds, and times that are spread evenly.",
+            "Estimated from a sample of {} in {} of {}. The other files are assumed to contain the \
+             sampled values that fall within their bounds, with dates and times spread evenly.",
             counted(rows, "row"),
             count(files),
             counted(analysis.data_files().count() as u64, "file")
@@ -248,7 +252,8 @@ fn basis_text(analysis: &Analysis, estimate: &SpecEstimate) -> String {
         EstimateBasis::AllRows => "Counted from every row, after deletes.".to_owned(),
     };
     if estimate.may_lack_values {
-        text += " Bounds show only the least and the greatest text of each file, so there may be more values.";
+        text += " Bounds show only the lowest and highest string in each file, so there may be \
+            more values.";
     }
     text
 }

@@ -36,16 +36,19 @@ pub(super) fn write(
         .filter(|id| !is_current || !has_same_terms(analysis.spec_of(*id)));
     let rewrite = RewriteRequest::for_all_files(analysis, RewriteOrder::BinPack, to_move.collect());
 
-    report.section("Change the spec", "only new files follow it");
+    report.section(
+        "Change the partition spec",
+        "applies only to newly written files",
+    );
     if is_current {
-        report.text("The table has this spec already.");
+        report.text("The table already has this partition spec.");
     } else {
         let has_equality_deletes = !analysis.equality_deletes().is_empty();
         let draft = Draft::new("set-partitioning", [("fields", fields.to_owned())]);
         if let Some(danger) = danger_of_new_spec(&analysis.table.metadata, has_equality_deletes) {
             let note = format!(
-                "There is no statement, as {danger}. Stop that job first. Then change the \
-                 partitioning, and optimise with the rows of older specs moved, under Change."
+                "No SQL is generated, because {danger}. Stop that job first. Then use Change to \
+                 set the partition spec, and to compact the files of older specs into the new spec."
             );
             report.statements(
                 note_only(analysis, &note).map(|statements| statements.with_draft(draft)),
@@ -61,11 +64,17 @@ pub(super) fn write(
 
     if is_current {
         report
-            .section("Move the rows", "that are still under older specs")
+            .section(
+                "Rewrite existing data",
+                "files that still use older partition specs",
+            )
             .statements(rewrite_statements(&rewrite, analysis));
     } else {
         report
-            .section("Change the spec and move the rows", "in place of the above")
+            .section(
+                "Change the spec and rewrite existing data",
+                "run this instead of the SQL above",
+            )
             .statements(change_spec_and_rewrite(analysis, &new, &rewrite));
     }
 }

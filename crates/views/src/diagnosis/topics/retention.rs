@@ -37,8 +37,8 @@ const STOPS_IN_HISTORY: usize = 40;
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section(
-        "Expiring snapshots",
-        "the whole table, whichever snapshot is pinned",
+        "Expire snapshots",
+        "the whole table, whichever snapshot is selected",
     );
     let expiry = plan_with_controls(analysis, report)?;
 
@@ -97,13 +97,13 @@ fn plan_with_controls(analysis: &Analysis, report: &mut TopicReport) -> Result<E
     let mut controls = vec![
         control(
             "age",
-            "Keep snapshots younger than",
+            "Max snapshot age",
             short_age(defaults.max_age_ms),
             age_slider(ages_ms),
         ),
         control(
             "count",
-            "Keep at least, on each branch",
+            "Min snapshots per branch",
             defaults.retain_last.to_string(),
             ControlInput::Slider(counts.collect()),
         ),
@@ -180,33 +180,33 @@ fn write_totals(
     let expired = expiry.expired_count();
     report.stats(vec![
         stat(
-            "Expire",
+            "Snapshots to expire",
             count(expired),
             format!(
-                "{} in all are older than {} UTC",
+                "{} in total older than {} UTC",
                 count(expiry.older_count(&analysis.table.metadata)),
                 time(expiry.age_cutoff_ms())
             ),
         ),
         stat(
-            "Stay",
+            "Snapshots retained",
             count(snapshots - expired),
             format!("of {}", counted(snapshots, "snapshot")),
         ),
         stat(
             "Files freed",
             freed_figure(|amount| count(amount.files)),
-            "that no snapshot left needs",
+            "not referenced by a retained snapshot",
         ),
         stat(
             "Bytes freed",
             freed_figure(|amount| bytes(amount.bytes)),
-            "by their recorded sizes",
+            "from sizes recorded in metadata",
         ),
         stat(
             "Metadata file",
             bytes(analysis.table.metadata_bytes.len() as u64),
-            "now; it lists every snapshot",
+            "current size; lists every snapshot",
         ),
     ]);
 
@@ -221,12 +221,12 @@ fn write_totals(
             report.add(Block::Bars(vec![
                 size_bar("Data files", freed.data),
                 size_bar("Delete files", freed.deletes),
-                size_bar("Manifests, lists, statistics", freed.metadata),
+                size_bar("Manifests, manifest lists, statistics", freed.metadata),
             ]));
             if has_unread {
                 report.warn(
-                    "Some of the expiring snapshots' manifests cannot be read, so the files that \
-                     only they list are not counted.",
+                    "Some of the expiring snapshots' manifests cannot be read, so files that are \
+                     listed only in those manifests are not counted.",
                 );
             }
         }
@@ -269,14 +269,14 @@ fn write_snapshots(
         })
         .text("Status", |context, index| {
             let is_retained = context.retentions[*index].is_retained();
-            Cell::text(if is_retained { "stays" } else { "expires" })
+            Cell::text(if is_retained { "retained" } else { "expires" })
         })
         .text("Kept by", |context, index| {
             let retention = &context.retentions[*index];
             Cell::Text(retention_reasons(&context.table, retention))
         });
     report
-        .section("Each snapshot", "those that stay first")
+        .section("Expiry by snapshot", "retained snapshots first")
         .grid(RowNoun::Snapshot, sheet.boxed());
 }
 
@@ -297,7 +297,7 @@ fn write_freed_files(
             let path = reachable.path(*object);
             CellSortKey::Text(path.into())
         })
-        .text("Kind", |reachable, object| {
+        .text("File type", |reachable, object| {
             Cell::text(reachable.file(*object).kind.name())
         })
         .number("Size", |reachable, object| {

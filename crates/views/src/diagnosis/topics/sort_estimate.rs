@@ -89,7 +89,7 @@ pub(super) fn write(
     for (key, ranges) in keys.iter().zip(&ranges_now) {
         if ranges.iter().all(|range| range.bounds().is_none()) {
             report.text(format!(
-                "There is nothing to estimate from: no file has bounds for {}.",
+                "The gain cannot be estimated, because no file has bounds for {}.",
                 key.name()
             ));
             return Ok(());
@@ -176,7 +176,7 @@ pub(super) fn write(
     rows.push(row("Data files".to_owned(), files_now, &|candidate| {
         files_text(&candidate.outcome)
     }));
-    report.table(small_table(["Figure", "Now", "Sorted", "Z-ordered"], rows));
+    report.table(small_table(["Metric", "Now", "Sorted", "Z-ordered"], rows));
     write_method(z_order.is_some(), report);
 
     let has_z_order = z_order.is_some();
@@ -197,15 +197,16 @@ pub(super) fn write(
 
 fn write_method(has_z_order: bool, report: &mut TopicReport) {
     let z_order_note = if has_z_order {
-        "Z-order mixes raw bits, so a column with a narrow range, or text with a long shared \
-         start, gains little."
+        " Z-order interleaves raw bits, so a column with a narrow range, or strings with a long \
+         common prefix, gains little."
     } else {
-        "Z-order takes two or three columns, none of them decimal."
+        report.text("To estimate Z-order, choose two or three columns that are not decimals.");
+        ""
     };
     report.aside(format!(
-        "Estimated by ordering made-up rows within each partition of the current spec, as if the \
-         columns were independent and spread evenly through each file's range. The numbers of \
-         files are Spark's. {z_order_note}"
+        "Estimated by sorting synthetic rows within each partition of the current spec, assuming \
+         that the columns are independent and spread evenly between each file's bounds. File \
+         counts are for Spark.{z_order_note}"
     ));
 }
 
@@ -231,7 +232,8 @@ fn no_gain_text(analysis: &Analysis, outcome: &SortOutcome) -> String {
     let partitions = outcome.layout.partitions.len();
     let reason = if partitions > 1 && outcome.layout.files.len() < 2 * partitions {
         format!(
-            " Rows are ordered only inside a partition, and most of the {} would have a single file.",
+            " Rows are sorted only within each partition, and most of the {} partitions would have \
+             a single file.",
             count(partitions as u64)
         )
     } else {
@@ -243,7 +245,8 @@ fn no_gain_text(analysis: &Analysis, outcome: &SortOutcome) -> String {
         ""
     };
     format!(
-        "No rewrite of every file is offered, as it would save less than a fifth of what is read.{reason}{merging}"
+        "Rewriting every file is not recommended, because it would reduce reads by less than \
+         20%.{reason}{merging}"
     )
 }
 

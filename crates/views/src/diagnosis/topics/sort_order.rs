@@ -23,7 +23,7 @@ const PARTITIONS_LISTED: usize = 5;
 pub(super) fn write(analysis: &Analysis, column: Option<&ColumnBounds>, report: &mut TopicReport) {
     let order = default_sort_order(analysis);
     let caption = order.map(|order| sort_label(&analysis.table.columns, order));
-    report.half_section("Declared sort order", caption.unwrap_or_default());
+    report.half_section("Table sort order", caption.unwrap_or_default());
 
     if let Some(leading) = leading_sort_field(analysis)
         && let Some(column) = column
@@ -36,7 +36,7 @@ pub(super) fn write(analysis: &Analysis, column: Option<&ColumnBounds>, report: 
                 count(measured.partitions.len() as u64),
                 format!("{MIN_OVERLAP_DEPTH} or more files overlap"),
             ),
-            stat("Deepest overlap", count(measured.max_depth), "files"),
+            stat("Max overlap depth", count(measured.max_depth), "files"),
         ]);
         let overlaps = sort_overlap::measure_partitions(analysis, leading.sort_field, column);
         write_across_files(analysis, &term, overlaps, report);
@@ -44,11 +44,11 @@ pub(super) fn write(analysis: &Analysis, column: Option<&ColumnBounds>, report: 
         write_fix(analysis, &term, &measured.partitions, report);
     } else if order.is_some() {
         report.text(
-            "Bounds cannot show it: it is by partition fields alone, by a bucket, or by a column \
-             without usable bounds.",
+            "The sort order cannot be checked from column bounds, because it uses only partition \
+             fields, a bucket transform, or a column without usable bounds.",
         );
     } else {
-        report.text("The table declares none.");
+        report.text("The table has no sort order.");
     }
 }
 
@@ -85,11 +85,11 @@ fn write_across_files(
 
     if overlaps.is_empty() {
         report.text(format!(
-            "It holds across files: in no partition do two ranges of {term} overlap."
+            "Data is sorted across files: no partition has overlapping ranges of {term}."
         ));
     } else {
         report.text(format!(
-            "It does not hold across files: in {} of {}, ranges of {term} overlap.",
+            "Data is not sorted across files: in {} of {}, ranges of {term} overlap.",
             count(overlaps.len() as u64),
             counted(partitions, "partition")
         ));
@@ -97,12 +97,12 @@ fn write_across_files(
             .iter()
             .take(PARTITIONS_LISTED)
             .map(|overlap| overlap_cells(&analysis.live, overlap));
-        let titles = ["Deepest partitions", "Files", "Overlapping"];
+        let titles = ["Worst partitions", "Files", "Overlap depth"];
         report.table(small_table(titles, rows));
     }
     if unbounded > 0 {
         let files = counted(unbounded, "file");
-        report.warn(format!("That leaves out {files} with no bounds."));
+        report.warn(format!("This check excludes {files} without bounds."));
     }
 }
 
@@ -110,7 +110,7 @@ fn write_across_files(
 fn write_inside_files(analysis: &Analysis, report: &mut TopicReport) {
     if let Some(offer) = offers::footers(analysis) {
         report
-            .text("Inside files, the order of row groups shows whether it holds.")
+            .text("Read the file footers to check whether row groups are sorted within each file.")
             .offer(Some(offer));
         return;
     }
@@ -131,16 +131,18 @@ fn write_inside_files(analysis: &Analysis, report: &mut TopicReport) {
 
     if with_several_groups == 0 {
         report.text(
-            "No file has several row groups with bounds, so nothing shows the order inside files.",
+            "The order within files cannot be checked, because no file has multiple row groups \
+             with bounds.",
         );
     } else if out_of_order == 0 {
         report.text(format!(
-            "Inside files, row groups are in order in all {} that have several.",
+            "Row groups are in order in every file that has multiple row groups ({} checked).",
             count(with_several_groups)
         ));
     } else {
         report.text(format!(
-            "Inside files, row groups are out of order in {} of the {} that have several.",
+            "Row groups are out of order in {} of the files that have multiple row groups ({} \
+             checked).",
             count(out_of_order),
             count(with_several_groups)
         ));

@@ -28,7 +28,7 @@ use crate::statements::cleanup;
 
 /// Writes the view's sections.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()> {
-    report.section("Storage account", table_root(analysis.table));
+    report.section("Storage breakdown", table_root(analysis.table));
     if let Some(Ok(listing)) = &analysis.collected.listing {
         return write_from_listing(analysis, listing, report);
     }
@@ -37,7 +37,8 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         write_from_history(analysis, reachable, report);
     } else {
         report.text(
-            "The account needs to know which files each snapshot names, and then what is stored.",
+            "To break down storage, Icesonde first reads which files each snapshot references, and \
+             then lists the table location.",
         );
     }
     report.offer(offers::history(analysis));
@@ -88,17 +89,18 @@ fn write_from_history(analysis: &Analysis, reachable: &Reachability, report: &mu
         ObjectUse::Metadata,
         reachable,
     )));
-    report.aside(
-        "These are the files that snapshots name, by their recorded sizes. Metadata JSON files and \
-         unreferenced files show only in a listing.",
+    report.text(
+        "This shows only the files that snapshots reference, with the sizes recorded in metadata. \
+         Metadata JSON files and unreferenced files appear only after the table location is \
+         listed.",
     );
     if let Some(Err(problem)) = &analysis.collected.listing {
         let remedy = match problem.cause {
             Cause::Refused => &problem.remedy,
-            _ => "Open the table with keys that may list it, or from a local folder.",
+            _ => "Open the table with credentials that allow listing, or from a local folder.",
         };
         report.warn(format!(
-            "The location cannot be listed: {}. {remedy}",
+            "The table location cannot be listed: {}. {remedy}",
             problem.detail
         ));
     }
@@ -124,7 +126,8 @@ fn write_from_listing(
     write_totals(analysis, &breakdown, report);
     if !listing.missing.is_empty() {
         report.warn(format!(
-            "The listing lacks {} that the table names. Audit has them.",
+            "The storage listing is missing {} that the table references. See Integrity for the \
+             paths.",
             counted(listing.missing.len() as u64, "file")
         ));
     }
@@ -136,15 +139,15 @@ fn write_from_listing(
         }
     }
     if has_orphans {
-        report.aside(
-            "They are candidates only: another table or tool may use them, which no listing can \
-             show.",
+        report.text(
+            "These files are only orphan candidates: another table or tool may use them, and a \
+             storage listing cannot show that.",
         );
         report.statements(cleanup::remove_orphans(analysis, &breakdown, guard_ms));
     }
 
     report
-        .section("Each object", "unreferenced first")
+        .section("Files in storage", "unreferenced files first")
         .grid(RowNoun::File, objects_grid(breakdown));
     Ok(())
 }
@@ -154,7 +157,7 @@ fn guard_control(guard_ms: i64) -> Block {
     let stops = round.into_iter().chain([guard_ms]).collect();
     Block::Controls(vec![control(
         "guard",
-        "An orphan is older than",
+        "Min orphan file age",
         short_age(DEFAULT_GUARD_MS),
         age_slider(stops),
     )])
@@ -193,14 +196,14 @@ fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut 
     let known_bytes = |amount: Amount| format!("{mark}{}", bytes(amount.bytes));
     report.stats(vec![
         stat(
-            "Under the location",
+            "In table location",
             bytes(all.bytes),
             counted(all.files, "object"),
         ),
-        stat("Live", known_bytes(live), "in the current snapshot"),
+        stat("Live files", known_bytes(live), "in the current snapshot"),
         orphans_stat,
         stat(
-            "Outside the location",
+            "Outside table location",
             known_bytes(outside),
             format!(
                 "{mark}{}, not counted below",
@@ -225,8 +228,8 @@ fn write_totals(analysis: &Analysis, breakdown: &StorageBreakdown, report: &mut 
     } else if unread > 0 {
         let unread = counted(unread, "manifest file");
         report.warn(format!(
-            "No orphans are reported, because {unread} could not be read. Any unreferenced file \
-             might be named there."
+            "No orphans are reported, because {unread} could not be read. Any file that looks \
+             unreferenced might be listed in the unread metadata."
         ));
         report.offer(offers::history(analysis));
     }
@@ -240,13 +243,13 @@ fn objects_grid(breakdown: StorageBreakdown) -> Box<dyn SheetRows> {
         (usage != ObjectUse::Orphan, Reverse(usage as u8))
     });
     Sheet::new(breakdown, indexes)
-        .text("Object", |breakdown, index| {
+        .text("File", |breakdown, index| {
             Cell::Code(breakdown.listing.listed[*index].name.clone())
         })
         .sorted_by(|breakdown, index| {
             CellSortKey::Text(breakdown.listing.listed[*index].name.as_str().into())
         })
-        .text("Use", |breakdown, index| {
+        .text("Category", |breakdown, index| {
             Cell::text(use_name(breakdown.uses[*index]))
         })
         .number("Size", |breakdown, index| {
@@ -260,13 +263,13 @@ fn objects_grid(breakdown: StorageBreakdown) -> Box<dyn SheetRows> {
 
 fn use_name(usage: ObjectUse) -> &'static str {
     match usage {
-        ObjectUse::Live => "Live",
-        ObjectUse::HistoryOnly => "History only",
+        ObjectUse::Live => "Live files",
+        ObjectUse::HistoryOnly => "Other snapshots only",
         ObjectUse::Metadata => "Metadata",
         ObjectUse::Orphan => "Unreferenced: orphan candidates",
-        ObjectUse::Young => "Unreferenced: within the age guard",
+        ObjectUse::Young => "Unreferenced: too recent",
         ObjectUse::Hidden => "Unreferenced: hidden names",
         ObjectUse::OtherTable => "Unreferenced: may be another table's",
-        ObjectUse::Unknown => "Not known",
+        ObjectUse::Unknown => "Unknown",
     }
 }

@@ -14,9 +14,9 @@ use crate::diagnosis::report::TopicReport;
 
 /// Writes the SQL that streams from the pinned snapshot, or why Flink cannot start there.
 pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
-    report.half_section("Streaming read", "from the pinned snapshot");
+    report.half_section("Streaming read", "from the selected snapshot");
     let Some(id) = analysis.request.scope.snapshot else {
-        report.text("Nothing has been committed.");
+        report.text("The table has no snapshots.");
         return;
     };
 
@@ -25,10 +25,14 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
     if lineage.common != Some(id) {
         let oldest = lineage.ahead.last();
         let reason = match oldest.and_then(|oldest| describe_gap_before(table, oldest)) {
-            Some(gap) => format!("no line of parents leads from it to the current one: {gap}"),
-            None => "it is not on main".to_owned(),
+            Some(gap) => {
+                format!("it cannot be traced as an ancestor of the current snapshot: {gap}")
+            }
+            None => "it is not on the main branch".to_owned(),
         };
-        report.warn(format!("Flink cannot start at this snapshot, as {reason}."));
+        report.warn(format!(
+            "Flink cannot start at this snapshot, because {reason}."
+        ));
         return;
     }
 
@@ -36,7 +40,7 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
         title: "Flink SQL".to_owned(),
         text: flink_sql(&analysis.request.identity, id),
     });
-    report.aside("It starts with this commit.");
+    report.text("The stream includes the selected snapshot's own commit.");
 
     let streamed = lineage.ahead.iter().copied().chain(analysis.snapshot());
     let skipped = streamed

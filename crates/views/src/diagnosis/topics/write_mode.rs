@@ -110,26 +110,27 @@ impl<'a> RowChangeHistory<'a> {
         Some(if has_equality_deletes {
             ModeAdvice {
                 mode: MERGE_ON_READ,
-                reason: "a writer upserts with equality deletes, which has no other form. Compact \
-                    often to keep reads fast",
+                reason: "a writer upserts with equality deletes, which have no copy-on-write \
+                    equivalent. Compact often to keep reads fast",
             }
         } else if is_large {
             ModeAdvice {
                 mode: COPY_ON_WRITE,
-                reason: "each commit changes a tenth of the rows or more, so the files need \
-                    rewriting soon anyway",
+                reason: "each commit changes 10% of the rows or more, so the files need rewriting \
+                    soon anyway",
             }
         } else if is_frequent && self.with_deletes.is_empty() {
             ModeAdvice {
                 mode: MERGE_ON_READ,
-                reason: "files are replaced more often than every 6 hours. That holds if each \
-                    commit changes few of their rows, which summaries do not tell",
+                reason: "files are replaced more often than every 6 hours. This advice assumes \
+                    that each commit changes few rows in those files, which snapshot summaries do \
+                    not show",
             }
         } else if is_frequent {
             ModeAdvice {
                 mode: MERGE_ON_READ,
-                reason: "small changes come more often than every 6 hours, and rewriting files for \
-                    each would cost more than reading its deletes",
+                reason: "small changes are committed more often than every 6 hours, and rewriting \
+                    files for each change would cost more than reading its delete files",
             }
         } else {
             ModeAdvice {
@@ -155,18 +156,18 @@ impl<'a> RowChangeHistory<'a> {
         };
         vec![
             stat(
-                "Wrote delete files",
+                "Merge-on-read commits",
                 count(self.with_deletes.len() as u64),
                 deleted,
             ),
             stat(
-                "Replaced data files",
+                "Copy-on-write commits",
                 count(self.with_copies.len() as u64),
-                format!("writing {}", bytes(saturating_sum(copied_sizes))),
+                format!("wrote {}", bytes(saturating_sum(copied_sizes))),
             ),
-            stat("Median gap", gap, "between such commits"),
+            stat("Median interval", gap, "between commits that change rows"),
             stat(
-                "The table's mode",
+                "Current write mode",
                 table_mode,
                 "for Spark's DELETE, UPDATE and MERGE",
             ),
@@ -208,14 +209,15 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
     let current_mode = table_mode(metadata);
 
     let commits = counted(recent.len() as u64, "commit");
-    let caption = format!("a rule of thumb, from the summaries of the last {commits}");
-    report
-        .section("Copy-on-write or merge-on-read?", caption)
-        .stats(history.stats(&current_mode));
+    let caption = format!("a rule of thumb, from the snapshot summaries of the last {commits}");
+    report.section("Copy-on-write or merge-on-read?", caption);
+    let stats = history.stats(&current_mode);
     let Some(ModeAdvice { mode, reason }) = history.advice() else {
         report.text(format!(
-            "Either suits: fewer than {LEAST_COMMITS} of these commits changed existing rows."
+            "Either write mode is fine: fewer than {LEAST_COMMITS} of these commits changed \
+             existing rows."
         ));
+        report.stats(stats);
         return;
     };
 
@@ -224,7 +226,8 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) {
     } else {
         "Merge-on-read"
     };
-    report.text(format!("{name} suits it: {reason}."));
+    report.text(format!("{name} is recommended: {reason}."));
+    report.stats(stats);
     if mode == MERGE_ON_READ && metadata.format_version < 2 {
         report.warn("Format version 1 has no delete files, so the table must be upgraded first.");
     } else if current_mode != mode && analysis.is_current() {

@@ -45,9 +45,16 @@ fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
         let recent = times
             .iter()
             .filter(|time_ms| now_ms.saturating_sub(**time_ms) <= length_ms);
-        stat(label, count(recent.count() as u64), "commits that are kept")
+        stat(
+            label,
+            count(recent.count() as u64),
+            "commits, excluding expired snapshots",
+        )
     };
-    report.section("Pace", format!("all branches, as of {} UTC", time(now_ms)));
+    report.section(
+        "Commit rate",
+        format!("all branches, as of {} UTC", time(now_ms)),
+    );
     report.stats(vec![
         stat(
             "Since the last commit",
@@ -55,9 +62,9 @@ fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
             last_ms.map(time).unwrap_or_default(),
         ),
         stat(
-            "Usual gap",
+            "Median interval",
             span_or_dash(median_gap_ms(&times)),
-            format!("median of up to {RECENT_GAPS} recent gaps"),
+            format!("over up to {RECENT_GAPS} recent intervals"),
         ),
         commits_within("In the last minute", 60_000),
         commits_within("In the last hour", HOUR_MS),
@@ -67,10 +74,7 @@ fn write_pace(analysis: &Analysis, report: &mut TopicReport) {
 
 fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
     let activities = group_commits_by_writer(&analysis.table.metadata, analysis.now_ms());
-    report.section(
-        "Writers",
-        "of the snapshots that are kept, as their summaries state",
-    );
+    report.section("Writers", "from the summaries of unexpired snapshots");
 
     let stalled = activities
         .iter()
@@ -78,8 +82,8 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
     for writer in stalled.take(STALLS_LISTED) {
         let names = writer.engine.iter().chain(&writer.id).map(String::as_str);
         report.warn(format!(
-            "{} has stalled, was stopped, or has no data. It committed every {}, and has been \
-             silent for {}.",
+            "{} has stalled, was stopped, or has no data. It committed every {}, and has not \
+             committed for {}.",
             Vec::from_iter(names).join(" "),
             duration_text(median_gap_ms(&writer.commit_times_ms).unwrap_or(0)),
             duration_text(analysis.now_ms().saturating_sub(writer.last_commit_ms()))
@@ -90,10 +94,10 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
         .text("Writer", |_, writer| {
             Cell::text(writer.engine.as_deref().unwrap_or("not recorded"))
         })
-        .text("Id", |_, writer| {
+        .text("Job or query ID", |_, writer| {
             Cell::or_missing(writer.id.clone(), Cell::Code)
         })
-        .text("State", |_, writer| state_cell(writer.state))
+        .text("Status", |_, writer| state_cell(writer.state))
         .number("Commits", |_, writer| {
             Cell::Count(writer.commit_times_ms.len() as u64)
         })
@@ -102,13 +106,13 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
             None => Cell::Missing,
         })
         .unsorted()
-        .number("Usual gap", |_, writer| {
+        .number("Median interval", |_, writer| {
             gap_cell(median_gap_ms(&writer.commit_times_ms))
         })
         .sorted_by(|_, writer| gap_key(median_gap_ms(&writer.commit_times_ms)))
         .number("Longest gap", |_, writer| gap_cell(writer.longest_gap_ms()))
         .sorted_by(|_, writer| gap_key(writer.longest_gap_ms()))
-        .number("+ Rows", |_, writer| {
+        .number("Rows added", |_, writer| {
             Cell::or_missing(writer.rows_added, Cell::Count)
         })
         .text("Last commit", |table, writer| {
@@ -119,8 +123,8 @@ fn write_writers(analysis: &Analysis, report: &mut TopicReport) {
         });
     report.grid(RowNoun::Writer, sheet.boxed());
     report.aside(format!(
-        "A stream of {MIN_STREAM_COMMITS} commits or more has stalled when it is silent for \
-         {STALL_GAPS} of its usual gaps, and at least {}.",
+        "A streaming writer with {MIN_STREAM_COMMITS} or more commits is marked as stalled when it \
+         has not committed for {STALL_GAPS} times its median interval, and for at least {}.",
         duration_text(MIN_STALL_MS)
     ));
 }
@@ -177,5 +181,5 @@ fn write_longest_gaps(analysis: &Analysis, report: &mut TopicReport) {
     });
     report
         .half_section("Longest gaps", "with no commit by any writer")
-        .table(small_table(["Length", "From (UTC)", "Ended by"], rows));
+        .table(small_table(["Duration", "From (UTC)", "Next commit"], rows));
 }

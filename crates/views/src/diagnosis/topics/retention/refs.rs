@@ -45,19 +45,23 @@ pub(super) fn write(
     let sheet = Sheet::new((), rows)
         .text("Kept by", |(), row| Cell::text(&row.keepers))
         .text("Sharing", |(), row| {
-            Cell::text(if row.is_shared { "shared" } else { "alone" })
+            Cell::text(if row.is_shared { "shared" } else { "exclusive" })
         })
         .number("Size", |(), row| Cell::Bytes(row.kept.total().bytes))
         .number("Files", |(), row| Cell::Count(row.kept.total().files))
-        .number("Data and deletes", |(), row| {
+        .number("Data and delete files", |(), row| {
             Cell::Bytes(row.kept.content.bytes)
         })
         .number("Metadata", |(), row| Cell::Bytes(row.kept.metadata.bytes));
     report
-        .section("What each ref keeps", "after the expiry that is set above")
+        .section(
+            "Storage by branch and tag",
+            "after the snapshot expiry configured above",
+        )
         .grid(RowNoun::Keeper, sheet.boxed())
         .aside(
-            "Each file is in one row. Dropping a branch or a tag frees what it keeps alone, once \
-             its snapshots are past the age. Shared files stay until all of their refs have gone.",
+            "Each file is counted in one row. Dropping a branch or tag frees its exclusive files \
+             once its snapshots are older than the max snapshot age. Shared files remain until \
+             every branch and tag that references them is dropped.",
         );
 }
