@@ -59,7 +59,7 @@ test('20 racing committers lose no commit, and leave one line of versions', asyn
     return page.evaluate(() => Promise.all(window.changes.map(change => change.commit().then(({ state, text }) => ({ state, text })))))
   }).finally(arrived.resolve)))
   stages.flat().forEach(stage => is(stage, 'committed'))
-  assert.ok(stages.flat().some(stage => stage.text.includes('lost race')))
+  assert.ok(stages.flat().some(stage => stage.text.includes('commit conflict')))
 
   const read = await lake.peer('read', await lake.location(table))
   const found = [...read.columns.map(one => one.split(' ')[0]), ...Object.keys(read.refs), ...Object.keys(read.properties)]
@@ -81,7 +81,7 @@ test('a store that ignores a condition, or hides the ETag, is refused before any
   const stores = [
     [ignoring('if-none-match'), /ignores If-None-Match/],
     [ignoring('if-match'), /ignores If-Match/],
-    [() => reply => { delete reply.headers.etag }, /does not reveal ETag/],
+    [() => reply => { delete reply.headers.etag }, /does not expose the ETag header/],
     [(request, response) => request.method === 'OPTIONS' && response.writeHead(403).end(), /Blocked by CORS.*allow PUT and DELETE/],
   ]
   for (const [tamper, reason] of stores) {

@@ -47,7 +47,7 @@ test('an orphan is three days old by the store\'s clock, which CORS may hide', (
   lake.front.tamper = dated(headers => { headers.date = new Date(Date.now() - 2 * 86_400_000).toUTCString() })
   assert.deepEqual(await orphans({}), names.slice(0, 1))
   lake.front.tamper = dated(headers => { headers['access-control-expose-headers'] = 'ETag, Content-Range' })
-  is(await propose(page, 'remove-orphans', {}, 'db.t'), 'listed', /Orphans: 2 [^]*does not reveal its time/)
+  is(await propose(page, 'remove-orphans', {}, 'db.t'), 'listed', /Orphan files: 2 [^]*cannot read the object store's clock/)
   lake.front.tamper = undefined
 
   assert.deepEqual(await orphans({}), names.slice(0, 2))

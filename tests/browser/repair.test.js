@@ -43,7 +43,7 @@ test('a missing file is repaired from its finding, and Health is then no longer 
     await finding.getByRole('link', { name: 'Repair the table…' }).click()
     await turnOn(page)
     await page.getByRole('button', { name: 'Preview' }).click()
-    await shows(dialog, /Rows lost\s+2\s[^]*Rows afterwards\s+6\s[^]*day=2026-03-03\s+1\s+2/i)
+    await shows(dialog, /Rows lost\s+2\s[^]*Rows after\s+6\s[^]*day=2026-03-03\s+1\s+2/i)
     await confirm(dialog)
 
     await goTo(page, 'Health')
@@ -59,7 +59,7 @@ test('with no manifest list, Audit names the whole snapshot, and a repair leads 
   const { snapshots } = await lake.metadata('listless/db/t')
   await lake.remove(snapshots[2]['manifest-list'])
   await inView('listless', 'audit', async (page, dialog) => {
-    await card(page, 'Repair').getByRole('link', { name: 'Roll back to it…' }).click()
+    await card(page, 'Repair').getByRole('link', { name: 'Roll back to this snapshot…' }).click()
     await turnOn(page)
     assert.equal(await page.getByLabel('Snapshot', { exact: true }).inputValue(), snapshots[1]['snapshot-id'])
 
@@ -69,10 +69,10 @@ test('with no manifest list, Audit names the whole snapshot, and a repair leads 
     await page.getByRole('form', { name: 'Repair the table' }).getByRole('button', { name: 'Preview' }).click()
     await shows(dialog, /only a rollback is offered/)
     assert.equal(await dialog.getByRole('button', { name: 'Commit' }).count(), 0)
-    await dialog.getByRole('link', { name: 'Roll back to it…' }).click()
+    await dialog.getByRole('link', { name: 'Roll back to this snapshot…' }).click()
     await dialog.waitFor({ state: 'hidden' })
     await page.getByRole('button', { name: 'Preview' }).click()
-    await shows(dialog, /Commits undone\s+1\s[^]*Rows afterwards\s+9\s/i)
+    await shows(dialog, /Commits undone\s+1\s[^]*Rows after\s+9\s/i)
     await confirm(dialog)
   })
   assert.deepEqual(await damaging('listless', 'current_ids'), [0, 1, 2, 3, 4, 5, 6, 7, 8])
@@ -99,7 +99,7 @@ test('a script drops a manifest only if it is gone, and only with the name of th
     is(await step(page, 'commit', 'db.t'), 'listed', /nothing to repair/)
 
     await lake.put(manifest, sound.subarray(0, -20))
-    is(await propose(page, 'repair', {}, 'db.t'), 'previewed', /Rows afterwards: 6 [^]*corrupt/)
+    is(await propose(page, 'repair', {}, 'db.t'), 'previewed', /Rows after: 6 [^]*corrupt/)
     is(await step(page, 'commit'), 'error', /Type db.t/)
     is(await step(page, 'commit', 'db.t'), 'committed')
   })

@@ -48,10 +48,10 @@ test('namespaces and tables are made and dropped, and a call that the catalog la
   await peer('rest', weed.uri, 'made.t', [1, 5])
   assert.deepEqual((await readByBoth(page, 'made.t')).spec, ['identity(day)'])
   is(await propose(page, 'rename-table', { to: 'u' }, 'made.t'), 'previewed')
-  is(await step(page, 'commit'), 'failed', /may not offer this call/)
+  is(await step(page, 'commit'), 'failed', /may not support this operation/)
   const deletes = []
   front.tamper = request => void (request.method === 'DELETE' && deletes.push(request.url.split('/').at(-1)))
-  is(await propose(page, 'drop-table', { name: 'made.t' }), 'error', /deletes that folder with the table/)
+  is(await propose(page, 'drop-table', { name: 'made.t' }), 'error', /deletes that folder when the table is dropped/)
   await apply(page, 'drop-table', { name: 'made.t', purge: 'made.t' })
   assert.deepEqual(deletes, ['t?purgeRequested=false'])
   // SeaweedFS removes a namespace by itself, some seconds after its last table has been dropped.
@@ -78,7 +78,7 @@ test('a stale commit is refused by the catalog, and then checked and sent again'
   })
   is(await propose(page, 'drop-partitions', { before: '2026-03-02' }, 'sales.stale'), 'previewed')
   behind([9])
-  is(await step(page, 'commit'), 'committed', /1 lost race/)
+  is(await step(page, 'commit'), 'committed', /1 commit conflict/)
   is(await propose(page, 'roll-back', { to: first }, 'sales.stale'), 'previewed', /loses 4 commits/)
   behind([10])
   is(await step(page, 'commit'), 'changed', /loses 5 commits/)
@@ -90,13 +90,13 @@ test('a damaged table is rolled back, and then repaired past a racing commit', (
   const name = 'sales.damaged'
   await peer('rest', weed.uri, name, [])
   await peer('rest_lose_file', weed.uri, name, 'id = 8')
-  is(await propose(page, 'roll-back-to-whole', {}, name), 'previewed', /Rows afterwards: 9 /)
+  is(await propose(page, 'roll-back-to-whole', {}, name), 'previewed', /Rows after: 9 /)
   is(await step(page, 'commit', name), 'committed')
 
   await peer('rest_lose_file', weed.uri, name, 'id = 0')
-  is(await propose(page, 'repair', {}, name), 'previewed', /Rows lost: 3 [^]*Rows afterwards: 6 /)
+  is(await propose(page, 'repair', {}, name), 'previewed', /Rows lost: 3 [^]*Rows after: 6 /)
   onNextCommit(async () => { await peer('rest_append', weed.uri, name, [9]) })
-  is(await step(page, 'commit', name), 'committed', /1 lost race[^]*Rows afterwards: 7 /)
+  is(await step(page, 'commit', name), 'committed', /1 commit conflict[^]*Rows after: 7 /)
   assert.deepEqual(await peer('rest_current_ids', weed.uri, name), [3, 4, 5, 6, 7, 8, 9])
 }))
 
@@ -109,6 +109,6 @@ test('a commit whose reply is lost is sent once, and looked for', () => inCatalo
   assert.equal((await readByBoth(page, 'sales.lost')).rows.length, 8)
   is(await propose(page, 'drop-partitions', { before: '2026-03-02' }, 'sales.lost'), 'previewed')
   onNextCommit((request, response) => () => fail(request, response))
-  is(await step(page, 'commit'), 'committed', /The reply was lost/)
+  is(await step(page, 'commit'), 'committed', /The response to the commit was lost/)
   assert.deepEqual(Object.values((await readByBoth(page, 'sales.lost')).history), [6, 9, 8, 5])
 }))

@@ -53,7 +53,7 @@ async function isMended(table, ids) {
 async function mend(table, action, ids, pattern) {
   await engines.inCatalog(async page => {
     const { text } = is(await propose(page, action, {}, table), 'previewed', pattern)
-    assert.equal(/^Rows afterwards: (\d+) \(counted/m.exec(text)?.[1], String(ids.length), text)
+    assert.equal(/^Rows after: (\d+) \(counted/m.exec(text)?.[1], String(ids.length), text)
     is(await step(page, 'commit', table), 'committed')
   })
   await isMended(table, ids)
@@ -107,7 +107,7 @@ test('under equality deletes, the lost rows are a bound and a repeated upsert lo
   const files = await damaging(table, 'files')
   await damaging(table, 'add_again', [files.at(-1).path, (await entry(table, 1, 2)).path])
   await lake.remove(files[0].path)
-  await mend(table, 'repair', without(0, 1, 2), /Rows lost: at most 3 [^]*Rows read again: 1 /)
+  await mend(table, 'repair', without(0, 1, 2), /Rows lost: at most 3 [^]*Rows visible again: 1 /)
 })
 
 test('a replaced file is read as it is now, under a filter too', async () => {

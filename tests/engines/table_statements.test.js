@@ -130,7 +130,7 @@ test('Spark rewrites the manifests', async () => {
 
 test('expiry takes the snapshots that were counted', async () => {
   const given = await engines.handedOff(TABLE, 'expire-snapshots', { age: '0s' })
-  assert.match(given.text, /Expire\s+1\s/)
+  assert.match(given.text, /Snapshots to expire\s+1\s/)
   const left = async () => (await engines.lake.metadata(folderOf(TABLE))).snapshots.map(one => one['snapshot-id'])
   for (const found of await afterEach(given, BOTH, left)) assert.deepEqual(found, [snapshots[0], snapshots[2]])
 })

@@ -105,7 +105,7 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
     let dropped = catalog.apply(None, "drop-table", &[("name", "shop.orders")]);
     assert_matches(
         dropped.stage().text,
-        &format!("get the table back: {location}"),
+        &format!("restore the table: {location}"),
     );
     assert_eq!(
         catalog.keys("wh/shop"),
@@ -120,7 +120,7 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
     );
     assert_matches(
         registered.stage().text,
-        "No other catalog may go on writing",
+        "Stop writing to this table through any other catalog",
     );
     let back = catalog.read_by_both("back");
     assert_eq!(
@@ -193,7 +193,7 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
     assert_stage(
         &race("2026-03-02", 9),
         ChangeState::Committed,
-        "1 lost race",
+        "1 commit conflict",
     );
     assert_stage(
         &race("2026-03-03", 104),

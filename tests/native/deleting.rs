@@ -34,7 +34,7 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
             .contains("empties")
     );
     let emptying = catalog.preview(TABLE, "drop-partitions", &[("before", "2026-03-04")]);
-    assert_matches(emptying.stage().text, "this empties the table");
+    assert_matches(emptying.stage().text, "this change empties the table");
     assert_stage(&emptying.commit(), ChangeState::Committed, "");
     let now_ms = catalog.platform.now_ms();
     let older_than = DateTime::from_timestamp_millis(now_ms)
@@ -50,10 +50,10 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
         .unwrap();
 
     let expiry = catalog.preview(TABLE, "expire-snapshots", &[("age", "0s"), ("count", "1")]);
-    assert_matches(expiry.stage().text, "Expire: 2 ");
+    assert_matches(expiry.stage().text, "Snapshots to expire: 2 ");
     assert_matches(
         expiry.delete_files("db.t").unwrap_err(),
-        "only after their commit has certainly landed",
+        "only after the commit is known to have succeeded",
     );
     assert_stage(&expiry.commit(), ChangeState::Committed, "");
     let sizes = BTreeMap::from_iter(
@@ -140,7 +140,7 @@ const HAZARDS: [(&str, &str, Hazard); 11] = [
     ),
     (
         "a file is outside the location",
-        "lies outside the table's location",
+        "is outside the table's location",
         |catalog, _| {
             edit_metadata(catalog, |metadata| {
                 metadata["location"] = json!("s3://lake/wh/db/t/metadata")
@@ -299,7 +299,7 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
     );
     assert_matches(
         with_date(String::new()).stage().text,
-        "(?s)Orphans: 2 .*does not reveal its time",
+        "(?s)Orphan files: 2 .*cannot read the object store's clock",
     );
 
     let stale = orphans(&[]);
@@ -354,7 +354,7 @@ fn keys_that_dells_writer_has_decoded_are_matched_so_the_live_one_stays_and_the_
             .unwrap()
             .stage(),
         ChangeState::Listed,
-        "Orphans: 0 ",
+        "Orphan files: 0 ",
     );
     let expiry = catalog.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
     assert_stage(

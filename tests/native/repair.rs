@@ -24,7 +24,7 @@ fn a_missing_data_file_is_dropped_in_each_format_version_and_the_other_entries_k
         table.catalog.remove(&gone.path);
 
         table.repair(
-            r"Rows lost: 3 [^|]*Rows afterwards: 6 \(counted[^=]*day=2026-03-01 \| 1 \| 3\n",
+            r"Rows lost: 3 [^|]*Rows after: 6 \(counted[^=]*day=2026-03-01 \| 1 \| 3\n",
             &[3, 4, 5, 6, 8, 9],
         );
         files.retain(|file| file.path != gone.path);
@@ -49,7 +49,7 @@ fn the_deleted_rows_of_a_missing_file_are_not_counted_as_lost_and_its_deletes_go
         table.delete("id IN (1, 4)");
         table.catalog.remove(&table.file("2026-03-01", 0).path);
         table.repair(
-            r"Rows lost: 2 [^|]*Rows afterwards: 4 (?s:.*)its deletes apply to no remaining file",
+            r"Rows lost: 2 [^|]*Rows after: 4 (?s:.*)its deletes apply to no remaining file",
             &[3, 5, 6, 8],
         );
 
@@ -74,7 +74,7 @@ fn rows_lost_under_equality_deletes_are_a_bound_and_those_that_stay_are_counted(
     table.commit(
         "repair",
         &[],
-        r"Rows lost: at most 3 [^|]*Rows afterwards: 2 \(counted",
+        r"Rows lost: at most 3 [^|]*Rows after: 2 \(counted",
     );
     assert_eq!(table.ids(), [5, 6]);
     assert_eq!(table.files().len(), 3);
@@ -85,10 +85,7 @@ fn past_the_limit_on_reading_the_rows_afterwards_are_a_bound() {
     let table = DamagedTable::with_vectors_and_equality_deletes();
     table.catalog.remove(&table.files()[0].path);
     let text = table.propose("repair", &[("limit", "1")]).stage().text;
-    assert_matches(
-        text,
-        "Rows lost: at most 4 [^|]*Rows afterwards: at most 4 ",
-    );
+    assert_matches(text, "Rows lost: at most 4 [^|]*Rows after: at most 4 ");
 }
 
 #[test]
@@ -101,7 +98,7 @@ fn a_file_listed_twice_keeps_its_oldest_entry_so_that_deleted_rows_stay_deleted(
         table.damage("add_again", json!([[first.path], shares_manifest]));
 
         table.repair(
-            r"Rows lost: 0\n[^|]*Duplicate rows removed: 3 [^|]*Rows afterwards: 10 ",
+            r"Rows lost: 0\n[^|]*Duplicate rows removed: 3 [^|]*Rows after: 10 ",
             &[0, 1, 2, 3, 4, 5, 6, 8, 9, 11],
         );
         let kept = table.file("2026-03-04", 0);
@@ -127,10 +124,7 @@ fn a_delete_file_listed_twice_is_listed_once_and_no_row_changes() {
         let table = DamagedTable::new(version);
         table.delete("id = 1");
         table.damage("add_again", json!([[table.file("2026-03-01", 1).path]]));
-        table.repair(
-            "Rows lost: 0\n[^|]*Rows afterwards: 7 ",
-            &[0, 2, 3, 4, 5, 6, 8],
-        );
+        table.repair("Rows lost: 0\n[^|]*Rows after: 7 ", &[0, 2, 3, 4, 5, 6, 8]);
         assert_eq!(table.deleted_paths(), [""; 0]);
     }
 }
@@ -148,7 +142,7 @@ fn an_upsert_that_was_committed_twice_is_undone_with_its_deletes_so_that_no_key_
         Vec::from_iter(rows.column("note").flatten().map(str::to_owned))
     };
     assert_eq!(notes(), ["third", "second"]);
-    let preview = "Duplicate rows removed: 1 [^|]*Rows read again: 1 [^|]*Rows afterwards: 2 ";
+    let preview = "Duplicate rows removed: 1 [^|]*Rows visible again: 1 [^|]*Rows after: 2 ";
     table.commit("repair", &[], preview);
     assert_eq!(notes(), ["third", "third"]);
     assert_eq!(table.summary()["operation"], "overwrite");
@@ -187,7 +181,7 @@ fn an_unreadable_data_manifest_is_dropped_whether_it_is_missing_cut_or_garbled()
             None => table.catalog.remove(&manifest),
         }
         let preview = format!(
-            r"Rows lost: 6 [^|]*Rows afterwards: 2 (?s:.*)day=2026-03-01 to 2026-03-02 \| \S+ \| 2 \| 6(?s:.*){fault}"
+            r"Rows lost: 6 [^|]*Rows after: 2 (?s:.*)day=2026-03-01 to 2026-03-02 \| \S+ \| 2 \| 6(?s:.*){fault}"
         );
         table.repair(&preview, &[6, 8]);
     }
@@ -198,7 +192,7 @@ fn the_rows_of_a_dropped_manifest_are_a_bound_under_deletes_which_go_with_it() {
     let table = DamagedTable::new(2);
     table.delete("id IN (1, 8)");
     table.catalog.remove(&table.file("2026-03-01", 0).manifest);
-    table.repair("Rows lost: at most 6 [^|]*Rows afterwards: 1 ", &[6]);
+    table.repair("Rows lost: at most 6 [^|]*Rows after: 1 ", &[6]);
     assert_eq!(table.files().len(), 2);
 }
 
@@ -219,8 +213,7 @@ fn wrong_sizes_and_row_counts_are_corrected_in_data_and_delete_files() {
         }
 
         let rows = ids.len();
-        let preview =
-            format!("Rows lost: 0\n[^|]*Rows afterwards: {rows} (?s:.*)Rows: 4 becomes 3");
+        let preview = format!("Rows lost: 0\n[^|]*Rows after: {rows} (?s:.*)Rows: 4 becomes 3");
         table.repair(&preview, ids);
         for (file, sound) in table.files().iter().zip(&sound) {
             assert_eq!(
@@ -240,7 +233,7 @@ fn a_replaced_file_loses_its_statistics_and_takes_new_row_ids_if_it_has_more_row
     let other = table.catalog.get(&table.file("2026-03-01", 0).path);
     table.catalog.put(&replaced.path, other);
     table.repair(
-        "Rows afterwards: 10 (?s:.*)may have been replaced(?s:.*)column statistics are dropped",
+        "Rows after: 10 (?s:.*)may have been replaced(?s:.*)column statistics are dropped",
         &[0, 0, 1, 1, 2, 2, 3, 4, 5, 9],
     );
 
@@ -266,7 +259,7 @@ fn the_rows_that_a_replaced_file_is_short_of_are_lost() {
         .catalog
         .put(&table.file("2026-03-01", 0).path, shorter);
     table.repair(
-        r"Rows lost: 1 [^|]*Rows afterwards: 7 (?s:.*)Replaced file(?s:.*)2026-03-01(?s:.*)(?i:whole)",
+        r"Rows lost: 1 [^|]*Rows after: 7 (?s:.*)Replaced file(?s:.*)2026-03-01(?s:.*)(?i:whole)",
         &[3, 4, 5, 6, 6, 8, 8],
     );
 }
@@ -307,7 +300,7 @@ fn wrong_figures_in_the_list_and_the_summary_are_counted_again() {
         ),
         (
             ("edit_summary", json!([{"total-data-files": "30"}])),
-            "states more files(?s:.*)total-data-files, by the summary: 30 becomes 3",
+            "counts more files(?s:.*)total-data-files, by the summary: 30 becomes 3",
         ),
     ] {
         restore();
@@ -344,7 +337,7 @@ fn damage_that_would_revive_rows_or_hides_the_files_leaves_only_a_rollback() {
             refused.confirm(TABLE).unwrap_err();
 
             let preview = concat!(
-                "Commits undone: 2 [^|]*Rows lost: at most 2 [^|]*Rows afterwards: 8 ",
+                "Commits undone: 2 [^|]*Rows lost: at most 2 [^|]*Rows after: 8 ",
                 r"(?s:.*)come back as they were(?s:.*)day=2026-03-04 \| 1 \| 2",
             );
             table.commit("roll-back-to-whole", &[], preview);
@@ -355,8 +348,7 @@ fn damage_that_would_revive_rows_or_hides_the_files_leaves_only_a_rollback() {
         damage(&list);
         let refused = table.propose("repair", &[]).stage();
         assert_stage(&refused, ChangeState::Refused, "without the manifest list");
-        let preview =
-            "Rows lost: at most 2 [^|]*Rows afterwards: 7 (?s:.*)partitions are not known";
+        let preview = "Rows lost: at most 2 [^|]*Rows after: 7 (?s:.*)partitions are not known";
         table.commit("roll-back-to-whole", &[], preview);
         table.assert_mended(&[0, 2, 3, 4, 5, 6, 8]);
     }
@@ -382,10 +374,7 @@ fn a_missing_delete_file_goes_with_its_missing_data_file_as_it_revives_nothing()
     {
         table.catalog.remove(&file.path);
     }
-    table.repair(
-        "Rows lost: at most 3 [^|]*Rows afterwards: 5 ",
-        &[3, 4, 5, 6, 8],
-    );
+    table.repair("Rows lost: at most 3 [^|]*Rows after: 5 ", &[3, 4, 5, 6, 8]);
 }
 
 #[test]
@@ -405,26 +394,23 @@ fn a_rollback_passes_over_snapshots_whose_own_files_are_damaged() {
     let refusal = table
         .catalog
         .refusal(Some(TABLE), action, &[("to", &snapshots[1])]);
-    assert_matches(refusal, "is not whole");
+    assert_matches(refusal, "is not intact");
     table.commit(
         action,
         &[],
-        &format!(
-            r"Rows afterwards: 6 (?s:.*)this snapshot:\n.*\n{}",
-            snapshots[0]
-        ),
+        &format!(r"Rows after: 6 (?s:.*)this snapshot:\n.*\n{}", snapshots[0]),
     );
     table.assert_mended(&[0, 1, 2, 3, 4, 5]);
     assert_stage(
         &table.propose(action, &[]).stage(),
         ChangeState::Listed,
-        "is whole",
+        "is intact",
     );
 
     table.catalog.remove(&table.file("2026-03-01", 0).path);
     assert_matches(
         table.catalog.refusal(Some(TABLE), action, &[]),
-        "no earlier snapshot of main is whole",
+        "no earlier snapshot of main is intact",
     );
 }
 
@@ -443,7 +429,7 @@ fn a_corrupt_data_file_is_not_dropped() {
     assert_stage(
         &stage,
         ChangeState::Listed,
-        "It is not dropped(?s:.*)Newest whole snapshot",
+        "The file is not dropped(?s:.*)Newest intact snapshot",
     );
 }
 

@@ -122,7 +122,7 @@ fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
         catalog
             .refusal(TABLE, "append", &[("query", query)])
             .to_string(),
-        "column note: the query reads its text",
+        "column note: the query parses the column's text",
     );
 
     catalog.put("in/first.csv", "id\n1\n");

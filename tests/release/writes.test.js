@@ -44,10 +44,10 @@ test('PyIceberg writes to a table that the page has made, which is then renamed,
   await apply(page, 'rename-table', { to: 'orders' }, 'db.v2')
   await apply(page, 'rename-namespace', { name: 'db', to: 'shop' })
   const [location, files] = [await lake.location('names/shop/orders'), await lake.keys('names/db/')]
-  is(await apply(page, 'drop-table', { name: 'shop.orders' }), 'committed', new RegExp(`get the table back: ${location}`))
+  is(await apply(page, 'drop-table', { name: 'shop.orders' }), 'committed', new RegExp(`restore the table: ${location}`))
   assert.deepEqual([await lake.keys('names/shop'), await lake.keys('names/db')], [['names/shop.namespace', 'names/shop/v1.table', 'names/shop/v3.table'], files])
 
-  is(await apply(page, 'register-table', { name: 'back', metadata: location }), 'committed', /No other catalog may go on writing/)
+  is(await apply(page, 'register-table', { name: 'back', metadata: location }), 'committed', /Stop writing to this table through any other catalog/)
   const back = await readByBoth(page, 'names/back')
   assert.deepEqual([back.rows.length, back.properties], [2, { 'gc.enabled': 'false' }])
   for (const name of ['shop.v1', 'shop.v3']) await apply(page, 'drop-table', {}, name)

@@ -120,7 +120,7 @@ impl BaseVersion {
         let version = TableVersion::new(
             env.storage.clone(),
             env.decoder.clone(),
-            "the new metadata",
+            "the new metadata file",
             PathResolution::FromCatalog,
             file.to_vec().into(),
             earlier,
@@ -152,12 +152,12 @@ impl BaseVersion {
             return None;
         }
         let detail = format!(
-            "the table is read as moved, and its files are recorded under {}",
+            "the table is read from a copy, and its metadata records its files under {}",
             self.metadata().location
         );
         Some(Problem::refused(
             detail,
-            "Change it where it was written, with an engine.",
+            "Change the table at its original location, with a query engine.",
         ))
     }
 
@@ -196,7 +196,11 @@ impl BaseVersion {
     }
 
     fn metadata_lacks(&self, what: &str) -> Problem {
-        Problem::new(Cause::Corrupt, format!("it lacks {what}")).in_file(self.version.location())
+        Problem::new(
+            Cause::Corrupt,
+            format!("the table metadata is missing {what}"),
+        )
+        .in_file(self.version.location())
     }
 
     /// The current schema as the metadata file spells it, with the members that are not known here.
@@ -268,7 +272,7 @@ pub(crate) fn field_ids(schema: &Schema) -> HashSet<i32> {
 
 fn draft_version_refusal() -> Problem {
     Problem::refused(
-        "the table has format version 4, which is a draft, and is not changed here",
-        "Use an engine that writes this version.",
+        "the table has format version 4, which is a draft that Icesonde does not write",
+        "Use an engine that writes this format version.",
     )
 }

@@ -29,8 +29,10 @@ impl<'a> ActionContext<'a> {
     /// The catalog, for an action that cannot be planned without one.
     pub(crate) fn require_catalog(self) -> Result<&'a dyn CatalogOperations> {
         self.catalog.ok_or_else(|| {
-            Problem::bad_input("this action needs a catalog")
-                .with_remedy("Open an ECS or REST catalog.")
+            Problem::bad_input("this action needs a catalog").with_remedy(
+                "Open a REST catalog, or a Dell ECS catalog (which keeps its table pointers in the \
+                 bucket).",
+            )
         })
     }
 
@@ -59,5 +61,5 @@ impl<'a> ActionContext<'a> {
 
 /// The error for a value that an action needs, and lacks.
 pub fn missing_value(what: &str) -> Problem {
-    Problem::bad_input(format!("{what} is missing")).with_remedy("Fill it in.")
+    Problem::bad_input(format!("{what} is missing")).with_remedy("Enter the missing value.")
 }

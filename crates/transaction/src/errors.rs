@@ -7,7 +7,7 @@ use icesonde_core::{Cause, Problem, Result};
 pub(crate) fn no_such_table(name: &[String]) -> Problem {
     let detail = format!("the catalog has no table {}", dotted_name(name));
     Problem::new(Cause::NotFound, detail)
-        .with_remedy("Check the name. It may have been renamed or dropped.")
+        .with_remedy("Check the name. The table may have been renamed or dropped.")
 }
 
 /// The table was opened without a catalog that takes commits.
@@ -22,7 +22,7 @@ pub(crate) fn table_required() -> Problem {
 
 /// The table needs something that this crate cannot write, and another engine may.
 pub(crate) fn needs_engine(detail: impl Into<String>) -> Problem {
-    Problem::new(Cause::Unsupported, detail).with_remedy("Make this change with an engine.")
+    Problem::new(Cause::Unsupported, detail).with_remedy("Make this change with a query engine.")
 }
 
 /// A library has refused some rows, though they had been checked.
@@ -36,7 +36,7 @@ pub(crate) fn unwritable(error: impl ToString) -> Problem {
 /// A task has read its files back, and they do not hold what they should.
 pub(crate) fn verification_failed(detail: String) -> Problem {
     Problem::new(Cause::Refused, detail)
-        .with_remedy("Nothing was committed. Make this change with an engine.")
+        .with_remedy("Nothing was committed. Make this change with a query engine.")
 }
 
 /// The rows to be written are not those that were previewed.
@@ -53,6 +53,8 @@ pub(crate) fn check_typed_name(name: &[String], typed_name: &str, purpose: &str)
     if typed_name == dotted || parse_table_name(typed_name).is_ok_and(|typed| typed == name) {
         return Ok(());
     }
-    Err(Problem::bad_input("that is not the table's name")
-        .with_remedy(format!("Type {dotted} to {purpose}.")))
+    Err(
+        Problem::bad_input("the name that you typed is not the table's name")
+            .with_remedy(format!("Type {dotted} to {purpose}.")),
+    )
 }

@@ -110,8 +110,9 @@ pub(crate) async fn check_and_delete(
         }
     }
 
-    let detail = "the table took a commit during each of three checks";
-    Err(Problem::new(Cause::Conflict, detail).with_remedy("Pause its writers, and try again."))
+    let detail = "the table received a new commit during each of three safety checks";
+    Err(Problem::new(Cause::Conflict, detail)
+        .with_remedy("Pause the table's writers, and try again."))
 }
 
 /// Fails if the name now means another table, or if a snapshot that expired is back.
@@ -179,8 +180,8 @@ fn check_table_allows_deletion(base: &BaseVersion, inventory: &StorageInventory)
 
 fn outside_location(file: &str) -> Problem {
     Problem::refused(
-        "a file lies outside the table's location, and may belong to something else",
-        "Download the list, and delete by hand what you are sure of.",
+        "a file is outside the table's location, and may not belong to this table",
+        "Download the list, and manually delete only the files that you are sure of.",
     )
     .in_file(file)
 }
@@ -246,7 +247,7 @@ async fn delete_objects(
 
     if let Some(problem) = failure.take() {
         let remedy = format!(
-            "Deleted {}. The table is unharmed, and it is safe to try again. {}",
+            "Deleted {}. The table is intact, and it is safe to try again. {}",
             deleted.describe("file"),
             problem.remedy
         );

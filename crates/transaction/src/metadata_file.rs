@@ -54,11 +54,12 @@ pub(crate) async fn write(
     written: &UncommittedFiles,
 ) -> Result<String> {
     let mut file = document.text().into_bytes();
-    let metadata =
-        TableMetadata::read(&file).map_err(|error| format_problem("the new metadata", error))?;
+    let metadata = TableMetadata::read(&file)
+        .map_err(|error| format_problem("the new metadata file", error))?;
     if !are_applied(updates, &metadata) {
-        let detail = "the change does not show in the new metadata";
-        return Err(Problem::new(Cause::Unsupported, detail).with_remedy("Make it with an engine."));
+        let detail = "the change is missing from the new metadata file";
+        return Err(Problem::new(Cause::Unsupported, detail)
+            .with_remedy("Make this change with a query engine."));
     }
 
     let is_gzip = metadata
@@ -81,7 +82,12 @@ fn gzip(plain: &[u8]) -> Result<Vec<u8>> {
     let mut compressed = Vec::new();
     GzEncoder::new(plain, Compression::default())
         .read_to_end(&mut compressed)
-        .map_err(|_| Problem::new(Cause::TooLarge, "the new metadata does not fit in memory"))?;
+        .map_err(|_| {
+            Problem::new(
+                Cause::TooLarge,
+                "the new metadata file does not fit in memory",
+            )
+        })?;
     Ok(compressed)
 }
 

@@ -16,7 +16,7 @@ pub struct RawObject(IndexMap<String, Box<RawValue>>);
 fn malformed(error: serde_json::Error) -> Problem {
     Problem::new(
         Cause::Corrupt,
-        format!("the table's metadata is not as the spec has it ({error})"),
+        format!("the table's metadata does not follow the Iceberg spec ({error})"),
     )
     .caused_by(error)
 }

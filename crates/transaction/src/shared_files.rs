@@ -63,7 +63,7 @@ async fn check_other_table(
             "the table {} resolves to this location too",
             dotted_name(name)
         );
-        let remedy = "Drop that name first, or move that table.";
+        let remedy = "Drop that table from the catalog first, or move it to another location.";
         return Err(Problem::refused(detail, remedy).in_file(&pointer.location));
     }
 
@@ -98,7 +98,7 @@ fn check_writes_elsewhere(name: &[String], metadata: &TableMetadata, root: &str)
         .chain([&metadata.location]);
     if let Some(folder) = folders.find(|folder| folder_contains(root, folder)) {
         let detail = format!(
-            "the table {} writes its files under this one's location",
+            "the table {} writes its files under this table's location",
             dotted_name(name)
         );
         let remedy = "Move that table's files to a folder of its own first.";
@@ -130,7 +130,7 @@ fn unreadable_table(name: &[String], problem: Problem) -> Problem {
         dotted_name(name),
         problem.detail
     );
-    let remedy = "Use keys that can read that table, or mend or drop it.";
+    let remedy = "Use credentials that can read that table, or repair or drop that table.";
     Problem {
         file: problem.file,
         ..Problem::refused(detail, remedy)

@@ -332,8 +332,11 @@ fn new_manifest_location(base: &BaseVersion) -> String {
 fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
     let metadata = base.metadata();
     let malformed = |what: &str| {
-        Problem::new(Cause::Corrupt, format!("{what} is not as the spec has it"))
-            .in_file(base.version.location())
+        Problem::new(
+            Cause::Corrupt,
+            format!("{what} does not follow the Iceberg spec"),
+        )
+        .in_file(base.version.location())
     };
 
     let (high_bits, low_bits) = Uuid::new_v4().as_u64_pair();

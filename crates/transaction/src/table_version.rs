@@ -111,7 +111,8 @@ impl TableVersion {
         if is_list_truncated(snapshot, &self.table.manifest_list(id).await?) {
             return Err(Problem::new(
                 Cause::Truncated,
-                "it has fewer files than its commit counts, and a new snapshot would lose the rest",
+                "the manifest list has fewer files than the snapshot summary counts, and a new \
+                 snapshot would lose the unlisted files",
             )
             .in_file(snapshot.relocation_anchor().unwrap_or_default()));
         }

@@ -255,7 +255,7 @@ impl Transaction {
             return Err(Problem::bad_input(
                 "this change may lose rows, and has not been confirmed",
             )
-            .with_remedy("Give the table's name to commit it."));
+            .with_remedy("Type the table's name to commit the change."));
         }
         Ok(())
     }
@@ -279,14 +279,16 @@ impl Transaction {
     /// Deletes what a cancelled [`Self::write_files`] has stored, and ends the transaction.
     pub async fn abandon(&mut self) -> Result<StepOutcome> {
         self.check_waiting()?;
-        let problem = Problem::cancelled().with_remedy("The table is as it was.");
+        let problem = Problem::cancelled().with_remedy("The table is unchanged.");
         Ok(self.fail(problem).await)
     }
 
     /// Looks in the catalog again for a commit whose outcome is unknown.
     pub async fn recheck_commit_status(&mut self) -> Result<StepOutcome> {
-        let none_in_doubt =
-            || Problem::bad_input("no commit is in doubt").with_remedy("Preview a change.");
+        let none_in_doubt = || {
+            Problem::bad_input("there is no commit with an unknown outcome to check")
+                .with_remedy("Preview a change.")
+        };
         if self.status != TransactionStatus::Unknown {
             return Err(none_in_doubt());
         }
@@ -306,14 +308,15 @@ impl Transaction {
                 StepOutcome::PartlyDone
             }
             Ok(CommitVisibility::Superseded) if self.is_in_doubt.get() => {
-                let detail = "another table has taken its name";
-                let remedy = "If the new table had landed first, it has been renamed or dropped. \
-                              Its files are kept.";
+                let detail = "another table has taken the new table's name";
+                let remedy = "If the new table was created first, it has since been renamed or \
+                              dropped. Its files are kept.";
                 let problem = Problem::new(Cause::Conflict, detail).with_remedy(remedy);
                 self.fail(problem).await
             }
             Ok(CommitVisibility::Superseded) => {
-                let detail = "another commit has taken its place, so it can no longer land";
+                let detail =
+                    "another commit was applied instead, so this commit can no longer succeed";
                 self.fail(Problem::new(Cause::Conflict, detail)).await
             }
             Ok(CommitVisibility::NotYet) => StepOutcome::Unknown(None),
@@ -333,7 +336,7 @@ impl Transaction {
     ) -> Result<Result<DeletedFiles>> {
         let not_committed = || {
             Problem::refused(
-                "files are deleted only after their commit has certainly landed",
+                "files are deleted only after the commit is known to have succeeded",
                 "Commit the change first.",
             )
         };
@@ -341,7 +344,7 @@ impl Transaction {
             return Err(not_committed());
         }
         let unneeded = self.files_to_delete().ok_or_else(|| {
-            Problem::bad_input("there is no file to delete").with_remedy("The list is empty.")
+            Problem::bad_input("there is no file to delete").with_remedy("The file list is empty.")
         })?;
         let base = self.base.as_ref().ok_or_else(not_committed)?;
 
@@ -367,7 +370,7 @@ impl Transaction {
     pub(crate) fn check_waiting(&self) -> Result<()> {
         if self.status != TransactionStatus::Planned {
             return Err(Problem::bad_input("no change is waiting to be committed")
-                .with_remedy("Preview one first."));
+                .with_remedy("Preview a change first."));
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ pub(crate) fn refusal(
         .find(|endpoint| target.catalog_kind.lacks(*endpoint));
     if let Some(endpoint) = missing {
         let detail = format!(
-            "the catalog's endpoints say that it cannot {}",
+            "the catalog's list of supported endpoints says that it cannot {}",
             endpoint.purpose()
         );
         return Some(Problem::refused(

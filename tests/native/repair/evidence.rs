@@ -228,7 +228,7 @@ fn a_file_that_comes_back_or_goes_after_the_preview_stops_the_commit() {
     assert_stage(
         &change.confirm(TABLE).unwrap(),
         ChangeState::Failed,
-        "is not whole",
+        "is not intact",
     );
     assert_eq!(catalog.location(TABLE), location);
 }
@@ -264,7 +264,7 @@ fn a_repair_keeps_the_commit_that_beats_it_and_opens_no_sound_file_twice() {
     assert_stage(
         &stage,
         ChangeState::Committed,
-        "1 lost race(?s:.*)Rows afterwards: 6 ",
+        "1 commit conflict(?s:.*)Rows after: 6 ",
     );
     assert_eq!(sound_file_reads(), reads_for_preview);
     table.assert_mended(&[3, 4, 5, 6, 8, 9]);
@@ -304,7 +304,11 @@ fn a_repair_whose_reply_is_lost_is_found_and_made_once() {
         .catalog
         .platform
         .with_proxy(losing, || change.confirm(TABLE).unwrap());
-    assert_stage(&stage, ChangeState::Committed, "The reply was lost");
+    assert_stage(
+        &stage,
+        ChangeState::Committed,
+        "The response to the commit was lost",
+    );
     assert_eq!(table.catalog.snapshots(TABLE).len(), 4);
     table.assert_mended(&[3, 4, 5, 6, 8]);
 }

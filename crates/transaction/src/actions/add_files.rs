@@ -82,8 +82,9 @@ pub(crate) async fn plan(
 ) -> Result<Planned<AddFilesPlan>> {
     if context.has_only_vended_credentials() {
         return Err(Problem::refused(
-            "the folder must be read first, and the catalog grants access only to its own tables",
-            "Open the catalog with keys of your own under Storage.",
+            "the Hive folder must be read first, and the catalog vends credentials only for its \
+             own tables",
+            "Open the catalog with your own access keys, entered under Storage.",
         ));
     }
     let storage = &context.env.storage;
@@ -158,15 +159,15 @@ pub(crate) async fn plan(
 fn check_source(listing: &ListedSource, location: &str, table_folder: &str) -> Result<()> {
     if listing.file_type() != FileType::Parquet {
         return Err(Problem::refused(
-            "only Parquet and ORC files can be adopted",
-            "Create a table from their rows instead.",
+            "only Parquet and ORC files can be imported in place",
+            "Use \"Create a table from data\" instead.",
         )
         .in_file(location));
     }
     if format!("{}/", with_scheme(table_folder)).starts_with(&format!("{location}/")) {
         return Err(
-            Problem::bad_input("the table's own folder would lie inside the Hive folder")
-                .with_remedy("Give another under Folder for new files."),
+            Problem::bad_input("the table's location would be inside the Hive folder")
+                .with_remedy("Enter a different folder under \"Location for new files\"."),
         );
     }
     Ok(())
@@ -192,7 +193,7 @@ fn adapt_stored_type(name: &str, primitive: &mut PrimitiveType, format_version: 
             return Err(Problem::bad_input(format!(
                 "the column {name} is of type {stored_type}, which needs format version 3"
             ))
-            .with_remedy("Choose version 3, or create a table from the rows instead."));
+            .with_remedy("Choose format version 3, or use \"Create a table from data\" instead."));
         }
         _ => {}
     }
@@ -226,7 +227,7 @@ fn partitions_of_files(
         let texts: ArrayRef = Arc::new(StringArray::from(key.texts.clone()));
         let values = convert_column(&columns[0], Some(&texts), texts.len()).map_err(|failure| {
             Problem::bad_input(format!(
-                "in its folder for {}, {}",
+                "in the file's partition folder for {}, {}",
                 key.name, failure.reason
             ))
             .in_file(&folder.files[failure.row].file.location)

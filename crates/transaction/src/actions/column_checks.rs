@@ -24,7 +24,7 @@ pub(super) fn find_struct_field<'a>(schema: &'a Schema, path: &[String]) -> Resu
     let column = find_changeable(schema, path)?;
     if !column.is_struct_field() {
         return Err(Problem::bad_input(
-            "a list's element and a map's value keep their names and places",
+            "a list's element and a map's value cannot be renamed, moved or dropped",
         ));
     }
     Ok(column)
@@ -36,7 +36,7 @@ pub(super) fn check_name_is_free(base: &BaseVersion, column: &ColumnPath) -> Res
     for sibling in column.siblings(base.schema()?) {
         if sibling.id != *id && sibling.name.to_lowercase() == name.to_lowercase() {
             return Err(Problem::bad_input(format!(
-                "there is a column called {} already",
+                "a column called {} already exists",
                 sibling.name
             ))
             .with_remedy("Choose a name that differs in more than letter case."));
@@ -52,14 +52,14 @@ pub(super) fn check_name_is_free(base: &BaseVersion, column: &ColumnPath) -> Res
     let mut partition_fields = specs.iter().flat_map(|spec| &spec.fields);
     if partition_fields.any(|field| field.name == path && !is_identity_of_column(&field.term)) {
         return Err(
-            Problem::bad_input(format!("a partition field is called {name}"))
+            Problem::bad_input(format!("a partition field is already called {name}"))
                 .with_remedy("Choose another name."),
         );
     }
 
     if name.contains(char::is_control) {
         return Err(Problem::bad_input(
-            "the name holds a line break or a control character",
+            "the column name contains a line break or a control character",
         ));
     }
     if column.parents.is_empty() {
@@ -88,8 +88,11 @@ pub(super) fn check_no_identifier_field(base: &BaseVersion, column: &ColumnPath)
     let identifier_ids = &base.schema()?.identifier_field_ids;
     if identifier_ids.iter().any(|id| column.contains_id(*id)) {
         return Err(Problem::refused(
-            format!("{} is part of what identifies a row", column.name()),
-            "Change the identifier fields with an engine first.",
+            format!(
+                "{} is or contains one of the table's identifier fields",
+                column.name()
+            ),
+            "Change the identifier fields with a query engine first.",
         ));
     }
     Ok(())
@@ -110,7 +113,7 @@ pub(super) fn check_not_in_spec_or_sort_order(
                  and some engines cannot read a table whose specs name a dropped column",
                 spec.spec_id
             );
-            let remedy = "Keep it, or drop it with the engine that reads this table.";
+            let remedy = "Keep the column, or drop it with the engine that reads this table.";
             return Err(Problem::refused(detail, remedy));
         }
     }
@@ -122,8 +125,8 @@ pub(super) fn check_not_in_spec_or_sort_order(
         .flat_map(|order| &order.fields);
     if sort_fields.any(|field| uses_column(&field.term)) {
         return Err(Problem::refused(
-            format!("the table is sorted by {name}"),
-            "Change the sort order with an engine first.",
+            format!("the table's sort order uses {name}"),
+            "Change the sort order with a query engine first.",
         ));
     }
     Ok(())
@@ -144,12 +147,12 @@ pub(super) async fn check_not_in_equality_deletes(
             .await?;
         if equality_ids.iter().any(|id| column.contains_id(*id)) {
             let detail = format!(
-                "equality deletes on {branch} match on {}, \
-                 and Spark and Trino could not read the table without it",
+                "equality deletes on {branch} match on {}, and Spark and Trino could not read the \
+                 table without that column",
                 column.name()
             );
-            let remedy = "Remove those deletes with a full optimise first, \
-                          and stop the job that writes them.";
+            let remedy = "Remove those deletes with a full compaction first, and stop the job that \
+                          writes them.";
             return Err(Problem::refused(detail, remedy));
         }
     }

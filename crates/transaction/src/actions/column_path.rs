@@ -48,7 +48,7 @@ impl<'a> ColumnPath<'a> {
                 "the table has no column {}",
                 dotted_name(path)
             ))
-            .with_remedy("Put backticks around a name that holds a dot or a space.")),
+            .with_remedy("Put backticks around a name that contains a dot or a space.")),
         }
     }
 

@@ -161,8 +161,12 @@ impl BoundCondition {
         for NestedField { name, .. } in &base.schema()?.fields {
             if POSITION_COLUMNS.contains(&name.to_lowercase().as_str()) {
                 return Err(Problem::refused(
-                    format!("the table's own column {name} hides where its rows are"),
-                    "Compare bare columns with values, and set plain values.",
+                    format!(
+                        "the table's column {name} hides the metadata column of that name, which \
+                         is needed to locate rows"
+                    ),
+                    "Use a condition that only compares columns with literals, and set only \
+                     literal values.",
                 ));
             }
         }
@@ -231,9 +235,9 @@ async fn positions_in_result(
         .map(|(index, file)| (contents.file(*file).path, index))
         .collect();
     let unexpected_row = || {
-        let detail = "the query gave a row twice, or one that the condition should rule out";
+        let detail = "the query returned a row twice, or a row that the condition should exclude";
         Problem::new(Cause::Unsupported, detail)
-            .with_remedy("Simplify the condition, or use an engine.")
+            .with_remedy("Simplify the condition, or use a query engine.")
     };
 
     let mut inputs = (result.read)();

@@ -116,7 +116,7 @@ fn find_dated_column(
             None => "a date or a time",
         };
         Problem::bad_input(format!("the table has no data that is partitioned by {by}"))
-            .with_remedy("Delete the rows with an engine.")
+            .with_remedy("Delete the rows with a query engine.")
     })
 }
 

@@ -135,10 +135,10 @@ pub(super) fn match_columns(
     if target_names.len() != source_names.len() {
         let given = counted(source_names.len() as u64, "column");
         let wanted = count(target_names.len() as u64);
-        return Err(
-            Problem::bad_input(format!("the rows have {given}, and go into {wanted}"))
-                .with_remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."),
-        );
+        return Err(Problem::bad_input(format!(
+            "the source rows have {given}, but the insert expects {wanted}"
+        ))
+        .with_remedy("List the target columns, as in INSERT INTO t (a, b)."));
     }
 
     let mut source_indices = vec![None; fields.len()];
@@ -149,7 +149,9 @@ pub(super) fn match_columns(
             )
         })?;
         if source_indices[field_index].is_some() {
-            return Err(Problem::bad_input(format!("two columns go into {name}")));
+            return Err(Problem::bad_input(format!(
+                "two source columns map to the column {name}"
+            )));
         }
         source_indices[field_index] = Some(source_index);
     }
@@ -157,7 +159,7 @@ pub(super) fn match_columns(
     for (field, source_index) in fields.iter().zip(&source_indices) {
         if source_index.is_none() && field.required && field.write_default.is_none() {
             return Err(Problem::bad_input(format!(
-                "the rows lack the column {}, which is required",
+                "the source rows are missing the required column {}",
                 field.name
             )));
         }

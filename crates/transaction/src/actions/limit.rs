@@ -25,13 +25,13 @@ impl ReadLimit {
             return Ok(());
         }
         let detail = format!(
-            "it would read {}, and the limit is {}",
+            "the change would read {}, and the scan limit is {}",
             bytes(read_bytes),
             bytes(self.0)
         );
         Err(Problem::new(Cause::TooLarge, detail).with_remedy(
-            "Run the statement in an engine, take less at a time, \
-             or raise the limit under Read at most.",
+            "Run the statement in a query engine, change less data at a time, or raise \"Scan \
+             limit\" in the form.",
         ))
     }
 }

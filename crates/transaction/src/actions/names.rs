@@ -11,7 +11,7 @@ const MAX_NAME_BYTES: usize = 255;
 /// The error for a name that the catalog has already. `kind` is `table` or `namespace`.
 pub(super) fn name_taken(kind: &str, name: &[String]) -> Problem {
     Problem::bad_input(format!(
-        "there is a {kind} called {} already",
+        "a {kind} called {} already exists",
         dotted_name(name)
     ))
     .with_remedy("Choose another name.")
@@ -21,8 +21,10 @@ pub(super) fn name_taken(kind: &str, name: &[String]) -> Problem {
 pub(super) fn table_name_taken(name: &[String], pointer: &TablePointer) -> Problem {
     let problem = name_taken("table", name);
     if pointer.is_dropped {
-        problem
-            .with_remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
+        problem.with_remedy(
+            "A drop of that table is in progress, or was interrupted. Drop the table again to free \
+             the name.",
+        )
     } else {
         problem
     }
@@ -39,7 +41,7 @@ pub(super) async fn check_valid_name(
         || last_level.contains('/')
     {
         return Err(Problem::bad_input(
-            "a name is one line of at most 255 bytes, with no slash",
+            "a name must be one line of at most 255 bytes, with no slash",
         ));
     }
 
@@ -49,8 +51,8 @@ pub(super) async fn check_valid_name(
         .all(|character| character.is_alphanumeric() || "_-$".contains(character));
     if !is_plain && catalog.is_ecs().await? {
         return Err(Problem::bad_input(format!(
-            "in an ECS catalog a name has only letters, digits, _, - and $, \
-             unlike \"{last_level}\""
+            "in a Dell ECS catalog, which keeps its table pointers in the bucket, a name may \
+             contain only letters, digits, _, - and $, unlike \"{last_level}\""
         )));
     }
 
@@ -60,7 +62,9 @@ pub(super) async fn check_valid_name(
             "there is no namespace {}",
             dotted_name(namespace)
         ))
-        .with_remedy("Create it first. This form keeps its values until you come back."));
+        .with_remedy(
+            "Create the namespace first. This form keeps its values until you come back.",
+        ));
     }
     Ok(())
 }

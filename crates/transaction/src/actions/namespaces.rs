@@ -79,7 +79,7 @@ pub(crate) async fn plan_rename(
     let catalog = context.require_catalog()?;
     if action.to.starts_with(&action.from) || action.from.starts_with(&action.to) {
         return Err(Problem::bad_input(
-            "the new name is the old one, or one lies inside the other",
+            "the new name is the same as the old name, or one namespace is inside the other",
         ));
     }
     check_valid_name(catalog, &action.to).await?;
@@ -128,15 +128,21 @@ pub(crate) async fn plan_rename(
 fn check_can_rename(namespace: &[String], children: &Children, names_so_far: usize) -> Result<()> {
     if let Some(view) = children.views.first() {
         let detail = format!(
-            "{} holds the view {view}, and views are not renamed here",
+            "{} contains the view {view}, and Icesonde does not rename views",
             dotted_name(namespace)
         );
-        return Err(Problem::refused(detail, "Rename it with an engine first."));
+        return Err(Problem::refused(
+            detail,
+            "Rename the view with a query engine first.",
+        ));
     }
     if names_so_far + children.leaves.len() >= MAX_RENAMED_NAMES {
         return Err(Problem::refused(
-            format!("it holds more than the limit of {MAX_RENAMED_NAMES} names"),
-            "Rename its tables with an engine.",
+            format!(
+                "the namespace contains more than the limit of {MAX_RENAMED_NAMES} tables and \
+                 namespaces"
+            ),
+            "Rename the namespace's tables with a query engine.",
         ));
     }
     Ok(())
@@ -162,11 +168,11 @@ pub(crate) async fn plan_drop(
     let child_names = [children.leaves, children.branches, children.views].concat();
     if let Some(first) = child_names.first() {
         return Err(Problem::bad_input(format!(
-            "{} holds {}, such as {first}",
+            "{} is not empty: it contains {}, such as {first}",
             dotted_name(name),
-            counted(child_names.len() as u64, "name")
+            counted(child_names.len() as u64, "item")
         ))
-        .with_remedy("Drop or rename them first."));
+        .with_remedy("Drop or move the namespace's tables, views and nested namespaces first."));
     }
 
     let effect = DropNamespacePlan {

@@ -109,7 +109,7 @@ pub(super) async fn choose_folder(
     {
         return Err(Problem::bad_input("the folder is not empty")
             .in_file(folder)
-            .with_remedy("Choose an empty one, or register the table that is there."));
+            .with_remedy("Choose an empty folder, or register the table that is in this folder."));
     }
     let Some(ecs) = catalog.ecs_layout().await? else {
         return Ok(definition.location.clone().unwrap_or_default());
@@ -156,7 +156,7 @@ pub fn new_table_schema(
         let names = inferred.iter().map(|field| &field.name);
         let index = index_of_name(names, &given_field.name).ok_or_else(|| {
             Problem::bad_input(format!(
-                "a type is given for {}, but the rows have no such column",
+                "a type is given for {}, but the source rows have no such column",
                 given_field.name
             ))
         })?;
@@ -180,12 +180,12 @@ fn adapt_fields(
     for field in fields {
         if field.name.is_empty() || !names.insert(field.name.to_lowercase()) {
             return Err(Problem::bad_input(format!(
-                "the column name \"{}\" is empty, or is there twice in some letter case",
+                "the column name \"{}\" is empty, or appears twice when letter case is ignored",
                 field.name
             ))
             .with_remedy(
-                "Give it one name in all the files, \
-                 or create the table from a query that renames it.",
+                "Give the column the same name in all the files, or create the table from a query \
+                 that renames it.",
             ));
         }
         match &mut field.field_type {

@@ -72,8 +72,8 @@ pub(crate) async fn plan_create(
     let snapshot = find_snapshot(base, &action.at)?;
     let max_age = match action.max_age {
         RefAge::Millis(0) => {
-            return Err(Problem::bad_input("a ref cannot be kept for no time")
-                .with_remedy("Leave the age out to keep it for ever."));
+            return Err(Problem::bad_input("the max ref age cannot be zero")
+                .with_remedy("Leave \"Max ref age\" blank to keep the ref forever."));
         }
         // A ref with no age of its own takes the table's.
         RefAge::NotGiven if base.metadata().properties.contains_key(MAX_REF_AGE) => RefAge::Forever,
@@ -112,7 +112,7 @@ fn check_new_ref_name(metadata: &TableMetadata, name: &str) -> Result<()> {
             "the table already has a {} called {name}",
             ref_type_name(existing.ref_type)
         ))
-        .with_remedy("Choose another name, or drop that one."));
+        .with_remedy("Choose another name, or drop the existing ref."));
     }
     if name == MAIN_BRANCH
         || name.parse::<SnapshotId>().is_ok()
@@ -120,7 +120,8 @@ fn check_new_ref_name(metadata: &TableMetadata, name: &str) -> Result<()> {
         || name.len() > MAX_REF_NAME_BYTES
     {
         return Err(Problem::bad_input(
-            "a new ref's name is one line of at most 255 bytes, and neither main nor a number",
+            "the name of a new tag or branch must be one line of at most 255 bytes, and cannot be \
+             main or a number",
         ));
     }
     Ok(())
@@ -215,7 +216,10 @@ pub(crate) async fn plan_fast_forward(
             counted(lost.len() as u64, "commit"),
             action.to
         ))
-        .with_remedy("Cherry-pick with an engine, or roll back to it and lose them."));
+        .with_remedy(
+            "Cherry-pick the commits with a query engine, or roll back to the target ref and lose \
+             those commits.",
+        ));
     }
     check_readable_as_branch(base, new_head).await?;
     Ok(planned)
@@ -297,7 +301,8 @@ async fn check_readable_as_branch(base: &BaseVersion, head: &Snapshot) -> Result
         );
         return Err(Problem::refused(
             detail,
-            "Choose a snapshot without them, or copy its rows with a query FOR VERSION AS OF.",
+            "Choose a snapshot without those deletes, or copy this snapshot's rows with a FOR \
+             VERSION AS OF query.",
         ));
     }
     Ok(())

@@ -224,9 +224,7 @@ pub(super) async fn find_whole(
 fn obstacle_refusal(obstacle: &Obstacle) -> Problem {
     let detail = match obstacle.kind {
         ObstacleKind::ManifestList => "without the manifest list, the snapshot's files are unknown",
-        ObstacleKind::DeleteManifest => {
-            "dropping a manifest of delete files would bring deleted rows back"
-        }
+        ObstacleKind::DeleteManifest => "dropping a delete manifest would bring deleted rows back",
         ObstacleKind::DeleteFile => "dropping a delete file would bring deleted rows back",
     };
     let remedy = "Restore the file from a backup or an earlier object version, or roll back.";

@@ -191,7 +191,7 @@ pub(crate) async fn plan(
 
 fn check_target_size(target_size: Option<u64>) -> Result<()> {
     if target_size.is_some_and(|size| size < MIN_TARGET_BYTES) {
-        let detail = format!("the target size is under {}", bytes(MIN_TARGET_BYTES));
+        let detail = format!("the target file size is under {}", bytes(MIN_TARGET_BYTES));
         return Err(Problem::bad_input(detail).with_remedy("Give a size such as 128 MB."));
     }
     Ok(())
@@ -204,8 +204,8 @@ fn bind_partition_condition(condition: &str, base: &BaseVersion) -> Result<Predi
         .bind_filter(FilterPurpose::Pruning, condition)?;
     if let Some(unused) = filter.unused.first() {
         return Err(
-            Problem::bad_input(format!("{unused} rules out no partition"))
-                .with_remedy("Compare bare columns with values, or list the partitions."),
+            Problem::bad_input(format!("{unused} cannot be used to prune partitions"))
+                .with_remedy("Compare columns directly with literals, or list the partitions."),
         );
     }
     Ok(filter.predicate)
@@ -267,14 +267,14 @@ fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<BoundS
 
     let strategy = match action.kind {
         RewriteKind::Sort if order.is_none() => {
-            return Err(Problem::bad_input("the table has no sort order of its own")
-                .with_remedy("Give the columns to sort by."));
+            return Err(Problem::bad_input("the table has no sort order")
+                .with_remedy("Enter the columns to sort by under \"Sort columns\"."));
         }
         RewriteKind::Sort => RewriteStrategy::Sort(sort_fields),
         RewriteKind::ZOrder => RewriteStrategy::ZOrder(z_order_ids(&keys)?),
         _ if !keys.is_empty() => {
-            return Err(Problem::bad_input("this kind does not sort")
-                .with_remedy("Clear By, or choose sort or z-order."));
+            return Err(Problem::bad_input("this compaction strategy does not sort")
+                .with_remedy("Clear \"Sort columns\", or choose the sort or z-order strategy."));
         }
         RewriteKind::Minor => RewriteStrategy::Minor,
         RewriteKind::Major => RewriteStrategy::Major,
@@ -310,10 +310,10 @@ fn z_order_ids(keys: &[SortKey]) -> Result<Vec<i32>> {
         .iter()
         .all(|key| key.term.transform == Transform::Identity && !key.is_descending);
     if !are_bare || BTreeSet::from_iter(&ids).len() < 2 || ids.len() > MAX_Z_COLUMNS {
-        let detail = format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns");
-        return Err(
-            Problem::bad_input(detail).with_remedy("Give them under By, as in customer_id, ts.")
-        );
+        let detail =
+            format!("z-order takes 2 to {MAX_Z_COLUMNS} columns, with no transform and no DESC");
+        return Err(Problem::bad_input(detail)
+            .with_remedy("Enter the columns under \"Sort columns\", as in customer_id, ts."));
     }
     Ok(ids)
 }

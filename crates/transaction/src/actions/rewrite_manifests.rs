@@ -94,9 +94,9 @@ fn check_read_bytes(read_bytes: u64) -> Result<()> {
         return Ok(());
     }
     let detail = format!(
-        "the manifests take {}, and the limit for rewriting them is {}",
+        "the manifests total {}, and the limit for rewriting them is {}",
         bytes(read_bytes),
         bytes(MAX_READ_BYTES)
     );
-    Err(Problem::new(Cause::TooLarge, detail).with_remedy("Run the statement in an engine."))
+    Err(Problem::new(Cause::TooLarge, detail).with_remedy("Run the statement in a query engine."))
 }

@@ -102,19 +102,21 @@ async fn inspect_named(
     let mut ancestors = base.metadata().ancestry(current_id);
     if !ancestors.any(|snapshot| snapshot.snapshot_id == snapshot_id) {
         return Err(Problem::bad_input(format!(
-            "snapshot {snapshot_id} is not in the past of main"
+            "snapshot {snapshot_id} is not an ancestor of main"
         ))
-        .with_remedy("Choose one that is, or move main there with Roll back."));
+        .with_remedy(
+            "Choose an ancestor of main, or use \"Roll back\" to move main to this snapshot.",
+        ));
     }
 
     let inspection = action.reading.inspect(context, base, snapshot_id).await?;
     if let Some(path) = inspection.flawed_paths(base.version.table()).all().next() {
         let problem = Problem::refused(
             format!(
-                "snapshot {snapshot_id} is not whole, as this file is missing, corrupt, \
+                "snapshot {snapshot_id} is not intact, as this file is missing, corrupt, \
                  miscounted or listed twice"
             ),
-            "Leave the snapshot blank, and the newest whole one is found.",
+            "Leave \"Snapshot\" blank to find the newest intact snapshot.",
         );
         return Err(problem.in_file(path));
     }
@@ -141,15 +143,16 @@ async fn inspect_newest_whole(
             WholeSnapshot::Found(id) => id,
             WholeSnapshot::None => {
                 return Err(Problem::refused(
-                    "no earlier snapshot of main is whole",
+                    "no earlier snapshot of main is intact",
                     "Restore the files from a backup or an earlier object version, or repair the \
                      current snapshot.",
                 ));
             }
             WholeSnapshot::Unknown => {
                 return Err(Problem::refused(
-                    "an earlier snapshot cannot be read here, and so may or may not be whole",
-                    "Name the snapshot to roll back to.",
+                    "an earlier snapshot cannot be read, so it is not known whether that snapshot \
+                     is intact",
+                    "Enter the snapshot to roll back to.",
                 ));
             }
         };

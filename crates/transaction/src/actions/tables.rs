@@ -60,16 +60,17 @@ pub(crate) async fn plan_register(
     let file = &action.metadata_file;
     if !file.ends_with(".json") && !file.ends_with(".json.gz") {
         return Err(Problem::refused(
-            "a folder's current version is only a guess",
-            "Give the metadata file that the table's own catalog names.",
+            "the location is not a metadata file, and a folder's current metadata file can only be \
+             guessed",
+            "Enter the metadata file that the table's own catalog points to.",
         )
         .in_file(file));
     }
     if context.has_only_vended_credentials() {
         return Err(Problem::refused(
-            "registering writes a metadata file, \
-             and the catalog grants access only to tables that it has",
-            "Open the catalog with keys of your own under Storage.",
+            "registering a table writes a metadata file, and the catalog vends credentials only \
+             for its existing tables",
+            "Open the catalog with your own access keys, entered under Storage.",
         ));
     }
     let catalog = context.require_catalog()?;
@@ -248,10 +249,10 @@ pub(crate) async fn plan_drop(
     let is_purged =
         !catalog.is_ecs().await? && is_purged_anyway(context.env, name, &last_file).await;
     if is_purged && !action.allows_purge {
-        let detail = "this catalog keeps a table as a folder, \
-                      and deletes that folder with the table whatever it is asked";
+        let detail = "this catalog stores a table as a folder, and always deletes that folder when \
+                      the table is dropped";
         let remedy = format!(
-            "If the files are to go too, type {} under \"Let the catalog delete its files\".",
+            "To delete the table's files too, type {} under \"Allow the catalog to purge files\".",
             dotted_name(name)
         );
         return Err(Problem::refused(detail, remedy).in_file(&last_file));

@@ -41,8 +41,8 @@ const NON_NEGATIVE_SUFFIXES: [&str; 3] = ["-ms", "num-retries", "min-count-to-me
 pub fn check_property(name: &str, value: &str) -> Result<()> {
     if RESERVED.contains(&name) {
         return Err(Problem::refused(
-            format!("{name} is not a property, and is not changed here"),
-            "Use an engine for this.",
+            format!("{name} is reserved, and Icesonde does not change it as a table property"),
+            "Make this change with a query engine.",
         ));
     }
 
@@ -60,7 +60,7 @@ pub fn check_property(name: &str, value: &str) -> Result<()> {
         return Ok(());
     };
     let detail = format!("{name} cannot be \"{}\"", shorten(value, 40));
-    Err(Problem::bad_input(detail).with_remedy(format!("Give {expected}.")))
+    Err(Problem::bad_input(detail).with_remedy(format!("The value must be {expected}.")))
 }
 
 /// The least value of a property that is a whole number, or `None` for any other property.
@@ -135,7 +135,8 @@ pub(crate) fn plan(
     for name in &action.remove {
         if !current.contains_key(name) || action.set.contains_key(name) {
             return Err(Problem::bad_input(format!(
-                "{name} cannot be removed, as the table lacks it or it is also to be set"
+                "{name} cannot be removed, as the table does not have that property or the form \
+                 also sets it"
             )));
         }
     }

@@ -193,7 +193,7 @@ fn plan_add(
     ddl::check_format_version(&unnumbered.field_type, base.metadata().format_version)?;
     if unnumbered.required {
         return Err(Problem::refused(
-            "a required column is not added, as the rows that exist have no value for it",
+            "a required column cannot be added, as existing rows have no value for it",
             "Leave out NOT NULL.",
         ));
     }
@@ -229,8 +229,9 @@ fn plan_rename(
     let new_parents = &to[..to.len().saturating_sub(1)];
     if !new_parents.is_empty() && *new_parents != old.path()[..old.parents.len()] {
         return Err(
-            Problem::bad_input("a column cannot move into another struct")
-                .with_remedy("Give its own name alone, in backticks if it holds a dot."),
+            Problem::bad_input("a column cannot move into another struct").with_remedy(
+                "Enter only the column's new name, in backticks if it contains a dot.",
+            ),
         );
     }
 
@@ -300,14 +301,17 @@ fn check_promotion(old: &Type, new: &Type, format_version: u32) -> Result<()> {
             if format_version > 2 =>
         {
             Err(Problem::refused(
-                format!("version 3 lets {old} become {new}, but not every engine reads that"),
-                "Use the engine that reads this table.",
+                format!(
+                    "format version 3 allows promoting {old} to {new}, but not every engine can \
+                     read the result"
+                ),
+                "Make this change with the engine that reads this table.",
             ))
         }
         _ => Err(
-            Problem::bad_input(format!("{old} cannot become {new}")).with_remedy(
-                "An int can become a long, a float a double, \
-             and a decimal get more digits at the same scale.",
+            Problem::bad_input(format!("{old} cannot be promoted to {new}")).with_remedy(
+                "You can promote int to long, float to double, and a decimal to a higher precision \
+                 at the same scale.",
             ),
         ),
     }
@@ -346,7 +350,7 @@ fn plan_move(
     if let Some(after) = after {
         let Some(index) = new_order.iter().position(|field| field.id == after.id) else {
             return Err(Problem::bad_input(
-                "a column can only follow another one of the same struct",
+                "a column can only be moved after another column of the same struct",
             ));
         };
         new_index = index + 1;
@@ -383,9 +387,8 @@ async fn plan_drop(
             "{} is the only column of its table or struct",
             column.name()
         );
-        return Err(
-            Problem::bad_input(detail).with_remedy("Add another first, or drop the whole struct.")
-        );
+        return Err(Problem::bad_input(detail)
+            .with_remedy("Add another column first, or drop the entire struct."));
     }
     check_not_in_spec_or_sort_order(base.metadata(), column)?;
     check_not_in_equality_deletes(base, column).await?;

@@ -43,8 +43,8 @@ pub(crate) async fn plan(
     };
     if old_spec.fields.iter().any(is_unknown) {
         return Err(Problem::refused(
-            "the partition spec has a transform that is not known here",
-            "Change it with the engine that made it.",
+            "the partition spec has a transform that Icesonde does not support",
+            "Change the partition spec with the engine that created it.",
         ));
     }
 
@@ -72,8 +72,9 @@ pub(crate) async fn plan(
         if !action.have_writers_stopped {
             return Err(Problem::refused(
                 danger,
-                "Stop that job, and say so in the form. Then optimise with the rows of older specs \
-                 moved, and start the job again once it suits the new partitions.",
+                "Stop that job, and choose \"All stopped\" in the form. Then run a compaction that \
+                 moves the rows of older partition specs, and restart the job once it is set up \
+                 for the new partitions.",
             ));
         }
         effect.has_stopped_job = true;
@@ -191,10 +192,10 @@ fn bind_terms(terms: &[PartitionTerm], schema: &Schema) -> Result<Vec<PartitionF
             .any(|earlier| is_redundant(&earlier.term, &term))
         {
             let expression = transform.expression(&column.name());
-            return Err(
-                Problem::bad_input(format!("{expression} repeats another field"))
-                    .with_remedy("Keep only the finer one."),
-            );
+            return Err(Problem::bad_input(format!(
+                "{expression} is redundant with another partition field"
+            ))
+            .with_remedy("Keep only the finer-grained partition field."));
         }
 
         fields.push(PartitionField {

@@ -96,9 +96,8 @@ async fn plan_rows(
             "an upsert is limited to {} million rows",
             MAX_ROWS / 1_000_000
         );
-        return Err(
-            Problem::new(Cause::TooLarge, detail).with_remedy("Run the statement in an engine.")
-        );
+        return Err(Problem::new(Cause::TooLarge, detail)
+            .with_remedy("Run the statement in a query engine."));
     }
 
     let source = source.fit_to(fields, &source_indices);
@@ -137,7 +136,7 @@ fn bind_key(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> 
             .collect(),
     };
     if names.is_empty() {
-        return Err(missing_value("the key"));
+        return Err(missing_value("the list of key columns"));
     }
 
     let mut indices = Vec::new();
@@ -151,7 +150,7 @@ fn bind_key(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> 
             }
             other => {
                 return Err(Problem::bad_input(format!(
-                    "{name} cannot be a key, as it is of type {other}"
+                    "{name} cannot be a key column, as it is of type {other}"
                 )));
             }
         }
@@ -162,11 +161,12 @@ fn bind_key(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> 
 fn check_has_every_column(fields: &[NestedField], source_indices: &[Option<usize>]) -> Result<()> {
     if let Some(lacking) = source_indices.iter().position(Option::is_none) {
         let detail = format!(
-            "the rows lack the column {}, and an upsert replaces whole rows",
+            "the source rows are missing the column {}, and an upsert replaces entire rows",
             fields[lacking].name
         );
-        return Err(Problem::bad_input(detail)
-            .with_remedy("Give every column, or use a query that joins the rows with the table."));
+        return Err(Problem::bad_input(detail).with_remedy(
+            "Provide every column, or use a query that joins the source rows with the table.",
+        ));
     }
     Ok(())
 }

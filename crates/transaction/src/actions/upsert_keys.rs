@@ -158,7 +158,7 @@ impl UpsertKeys {
         let row_id = |key: &u128| match self.matches.get(key) {
             Some(KeyMatch::Found { row_id }) => Ok(*row_id),
             Some(KeyMatch::NotFound) => Ok(None),
-            None => Err(source_changed("it has other keys now")),
+            None => Err(source_changed("it now has different keys")),
         };
         let keys = key_fingerprints(batch, &self.column_indices);
         let row_ids = keys.iter().map(row_id).collect::<Result<Int64Array>>()?;
@@ -183,7 +183,7 @@ fn widen_range(
     let reader = term.reader(input.batch.columns());
     for row in 0..input.batch.num_rows() {
         let Some(value) = reader.get(row)? else {
-            let reason = "it is null, but is part of the key";
+            let reason = "the value is null, but the column is part of the key";
             return Err(input.position.bad_value(row, &field.name, reason));
         };
         let range = range.get_or_insert_with(|| KeyRange {

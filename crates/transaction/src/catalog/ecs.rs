@@ -170,7 +170,7 @@ impl CatalogOperations for EcsOperations {
 
 fn unfinished_rename(problem: Problem) -> Problem {
     let remedy = format!(
-        "{} The table may have both names now. Rename it again to finish.",
+        "{} The table may have both names now. Rename the table again to finish.",
         problem.remedy
     );
     problem.with_remedy(remedy)

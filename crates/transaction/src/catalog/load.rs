@@ -40,6 +40,6 @@ pub async fn load_target(
     }
     match (catalog, &target.table) {
         (Some(catalog), Some(name)) => load_table(env, catalog, name, &target.paths, earlier).await,
-        _ => Err(table_required().with_remedy("Name one.")),
+        _ => Err(table_required().with_remedy("Enter a table's name.")),
     }
 }

@@ -36,8 +36,8 @@ impl<'a> RestTableName<'a> {
     fn parse(levels: &'a [String]) -> Result<Self> {
         match levels.split_last() {
             Some((name, namespace)) if !namespace.is_empty() => Ok(Self { namespace, name }),
-            _ => Err(Problem::bad_input("the name has no namespace")
-                .with_remedy("Write it as namespace.table.")),
+            _ => Err(Problem::bad_input("the table name has no namespace")
+                .with_remedy("Write the name as namespace.table.")),
         }
     }
 }
@@ -109,7 +109,8 @@ impl CatalogOperations for RestOperations {
             body: create_table_body(name.name, metadata, CreateMode::Staged)?.to_string(),
         };
 
-        let remedy = "The catalog may not stage tables. Create the table first, and then append.";
+        let remedy = "The catalog may not support staged table creation. Create the table first, \
+                      and then append the rows.";
         match self.env.catalog_io.send_expecting_success(request).await {
             Ok(Some(response)) => BaseVersion::staged(&self.env, &response.body),
             Ok(None) => Err(no_such_table(table).with_remedy(remedy)),
@@ -157,7 +158,7 @@ impl CatalogOperations for RestOperations {
 
         let status = match self.env.catalog_io.send(request).await {
             Ok(WriteStatus::Absent(problem)) => Ok(WriteStatus::Absent(
-                problem.with_remedy("The catalog may not offer this call."),
+                problem.with_remedy("The catalog may not support this operation."),
             )),
             other => other,
         };

@@ -167,10 +167,11 @@ fn validate_data_files_exist(
         match live_files.get(&file_key(start, *file)) {
             Some(entry) if has_same_numbers(*entry) => entries.push(*entry),
             _ => {
-                return Err(
-                    conflict("another commit has removed or renumbered this file")
-                        .in_file(before.path),
-                );
+                return Err(conflict(
+                    "another commit has removed this file, or changed its sequence number or first \
+                     row id",
+                )
+                .in_file(before.path));
             }
         }
     }
@@ -195,10 +196,10 @@ fn validate_no_new_rows(
     let known_files = file_keys(start, start.data_files());
     for file in matching {
         if !known_files.contains(&file_key(current, *file)) {
-            return Err(
-                conflict("another commit has added this file, whose rows may match")
-                    .in_file(current.file(*file).path),
-            );
+            return Err(conflict(
+                "another commit has added this data file, whose rows may match this change",
+            )
+            .in_file(current.file(*file).path));
         }
     }
     Ok(())
@@ -220,7 +221,7 @@ fn validate_no_new_deletes(
 
     let deletes = current.deletes_for_data_files(data_files)?.into_iter();
     if let Some(first_new) = deletes.filter(|delete| !is_harmless(*delete)).min() {
-        let what = "another commit has added these deletes, which may reach the same rows";
+        let what = "another commit has added this delete file, which may apply to the same rows";
         return Err(conflict(what).in_file(current.file(first_new).path));
     }
     Ok(())

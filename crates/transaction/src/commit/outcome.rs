@@ -225,7 +225,7 @@ async fn find_in_metadata_log(
 
     let detail = "the table's metadata log does not reach back to the version that was changed";
     Err(Problem::new(Cause::Conflict, detail)
-        .with_remedy("See in History whether the change is there."))
+        .with_remedy("Check in History whether the change was committed."))
 }
 
 /// Compares the names alone, as a name has a UUID and writers differ in how they spell the scheme.

@@ -103,7 +103,8 @@ impl Transaction {
                 CommitOutcome::LostRace(problem) => {
                     if self.base.as_ref().is_some_and(BaseVersion::is_staged) {
                         return Err(problem.with_remedy(
-                            "Another table has taken the name since the preview. Choose another.",
+                            "Another table has taken the name since the preview. Choose another \
+                             name.",
                         ));
                     }
                     last_conflict = Some(problem);
@@ -113,7 +114,8 @@ impl Transaction {
             self.env.catalog_io.pause(backoff_ms(races_lost)).await?;
         }
 
-        let detail = format!("other commits won {MAX_ATTEMPTS} races in a row");
+        let detail =
+            format!("the commit conflicted with other commits {MAX_ATTEMPTS} times in a row");
         Err(Problem::new(Cause::Conflict, detail)
             .with_remedy("Try again when the table is less busy."))
     }
@@ -252,8 +254,8 @@ fn backoff_ms(races_lost: u32) -> u32 {
 fn stopped_midway(problem: Problem, steps_done: usize, step_count: usize) -> Problem {
     let done = counted(steps_done as u64, "step");
     let remedy = format!(
-        "{} It stopped after {done} of {step_count}, and every table is whole. \
-         Make the same change again to finish it.",
+        "{} The change stopped after {done} of {step_count}, and every table is intact. Make the \
+         same change again to finish it.",
         problem.remedy
     );
     problem.with_remedy(remedy)

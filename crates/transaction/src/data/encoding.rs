@@ -29,7 +29,7 @@ pub(crate) fn check_writable(schema: &Schema) -> Result<()> {
     for column in schema.flatten() {
         if !is_writable(&column.field.field_type) {
             return Err(needs_engine(format!(
-                "the column {} has the type {}, which is not written here",
+                "the column {} has the type {}, which Icesonde cannot write",
                 column.path, column.field.field_type
             )));
         }

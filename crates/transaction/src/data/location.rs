@@ -11,7 +11,7 @@ const PROVIDER: &str = "write.location-provider.impl";
 pub(super) fn check_location_provider(metadata: &TableMetadata) -> Result<()> {
     if let Some(class) = metadata.properties.get(PROVIDER) {
         return Err(needs_engine(format!(
-            "the table sets {PROVIDER} to {class}, and that Java class does not run here"
+            "the table sets {PROVIDER} to {class}, and Icesonde cannot run that Java class"
         )));
     }
     Ok(())

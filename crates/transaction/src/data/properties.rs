@@ -107,7 +107,7 @@ impl WriteProperties<'_> {
             .map_or((name, ""), |(whole_name, value)| (whole_name, value));
         let detail = format!("the table sets {name} to {value}, {why}");
         Problem::new(Cause::Unsupported, detail)
-            .with_remedy("Make this change with an engine, or change that property first.")
+            .with_remedy("Make this change with a query engine, or change that property first.")
     }
 
     fn parse<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
@@ -132,7 +132,7 @@ impl WriteProperties<'_> {
     fn builder(&self) -> Result<WriterPropertiesBuilder> {
         let format = self.parse::<String>("format.default")?;
         if format.is_some_and(|format| format != "parquet") {
-            return Err(self.unsupported("format.default", "and the page writes only Parquet"));
+            return Err(self.unsupported("format.default", "and Icesonde writes only Parquet"));
         }
 
         let size =
@@ -156,7 +156,12 @@ impl WriteProperties<'_> {
     fn compression(&self) -> Result<Compression> {
         const CODEC: &str = "parquet.compression-codec";
         const LEVEL: &str = "parquet.compression-level";
-        let unknown_level = |_| self.unsupported(LEVEL, "which its codec does not have");
+        let unknown_level = |_| {
+            self.unsupported(
+                LEVEL,
+                "which is not a level of the table's compression codec",
+            )
+        };
 
         let codec = self.parse::<String>(CODEC)?;
         Ok(match codec.as_deref().unwrap_or("zstd") {
@@ -176,7 +181,7 @@ impl WriteProperties<'_> {
             "lz4" => Compression::LZ4,
             "lz4_raw" => Compression::LZ4_RAW,
             "uncompressed" => Compression::UNCOMPRESSED,
-            _ => return Err(self.unsupported(CODEC, "which the page cannot write")),
+            _ => return Err(self.unsupported(CODEC, "which Icesonde cannot write")),
         })
     }
 }

@@ -21,8 +21,10 @@ use icesonde_spec::schema::{NestedField, PrimitiveType as P, Schema, Type};
 use super::row_positions::positions_in_batch;
 use crate::write_env::{QueryRunner, WriteEnv};
 
-const INFERRED_TYPES_NOTE: &str = "A query reads the numbers in a text file as numbers, and NA \
-    among them as null. Text that it makes of them has their value, and not their spelling.";
+const INFERRED_TYPES_NOTE: &str = "A query parses the numbers in a text file as numbers, and reads \
+                                   NA in a numeric column as null. A number that the query turns \
+                                   back into text keeps its value, but not its original \
+                                   formatting.";
 const ROWS_PER_BATCH: usize = 8192;
 
 /// Rows that follow each other in one file, or in a query's result.
@@ -65,8 +67,8 @@ impl InputPosition {
         let problem = Problem::bad_input(format!("row {row_number}, column {column}: {reason}"));
         match &self.file {
             Some(file) => problem.in_file(file).with_remedy(
-                "Rows count from 1, without a header. \
-                 Correct the value or the column's type, and try again.",
+                "Rows are numbered from 1, not counting a header. Correct the value or the \
+                 column's type, and try again.",
             ),
             None => problem.with_remedy("Round or cast the value, or leave the row out."),
         }
@@ -166,7 +168,7 @@ impl InputSource {
             }
             if is_printed(from, to) {
                 notes.push(format!(
-                    "Values of type {} go into the string column {}, as they print.",
+                    "Values of type {} are converted to text for the string column {}.",
                     from.field_type, to.name
                 ));
             }
@@ -302,12 +304,12 @@ fn loses_spelling(from: &NestedField, to: &NestedField) -> bool {
 
 fn lost_spelling(from: &NestedField, to: &NestedField) -> Problem {
     Problem::bad_input(format!(
-        "from row 1, column {}: the query reads its text as the type {}, \
-         so as the type {} it might not be what the file says",
+        "from row 1, column {}: the query parses the column's text as {}, so converting it to {} \
+         might not give the value in the file",
         to.name, from.field_type, to.field_type
     ))
     .with_remedy(
-        "Give the file itself in the form, which keeps each value as it is written. \
-         Or cast the column in the query.",
+        "Enter the file itself in the form, which keeps each value as it is written, or cast the \
+         column in the query.",
     )
 }

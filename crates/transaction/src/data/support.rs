@@ -12,9 +12,9 @@ use crate::base::BaseVersion;
 pub(crate) fn check_unencrypted(base: &BaseVersion) -> Result<()> {
     if base.metadata().properties.contains_key("encryption.key-id") {
         return Err(Problem::refused(
-            "the table is encrypted, as it sets encryption.key-id, \
-             and the page writes only plain files",
-            "Use an engine for this.",
+            "the table is encrypted (it sets encryption.key-id), and Icesonde writes only \
+             unencrypted files",
+            "Make this change with a query engine.",
         ));
     }
     Ok(())

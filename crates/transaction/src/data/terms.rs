@@ -31,7 +31,8 @@ impl BoundTerm {
     pub(crate) fn new(term: &Term, mut fields: &[NestedField]) -> Result<Self> {
         let unknown = || {
             needs_engine(
-                "a partition or sort field has a transform or a source that is not known here",
+                "a partition or sort field has a transform or a source column that Icesonde does \
+                 not support",
             )
         };
         let source_id = match (&term.transform, &term.source_ids[..]) {
@@ -118,7 +119,7 @@ impl TermReader<'_> {
         match transform.apply(kind, &value) {
             Some(transformed) => Ok(Some(transformed)),
             None => Err(Problem::bad_input(format!(
-                "{} has no value for {}",
+                "{} cannot be computed for the value {}",
                 transform.expression(&self.term.source_name),
                 kind.text(&value)
             ))),

@@ -66,7 +66,10 @@ impl<'a> FileUpload<'a> {
             Ok(stored_size) if stored_size == size => Ok(size),
             Err(problem) if problem.cause != Cause::NotFound => Err(problem),
             _ => {
-                let problem = Problem::new(Cause::Unavailable, "the store did not join its parts");
+                let problem = Problem::new(
+                    Cause::Unavailable,
+                    "the object store did not assemble the parts of the multipart upload",
+                );
                 Err(problem.in_file(&self.location))
             }
         }
@@ -99,13 +102,14 @@ impl<'a> FileUpload<'a> {
             .send_expecting_success(self.request(step))
             .await?
         else {
-            let detail = "the store has lost its multipart upload";
+            let detail = "the object store has lost the file's multipart upload";
             return Err(Problem::new(Cause::NotFound, detail)
                 .with_remedy("Make the change again.")
                 .in_file(&self.location));
         };
         response.version.ok_or_else(|| {
-            let detail = "the store does not reveal ETag, without which no upload in parts can end";
+            let detail = "the object store does not expose the ETag header, which is needed to \
+                          complete a multipart upload";
             Problem::new(Cause::HiddenHeader, detail).in_file(&self.location)
         })
     }

@@ -137,7 +137,7 @@ impl AddFilesTask {
         if let Some(index) = (0..width).find(|index| in_folder[*index] != in_table[*index]) {
             let name = &schema.fields[index].name;
             return Err(with_likely_causes(verification_failed(format!(
-                "the column {name} would have other values than it has in the folder"
+                "the column {name} would have different values in the table than in the folder"
             ))));
         }
         Ok(rows)
@@ -148,9 +148,9 @@ impl AddFilesTask {
 fn with_likely_causes(problem: Problem) -> Problem {
     match problem.cause {
         Cause::Corrupt | Cause::Refused => problem.with_remedy(
-            "No table was made. A type that was given may not be the files' own, the files may \
-             carry field ids of another table, or a column may disagree with its folder. \
-             Create a table from their rows instead.",
+            "No table was created. A type override may not match the files, the files may have the \
+             field ids of another table, or a column's values may disagree with its partition \
+             folder. Use \"Create a table from data\" instead.",
         ),
         _ => problem,
     }

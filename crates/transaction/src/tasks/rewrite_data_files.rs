@@ -284,14 +284,15 @@ async fn verify_new_files(
 
     if found.rows != expected.rows {
         return Err(verification_failed(format!(
-            "the new files give {}, and the old ones gave {}",
+            "the new files contain {}, but the old files contained {}",
             counted(found.rows, "row"),
             count(expected.rows)
         )));
     }
     if found != expected {
         return Err(verification_failed(
-            "the rows of the new files have another checksum than those of the old ones".to_owned(),
+            "the rows in the new files have a different checksum than the rows in the old files"
+                .to_owned(),
         ));
     }
     Ok(())
@@ -306,7 +307,7 @@ async fn verify_kept_files(
 ) -> Result<()> {
     if live_positions(after, kept_files, &context.meter).await? != expected {
         return Err(verification_failed(
-            "the new position deletes leave other rows than the old deletes did".to_owned(),
+            "the new position deletes leave different rows than the old deletes did".to_owned(),
         ));
     }
     Ok(())

@@ -242,7 +242,7 @@ impl RewriteManifestsTask {
         id: EntryId,
     ) -> Result<EntryOrigin> {
         let lacks = |what: &str| {
-            let detail = format!("an entry has no {what}, and may not inherit one");
+            let detail = format!("a manifest entry has no {what}, and cannot inherit one");
             Problem::new(Cause::Corrupt, detail).in_file(&listed.manifest_path)
         };
         let snapshot_id = manifest
@@ -329,7 +329,7 @@ impl FileTaskRunner for RewriteManifestsTask {
         let after = contents_after(context, &update).await?;
         if comparable_files(before)? != comparable_files(&after)? {
             return Err(verification_failed(
-                "the new manifests list other files than the old ones".to_owned(),
+                "the new manifests list different files than the old manifests".to_owned(),
             ));
         }
 

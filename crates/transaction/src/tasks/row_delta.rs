@@ -55,7 +55,9 @@ impl WriteMode {
             .find(|mode| mode.name().eq_ignore_ascii_case(name));
         known.ok_or_else(|| {
             Problem::bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
-                .with_remedy(format!("Choose one, or correct write.{verb}.mode."))
+                .with_remedy(format!(
+                    "Choose one of those write modes, or correct write.{verb}.mode."
+                ))
         })
     }
 }
@@ -299,7 +301,7 @@ fn read_new_rows<'a>(
                 Ok(Some((batch, (inputs, rows))))
             }
             None if rows == previewed_rows => Ok(None),
-            None => Err(source_changed(&format!("it has {} rows now", count(rows)))),
+            None => Err(source_changed(&format!("it now has {} rows", count(rows)))),
         }
     });
     batches.boxed_local()

@@ -15,8 +15,9 @@ use crate::facts::facts;
 use crate::statements::cleanup;
 use crate::statements::writer::note_only;
 
-const MOVED: &str = "The table is read from another place than it was written at, so this may \
-    be true only of the copy. Open the table where it was written to repair it.";
+const MOVED: &str = "The table is read from a different location than it was written to, so the \
+                     damage may be only in this copy. To repair the table, open it at its original \
+                     location.";
 
 /// Fills in the form that rolls back to this whole snapshot.
 pub(crate) fn roll_back_draft(to: SnapshotId) -> Draft {
@@ -40,7 +41,7 @@ pub(crate) fn roll_back_statements(
         let rollback = if statement.sql.is_empty() {
             String::new()
         } else {
-            format!("This rolls back to snapshot {to}, the newest that is whole. ")
+            format!("This rolls back to snapshot {to}, the newest intact snapshot. ")
         };
         statement.note = format!("{lead} {rollback}{}", statement.note)
             .trim()
@@ -110,7 +111,7 @@ impl<'a> RepairOffer<'a> {
         match self.whole {
             Some(WholeSnapshot::Found(id)) => {
                 let label = match context.collected.listing {
-                    Some(Ok(_)) => "Newest whole snapshot",
+                    Some(Ok(_)) => "Newest intact snapshot",
                     _ => "Newest snapshot with no known damage",
                 };
                 pairs.push((label, context.table.snapshot_cell(Some(id))));
@@ -118,13 +119,13 @@ impl<'a> RepairOffer<'a> {
                     "Commits since",
                     Cell::Count(commits_after(context.table, id)),
                 ));
-                rollback = link("Roll back to it…", roll_back_draft(id));
+                rollback = link("Roll back to this snapshot…", roll_back_draft(id));
             }
-            Some(WholeSnapshot::None) => pairs.push(("Newest whole snapshot", Cell::text("none"))),
+            Some(WholeSnapshot::None) => pairs.push(("Newest intact snapshot", Cell::text("none"))),
             Some(WholeSnapshot::Unknown) => {
-                pairs.push(("Newest whole snapshot", Cell::text("not known yet")));
+                pairs.push(("Newest intact snapshot", Cell::text("not known yet")));
                 rollback = link(
-                    "Find it, and roll back…",
+                    "Find an intact snapshot and roll back…",
                     Draft::new("roll-back-to-whole", []),
                 );
             }
@@ -151,9 +152,12 @@ impl<'a> RepairOffer<'a> {
                     .is_current()
                     .then(|| roll_back_statements(context, id, advice));
             }
-            Some(WholeSnapshot::None) => " No earlier snapshot is whole, so no rollback helps.",
+            Some(WholeSnapshot::None) => {
+                " No earlier snapshot is intact, so a rollback would not help."
+            }
             Some(WholeSnapshot::Unknown) => {
-                " To find a snapshot to roll back to, read the history and list the location."
+                " To find a snapshot to roll back to, read the table's history and list the files \
+                 in its location."
             }
             None => "",
         };

@@ -22,7 +22,7 @@ pub struct ChangeSession {
 }
 
 fn no_change() -> Problem {
-    Problem::bad_input("no change has been previewed").with_remedy("Preview one first.")
+    Problem::bad_input("no change has been previewed").with_remedy("Preview a change first.")
 }
 
 impl ChangeSession {
@@ -113,5 +113,5 @@ impl ChangeSession {
 }
 
 fn too_large() -> Problem {
-    Problem::new(Cause::TooLarge, "the list does not fit in memory")
+    Problem::new(Cause::TooLarge, "the file list does not fit in memory")
 }

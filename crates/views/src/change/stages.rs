@@ -117,8 +117,8 @@ impl Change {
             StepOutcome::PlanChanged => self.changed_stage().await?,
             StepOutcome::Unknown(problem) => self.unknown_stage(problem),
             StepOutcome::PartlyDone => {
-                let warning = "The step in doubt has landed, and the later ones were not begun. \
-                    Make the same change again to finish it.";
+                let warning = "The step whose outcome was unknown did succeed, but the later steps \
+                               were not started. Make the same change again to finish it.";
                 self.stage(vec![Block::Warning(warning.to_owned())])
             }
             StepOutcome::Failed(problem) => self.failed_stage(problem),
@@ -159,7 +159,7 @@ impl Change {
             return Block::Problem(reason);
         }
         Block::Aside(format!(
-            "The page does not make this change itself, as {}. {}",
+            "Icesonde does not make this change itself, as {}. {}",
             reason.detail, reason.remedy
         ))
     }
@@ -170,11 +170,11 @@ impl Change {
         self.statements = handoff_statements(&self.transaction, &self.open).await?;
         self.has_changed = true;
         let warning = if self.transaction.needs_confirmation() {
-            "The table or its files have changed since the preview, and this change was not \
-             committed. This is how it stands now."
+            "The table or its files have changed since the preview, so this change was not \
+             committed. The preview below is up to date."
         } else {
-            "Another writer has changed things since the preview, and this change was not \
-             committed. This is how it stands now."
+            "Another writer has made changes since the preview, so this change was not committed. \
+             The preview below is up to date."
         };
         Ok(self.preview_stage(Some(Block::Warning(warning.to_owned()))))
     }
@@ -183,14 +183,15 @@ impl Change {
         let mut blocks = Vec::new();
         if let Some(problem) = lost_reply {
             blocks.push(Block::Warning(format!(
-                "The reply was lost ({}), but the change was found in the catalog.",
+                "The response to the commit was lost ({}), but the change was found in the \
+                 catalog.",
                 problem.detail
             )));
         }
         if races_lost > 0 {
             blocks.push(Block::Aside(format!(
-                "It was checked and tried again after {}.",
-                counted(races_lost.into(), "lost race")
+                "The change was validated again and retried after {}.",
+                counted(races_lost.into(), "commit conflict")
             )));
         }
         if let Some(report) = self.transaction.task_report() {
@@ -212,19 +213,21 @@ impl Change {
     fn unknown_stage(&self, problem: Option<Problem>) -> ChangeStage {
         let advice = match self.transaction.current_plan().work {
             CommitWork::UpdateCatalog(_) => {
-                "If it stays so, make the same change again: that finishes what was begun."
+                "If the change still does not appear, make the same change again to finish the \
+                 remaining steps."
             }
             CommitWork::RunTask(_) => {
-                "If it stays so, see in History that it is not there before you make it again, or \
-                 both may take effect."
+                "If the change still does not appear, confirm in History that it is absent before \
+                 you repeat it, or it may be applied twice."
             }
             _ => {
-                "If it stays so, preview the change again: at most one of the two can take effect."
+                "If the change still does not appear, preview it again: at most one of the two \
+                 attempts can take effect."
             }
         };
         let warning = format!(
             "The change has not been found in the catalog, but it may still arrive. No file has \
-             been deleted. Look again in a moment. {advice}"
+             been deleted. Check again in a moment. {advice}"
         );
         let mut blocks = vec![Block::Warning(warning)];
         blocks.extend(problem.map(Block::Problem));
@@ -292,5 +295,5 @@ fn deleted_text(deleted: DeletedFiles) -> String {
         return report;
     }
     let gone = counted(deleted.already_gone, "file");
-    format!("{report} The store no longer had {gone} of the list.")
+    format!("{report} Storage no longer had {gone} on the list.")
 }

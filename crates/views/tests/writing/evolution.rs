@@ -172,17 +172,17 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
         (
             "add-column",
             &[("name", "ID"), ("type", "int")],
-            "a column called id already",
+            "a column called id already exists",
         ),
         (
             "add-column",
             &[("name", "ts_day"), ("type", "int")],
-            "a partition field is called ts_day",
+            "a partition field is already called ts_day",
         ),
         (
             "add-column",
             &[("name", "x"), ("type", "int not null")],
-            "a required column is not added",
+            "a required column cannot be added",
         ),
         (
             "add-column",
@@ -217,36 +217,40 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
         (
             "rename-column",
             &[("column", "price"), ("to", "Tags")],
-            "a column called tags already",
+            "a column called tags already exists",
         ),
         (
             "rename-column",
             &[("column", "tags.value"), ("to", "v")],
-            "keep their names",
+            "cannot be renamed, moved or dropped",
         ),
         (
             "widen-column",
             &[("column", "price"), ("type", "decimal(12, 3)")],
-            "cannot become",
+            "cannot be promoted to",
         ),
         (
             "widen-column",
             &[("column", "id"), ("type", "double")],
-            "int cannot become double",
+            "int cannot be promoted to double",
         ),
         (
             "widen-column",
             &[("column", "tags.key"), ("type", "long")],
             "key cannot be changed",
         ),
-        ("make-optional", &[("column", "id")], "identifies a row"),
+        ("make-optional", &[("column", "id")], "identifier fields"),
         (
             "move-column",
             &[("column", "id"), ("after", "place.zip")],
             "same struct",
         ),
-        ("drop-column", &[("column", "id")], "identifies a row"),
-        ("drop-column", &[("column", "price")], "sorted by price"),
+        ("drop-column", &[("column", "id")], "identifier fields"),
+        (
+            "drop-column",
+            &[("column", "price")],
+            "sort order uses price",
+        ),
         (
             "drop-column",
             &[("column", "place")],
@@ -260,7 +264,7 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
         (
             "set-partitioning",
             &[("fields", "day(ts), hours(ts)")],
-            "repeats another field",
+            "is redundant with another partition field",
         ),
         (
             "set-partitioning",
@@ -275,7 +279,7 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
         (
             "set-properties",
             &[("set", "format-version=3")],
-            "is not a property",
+            "is reserved, and",
         ),
         (
             "set-properties",
@@ -295,7 +299,7 @@ fn a_change_that_would_harm_readers_is_refused_with_its_cause() {
         (
             "expire-snapshots",
             &[("count", "all")],
-            "\"Keep at least, on each branch\" cannot be \"all\"",
+            "\"Min snapshots per branch\" cannot be \"all\"",
         ),
     ];
     for (action, values, words) in cases {

@@ -183,7 +183,7 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_a_clean_one() {
             "row 2, column id: it is null, but the column is required",
         ),
         ("id,dya\n1,2026-01-01", "the table has no column dya"),
-        ("day\n2026-01-01", "lack the column id"),
+        ("day\n2026-01-01", "missing the required column id"),
     ] {
         store.assert_refused(
             "t",
@@ -422,7 +422,7 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
         advance(&session, ChangeStep::Abandon)
             .unwrap()
             .text
-            .contains("The table is as it was")
+            .contains("The table is unchanged")
             && is_clean()
     );
     assert!(
@@ -577,7 +577,9 @@ fn a_folder_that_would_read_otherwise_as_a_table_is_not_adopted() {
     );
     let stage = commit(&store.propose("", "adopt-folder", &values).unwrap().0);
     assert!(
-        stage.text.contains("the column y would have other values")
+        stage
+            .text
+            .contains("the column y would have different values")
             && store.names("s3://demo").is_empty(),
         "{}",
         stage.text

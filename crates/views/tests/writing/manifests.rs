@@ -279,12 +279,12 @@ fn a_list_that_may_be_cut_short_is_not_built_on() {
         "sales.orders",
         "drop-partitions",
         &[("before", "2026-03-05")],
-        "fewer files than its commit counts",
+        "fewer files than the snapshot summary counts",
     );
     store.assert_refused(
         "sales.orders",
         "remove-orphans",
         &[],
-        "fewer files than its commit counts",
+        "fewer files than the snapshot summary counts",
     );
 }

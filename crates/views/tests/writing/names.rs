@@ -88,12 +88,12 @@ fn names_that_would_clash_or_escape_are_refused() {
         (
             "create-namespace",
             &[("name", "sales")],
-            "a namespace called sales already",
+            "a namespace called sales already exists",
         ),
         (
             "create-namespace",
             &[("name", "sales.orders")],
-            "a table called sales.orders already",
+            "a table called sales.orders already exists",
         ),
         (
             "create-namespace",
@@ -106,12 +106,12 @@ fn names_that_would_clash_or_escape_are_refused() {
             "only letters, digits",
         ),
         ("create-namespace", &[("name", "`a/b`")], "no slash"),
-        ("drop-namespace", &[("name", "sales")], "holds 2 names"),
+        ("drop-namespace", &[("name", "sales")], "contains 2 items"),
         ("drop-table", &[("name", "`..`.x")], "is only dots"),
         (
             "rename-table",
             &[("name", "sales.orders"), ("to", "customers")],
-            "a table called sales.customers already",
+            "a table called sales.customers already exists",
         ),
         (
             "rename-namespace",
@@ -121,7 +121,7 @@ fn names_that_would_clash_or_escape_are_refused() {
         (
             "register-table",
             &[("name", "x"), ("metadata", "s3://demo/logs/clicks")],
-            "only a guess",
+            "can only be guessed",
         ),
     ];
     for (action, values, words) in cases {
@@ -140,7 +140,7 @@ fn a_moved_table_is_neither_registered_nor_changed() {
         "",
         "register-table",
         &[("name", "x"), ("metadata", copy)],
-        "read as moved",
+        "read from a copy",
     );
     store.files.put(
         "s3://demo/copy.table",

@@ -143,7 +143,7 @@ fn a_rollback_or_a_rewrite_of_a_masked_file_stops_it() {
     assert!(
         commit(&masking)
             .text
-            .contains("removed or renumbered this file")
+            .contains("removed this file, or changed its sequence number")
     );
     store.apply("t", "roll-back", &[("to", &first)]);
     assert!(commit(&undone).text.contains("rolled back"));
@@ -152,8 +152,11 @@ fn a_rollback_or_a_rewrite_of_a_masked_file_stops_it() {
 #[test]
 fn new_files_that_do_not_read_back_the_same_are_not_committed() {
     for (other, words) in [
-        ("id\n1\n3", "another checksum"),
-        ("id\n1", "the new files give 1 row, and the old ones gave 2"),
+        ("id\n1\n3", "a different checksum"),
+        (
+            "id\n1",
+            "the new files contain 1 row, but the old files contained 2",
+        ),
     ] {
         let store = table(&[]);
         let other_store = table(&[]);
@@ -356,7 +359,7 @@ fn partitions_can_be_chosen_and_the_limit_hands_off() {
         "t",
         "optimize",
         &[("kind", "z-order"), ("by", "id")],
-        "2 to 8 bare columns",
+        "2 to 8 columns, with no transform",
     );
     store.assert_refused("t", "optimize", &[("kind", "sort")], "no sort order");
     let (_, stage) = store.propose("t", "optimize", &[("limit", "100")]).unwrap();

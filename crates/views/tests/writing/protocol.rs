@@ -87,7 +87,7 @@ fn a_lost_race_is_tried_again_and_leaves_no_file() {
     });
     let stage = commit(&session);
     assert!(
-        stage.state == ChangeState::Committed && stage.text.contains("1 lost race"),
+        stage.state == ChangeState::Committed && stage.text.contains("1 commit conflict"),
         "{}",
         stage.text
     );

@@ -29,7 +29,7 @@ fn the_tables_mode_chooses_the_way_and_both_costs_are_shown() {
         .unwrap();
     for words in [
         "Delete 1 row",
-        "by merge-on-read, as the table's write.delete.mode says",
+        "is merge-on-read, as set by the table property write.delete.mode",
         "copy-on-write | 1 file",
         "≈ 2 |",
         "1 position delete file",
@@ -108,7 +108,7 @@ fn a_changed_row_keeps_its_id_and_a_copied_one_its_sequence_number_too() {
             )
             .unwrap();
         assert!(
-            stage.text.contains("Updated: 1") && stage.text.contains("Inserted: 1"),
+            stage.text.contains("Rows updated: 1") && stage.text.contains("Rows inserted: 1"),
             "{}",
             stage.text
         );
@@ -154,7 +154,7 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
                     &[("where", "id = 3"), ("mode", "merge-on-read")],
                 );
             },
-            Some("added these deletes"),
+            Some("added this delete file"),
         ),
         (
             |store| {
@@ -168,13 +168,13 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
         ),
         (
             |store| store.delete_by_key(&[2], 0, &[0]),
-            Some("added these deletes"),
+            Some("added this delete file"),
         ),
         (
             |store| {
                 store.apply("t", "optimize", &[("kind", "sort"), ("by", "id")]);
             },
-            Some("removed or renumbered"),
+            Some("removed this file, or changed"),
         ),
         (
             |store| {
@@ -349,9 +349,9 @@ fn what_is_unclear_is_refused_with_its_cause() {
         ),
         (
             "id,part,note\n1,,a",
-            "row 1, column part: it is null, but is part of the key",
+            "row 1, column part: the value is null, but the column is part of the key",
         ),
-        ("id,part\n1,0", "an upsert replaces whole rows"),
+        ("id,part\n1,0", "an upsert replaces entire rows"),
     ] {
         store.assert_refused(
             "t",

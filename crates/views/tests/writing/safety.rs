@@ -67,7 +67,7 @@ fn a_commit_that_slips_in_before_a_drop_or_a_rename_is_not_lost() {
         let last = match &pointers[..] {
             [] => stage
                 .text
-                .split("get the table back: ")
+                .split("restore the table: ")
                 .nth(1)
                 .unwrap()
                 .lines()

@@ -104,10 +104,8 @@ fn old_name(values: FormValues) -> Result<Vec<String>> {
         (Some(open), None) => Ok(open.clone()),
         (None, Some(_)) => values.levels("name", "the table"),
         (None, None) => Err(missing_value("the table")),
-        (Some(_), Some(_)) => {
-            Err(Problem::bad_input("the table is named twice")
-                .with_remedy("Leave out the field name."))
-        }
+        (Some(_), Some(_)) => Err(Problem::bad_input("the table is named twice")
+            .with_remedy("Leave out the \"name\" field to use the open table.")),
     }
 }
 
@@ -143,5 +141,5 @@ pub(crate) fn parse_bucket_location(location: &str) -> Result<&str> {
         return Ok(location.trim_end_matches('/'));
     }
     Err(Problem::bad_input("the location is not a path in a bucket")
-        .with_remedy("Write it as s3://bucket/path."))
+        .with_remedy("Write the location as s3://bucket/path."))
 }

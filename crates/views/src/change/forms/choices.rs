@@ -27,7 +27,7 @@ fn with_default(label: &str, mut choices: FormChoices) -> FormChoices {
 /// Puts a prompt first, for a list from which something must be chosen.
 fn with_prompt(choices: FormChoices) -> FormChoices {
     let prompt = if choices.is_empty() {
-        "There is none"
+        "None available"
     } else {
         "Choose…"
     };
@@ -124,7 +124,7 @@ pub(super) fn dated_columns(base: &BaseVersion) -> FormChoices {
             choices.push((column.field.id.to_string(), column.path));
         }
     }
-    with_default("The first dated column", choices)
+    with_default("First date or time column", choices)
 }
 
 /// Suggests the age at which snapshots expire by default, or nothing if that cannot be read.
@@ -157,5 +157,5 @@ pub(super) fn current_partitioning(base: &BaseVersion) -> String {
     let (Ok(schema), Ok(spec)) = (base.schema(), base.spec()) else {
         return String::new();
     };
-    format!("now {}", terms_text(&named_terms(schema, spec)))
+    format!("currently {}", terms_text(&named_terms(schema, spec)))
 }

@@ -53,7 +53,7 @@ pub(super) fn row_input(values: FormValues) -> Result<RowInput> {
         (None, Some(sql)) => query_input(sql, csv),
         (None, None) => Err(missing_value("a file or a query")),
         (Some(_), Some(_)) => Err(Problem::bad_input("both a file and a query are given")
-            .with_remedy("Clear one of them. A query can name the file.")),
+            .with_remedy("Clear either the file or the query. A query can read the file by name.")),
     }
 }
 
@@ -64,8 +64,9 @@ pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
         Some(location) => Ok(RowInput::Files { location, csv }),
         None if csv == CsvOptions::default() => Ok(RowInput::Query(sql)),
         None => Err(
-            Problem::bad_input("the form's CSV settings do not apply to a query")
-                .with_remedy("Clear them, and give them to read_csv('file', …) in the query."),
+            Problem::bad_input("the form's CSV settings do not apply to a query").with_remedy(
+                "Clear the CSV settings, and pass them to read_csv('file', …) in the query.",
+            ),
         ),
     }
 }
@@ -84,8 +85,12 @@ pub(super) fn append(values: FormValues) -> Result<Action> {
     let columns = match values.options.text("into") {
         None => InsertColumns::ByName,
         Some(_) if values.text("source").is_some() => {
-            return Err(Problem::bad_input("a file's columns go in by name")
-                .with_remedy("Clear the list of columns, or use a query that names the file."));
+            return Err(Problem::bad_input(
+                "a file's columns are always matched to the table's by name",
+            )
+            .with_remedy(
+                "Clear \"Target columns for a query\", or use a query that reads the file.",
+            ));
         }
         Some("*") => InsertColumns::ByPosition,
         Some(list) => InsertColumns::Listed(snippets::parse_column_list(list)?),
@@ -145,7 +150,7 @@ fn rewrite_kind(values: FormValues) -> Result<RewriteKind> {
         "sort" => Ok(RewriteKind::Sort),
         "z-order" => Ok(RewriteKind::ZOrder),
         _ => Err(Problem::bad_input(
-            "the kind is not minor, major, full, bin-pack, sort or z-order",
+            "the compaction strategy (kind) must be minor, major, full, bin-pack, sort or z-order",
         )),
     }
 }
@@ -157,7 +162,9 @@ pub(super) fn optimize(values: FormValues) -> Result<Action> {
     let planner_options = Vec::from_iter(properties::parse(values.raw("options"))?);
     for (name, _) in &planner_options {
         if kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()) {
-            let problem = Problem::bad_input(format!("{name} is not an option of this kind"));
+            let problem = Problem::bad_input(format!(
+                "{name} is not an option of this compaction strategy"
+            ));
             let known = PLANNER_OPTIONS.join(", ");
             return Err(problem.with_remedy(format!("Only bin-pack has options: {known}.")));
         }

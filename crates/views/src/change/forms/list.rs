@@ -10,14 +10,10 @@ use crate::options::CHECKPOINTS;
 /// The group of the forms that change rows.
 pub(super) const ROWS: &str = "Rows";
 /// The group of the forms that rewrite files and keep the rows.
-pub(super) const OPTIMISE: &str = "Optimise";
+pub(super) const OPTIMISE: &str = "Compaction";
 
-const AT: FormField = field("at", "At a snapshot, ref or time (UTC)", Text("main"));
-const REF_AGE: FormField = field(
-    "max-ref-age",
-    "Keep it until its snapshot's age is",
-    Text("for ever, or e.g. 90d"),
-);
+const AT: FormField = field("at", "Snapshot, ref or time (UTC)", Text("main"));
+const REF_AGE: FormField = field("max-ref-age", "Max ref age", Text("forever, or e.g. 90d"));
 const COLUMN: FormField = field("column", "Column", Choice(choices::named_columns));
 const NAMESPACE: FormField = field("name", "Namespace", Text("e.g. sales"));
 const NEW_TABLE: FormField = field("name", "Table", Text("e.g. sales.orders"));
@@ -32,23 +28,19 @@ const VERSION: FormField = field(
 const PARTITIONING: FormField = field(
     "partitioning",
     "Partition by",
-    Text("nothing, or e.g. day(ts)"),
+    Text("unpartitioned, or e.g. day(ts)"),
 );
-const FOLDER: FormField = field("location", "Folder", Text("the catalog's choice"));
-const SOURCE: FormField = field("source", "File or folder", File);
+const FOLDER: FormField = field("location", "Table location", Text("chosen by the catalog"));
+const SOURCE: FormField = field("source", "Source file or folder", File);
 const QUERY: FormField = field(
     "query",
-    "Or a query",
+    "Source query",
     Lines("e.g. SELECT * FROM sales.orders WHERE amount > 100"),
 );
 const CSV_HEADER: FormField = field(
     "header",
     "CSV header",
-    Fixed(&[
-        ("", "Detect"),
-        ("true", "The first line"),
-        ("false", "None"),
-    ]),
+    Fixed(&[("", "Detect"), ("true", "First line"), ("false", "None")]),
 );
 const CSV_DELIMITER: FormField = field(
     "delimiter",
@@ -63,22 +55,25 @@ const CSV_ESCAPE: FormField = field(
 );
 const CSV_SKIP: FormField = field("skip", "CSV lines to skip", Text("detect, or e.g. 2"));
 const WHERE: FormField = field("where", "Where", Lines("e.g. region = 'eu' AND amount < 0"));
-const ALIAS: FormField = field("as", "The table's name in the condition", Hidden);
+const ALIAS: FormField = field("as", "Table alias", Hidden);
 const MODE: FormField = field(
     "mode",
-    "Way",
+    "Write mode",
     Fixed(&[
-        ("", "As the table's properties say"),
+        ("", "From table properties"),
         ("copy-on-write", "Copy-on-write"),
         ("merge-on-read", "Merge-on-read"),
     ]),
 );
-const LIMIT: FormField = field("limit", "Read at most", Text("2 GiB"));
+const LIMIT: FormField = field("limit", "Scan limit", Text("2 GiB"));
 const KINDS: &[(&str, &str)] = &[
-    ("minor", "Minor: merge fragments, and deletes"),
-    ("major", "Major: also undersized and much-deleted files"),
-    ("full", "Full: every file, and no delete file left"),
-    ("bin-pack", "Bin-pack: as Iceberg's planner would"),
+    ("minor", "Minor: merge small files and delete files"),
+    (
+        "major",
+        "Major: also undersized files, and files with many deletes",
+    ),
+    ("full", "Full: rewrite every file, leaving no delete files"),
+    ("bin-pack", "Bin-pack: as in Iceberg's rewrite_data_files"),
     ("sort", "Sort"),
     ("z-order", "Z-order"),
 ];
@@ -89,12 +84,12 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "roll-back",
         group: "History",
         title: "Roll back",
-        hint: "Moves a branch to an earlier snapshot. The later ones stay until they expire, so \
-            this can be undone. To choose from a list, pin a commit in History.",
+        hint: "Moves a branch to an earlier snapshot. Later snapshots stay until they expire, so a \
+               rollback can be undone. To choose from a list, select a snapshot in History.",
         fields: &[
             field(
                 "to",
-                "To a snapshot, ref or time (UTC)",
+                "Target snapshot, ref or time (UTC)",
                 Text("e.g. 2026-03-14 09:30 UTC"),
             ),
             field("branch", "Branch", Text("main")),
@@ -106,7 +101,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "create-tag",
         group: "History",
         title: "Create a tag",
-        hint: "A tag names one snapshot, and keeps it from expiring.",
+        hint: "A tag names one snapshot, and keeps that snapshot from expiring.",
         fields: &[field("name", "Name", Text("e.g. audit-2026")), AT, REF_AGE],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::create_tag,
@@ -115,7 +110,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "create-branch",
         group: "History",
         title: "Create a branch",
-        hint: "A branch takes commits of its own, which readers of main do not see.",
+        hint: "A branch has its own commits, which readers of main do not see.",
         fields: &[field("name", "Name", Text("e.g. backfill")), AT, REF_AGE],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::create_branch,
@@ -124,10 +119,11 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "fast-forward",
         group: "History",
         title: "Fast-forward a branch",
-        hint: "Moves a branch on to a ref that has all of its commits, and more.",
+        hint: "Moves a branch forward to a ref that contains all of the branch's commits, and \
+               newer commits too.",
         fields: &[
             field("branch", "Branch", Text("main")),
-            field("to", "To", Choice(choices::refs)),
+            field("to", "Target ref", Choice(choices::refs)),
         ],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::fast_forward,
@@ -136,7 +132,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "drop-ref",
         group: "History",
         title: "Drop a tag or a branch",
-        hint: "Its snapshots stay until they expire.",
+        hint: "The snapshots of a dropped tag or branch stay until they expire.",
         fields: &[field(
             "name",
             "Tag or branch",
@@ -147,9 +143,10 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     },
     FormDefinition {
         id: "add-column",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Add a column",
-        hint: "It is optional, and null in the rows that exist. A dot puts it inside a struct.",
+        hint: "The new column is optional, and is null in existing rows. Use a dotted name to add \
+               a field to a struct.",
         fields: &[
             field("name", "Name", Text("e.g. address.city")),
             field("type", "Type", Text("e.g. decimal(9, 2)")),
@@ -160,19 +157,19 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     },
     FormDefinition {
         id: "rename-column",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Rename a column",
-        hint: "It keeps its id, and so its values.",
+        hint: "The column keeps its field id, so its values are kept.",
         fields: &[COLUMN, field("to", "New name", Text(""))],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::rename_column,
     },
     FormDefinition {
         id: "widen-column",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Widen a column",
-        hint: "An int becomes a long, a float a double, and a decimal gets more digits. No file is \
-            rewritten.",
+        hint: "Promotes int to long, float to double, or a decimal to a higher precision. No file \
+               is rewritten.",
         fields: &[
             field("column", "Column", Choice(choices::widenable_columns)),
             field("type", "New type", Text("e.g. long")),
@@ -182,40 +179,40 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     },
     FormDefinition {
         id: "make-optional",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Make a column optional",
-        hint: "It may then hold nulls. This cannot be turned back.",
+        hint: "Allows nulls in a required column. This cannot be undone.",
         fields: &[field("column", "Column", Choice(choices::required_columns))],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::make_optional,
     },
     FormDefinition {
         id: "move-column",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Move a column",
-        hint: "Changes the order among its siblings.",
+        hint: "Changes a column's position in its table or struct.",
         fields: &[
             COLUMN,
-            field("after", "Place", Choice(choices::column_positions)),
+            field("after", "New position", Choice(choices::column_positions)),
         ],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::move_column,
     },
     FormDefinition {
         id: "drop-column",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Drop a column",
-        hint: "Its values stay in the files, but only earlier snapshots show them.",
+        hint: "The column's values stay in the data files, but only earlier snapshots show them.",
         fields: &[COLUMN],
         applies_to: AppliesTo::Table,
         parse: metadata_actions::drop_column,
     },
     FormDefinition {
         id: "set-partitioning",
-        group: "Layout",
-        title: "Change the partitioning",
-        hint: "Give all the fields, such as region, day(ts), bucket(16, id), or the word none. \
-            Only new files follow it.",
+        group: "Schema and settings",
+        title: "Change the partition spec",
+        hint: "List every partition field, such as region, day(ts), bucket(16, id), or type none. \
+               Only new data files use the new partition spec.",
         fields: &[
             field(
                 "fields",
@@ -224,11 +221,8 @@ pub(super) static FORMS: [FormDefinition; 34] = [
             ),
             field(
                 "writers",
-                "Jobs that upsert, or overwrite by partition",
-                Fixed(&[
-                    ("", "They may be running"),
-                    ("stopped", "They have stopped"),
-                ]),
+                "Upsert or partition overwrite jobs",
+                Fixed(&[("", "May be running"), ("stopped", "All stopped")]),
             ),
         ],
         applies_to: AppliesTo::Table,
@@ -236,14 +230,14 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     },
     FormDefinition {
         id: "set-properties",
-        group: "Layout",
+        group: "Schema and settings",
         title: "Set properties",
-        hint: "One on each line.",
+        hint: "Sets or removes table properties. Write one property on each line.",
         fields: &[
-            field("set", "Set", Lines(PROPERTIES_EXAMPLE)),
+            field("set", "Properties to set", Lines(PROPERTIES_EXAMPLE)),
             field(
                 "remove",
-                "Remove",
+                "Properties to remove",
                 Lines("e.g. write.parquet.compression-level"),
             ),
         ],
@@ -254,15 +248,15 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "append",
         group: ROWS,
         title: "Append rows",
-        hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. In \
-            Query, INSERT INTO t does the same.",
+        hint: "Appends rows from a query, or from CSV, JSON Lines or Parquet files that you drop \
+               here or that are in storage. INSERT INTO t in Query does the same.",
         fields: &[
             SOURCE,
             QUERY,
             field(
                 "into",
-                "A query's rows go into the columns",
-                Text("of the same names"),
+                "Target columns for a query",
+                Text("matched by name"),
             ),
             LIMIT,
             CSV_HEADER,
@@ -278,11 +272,12 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "upsert",
         group: ROWS,
         title: "Upsert rows",
-        hint: "Each row replaces those that have its key, or else is added.",
+        hint: "Each source row replaces the table's rows that have the same key, or is inserted if \
+               its key is new.",
         fields: &[
             SOURCE,
             QUERY,
-            field("key", "Key", TextWithExample(choices::usual_key)),
+            field("key", "Key columns", TextWithExample(choices::usual_key)),
             MODE,
             LIMIT,
             CSV_HEADER,
@@ -298,8 +293,8 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "update",
         group: ROWS,
         title: "Update rows",
-        hint: "Both are SQL, as in Query. The preview counts the rows, and shows what each way \
-            would cost.",
+        hint: "Write Set and Where in SQL, as in Query. The preview counts the matching rows, and \
+               compares the cost of copy-on-write and merge-on-read.",
         fields: &[
             field(
                 "set",
@@ -318,7 +313,8 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "delete",
         group: ROWS,
         title: "Delete rows",
-        hint: "The preview counts the rows, and shows what each way would cost.",
+        hint: "The preview counts the matching rows, and compares the cost of copy-on-write and \
+               merge-on-read.",
         fields: &[WHERE, MODE, LIMIT, ALIAS],
         applies_to: AppliesTo::Table,
         parse: data_actions::delete,
@@ -326,38 +322,49 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     FormDefinition {
         id: "optimize",
         group: OPTIMISE,
-        title: "Optimise data files",
-        hint: "Puts the same rows into better files. Health, Compaction and Clustering link here \
-            with the form filled in.",
+        title: "Compact data files",
+        hint: "Rewrites data files without changing any row. Minor, major and full follow Apache \
+               Amoro, a table maintenance service. Findings, Compaction and Clustering link here \
+               with the form filled in.",
         fields: &[
-            field("kind", "Kind", Fixed(KINDS)),
+            field("kind", "Strategy", Fixed(KINDS)),
             field(
                 "by",
-                "By",
+                "Sort columns",
                 Text("for sort and z-order, e.g. customer_id, ts"),
             ),
             field(
                 "where",
-                "In the partitions that may match",
-                Text("all, or e.g. ts >= '2026-03-01'"),
+                "Partition filter",
+                Text("all partitions, or e.g. ts >= '2026-03-01'"),
             ),
-            field("target", "Target size", Text("the table's, or e.g. 128 MB")),
+            field(
+                "target",
+                "Target file size",
+                Text("table default, or e.g. 128 MB"),
+            ),
             field(
                 "partitions",
-                "Or only in these, one on each line",
+                "Or list partitions, one per line",
                 Lines("e.g. ts_day=2026-03-14 / region=eu"),
             ),
             field(
                 "options",
-                "Options, for bin-pack only",
+                "Bin-pack options",
                 Lines("e.g. min-input-files=2"),
             ),
             field(
                 "older-specs",
-                "Rows of older partition specs",
+                "Rows in older partition specs",
                 Fixed(&[
-                    ("", "Move them, unless a job deletes rows by key"),
-                    ("move", "Move them: any such job has stopped"),
+                    (
+                        "",
+                        "Move to the current spec, unless a job deletes rows by key",
+                    ),
+                    (
+                        "move",
+                        "Move to the current spec: all such jobs have stopped",
+                    ),
                 ]),
             ),
             LIMIT,
@@ -370,7 +377,11 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         group: OPTIMISE,
         title: "Rewrite manifests",
         hint: "Lists the same files in fewer manifests, so that queries plan faster.",
-        fields: &[field("target", "Target size", Text("the table's, or 8 MB"))],
+        fields: &[field(
+            "target",
+            "Target manifest size",
+            Text("table default, or 8 MB"),
+        )],
         applies_to: AppliesTo::Table,
         parse: data_actions::rewrite_manifests,
     },
@@ -378,42 +389,39 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "drop-dangling-deletes",
         group: OPTIMISE,
         title: "Drop dangling deletes",
-        hint: "Takes out the delete files that apply to no live data file.",
+        hint: "Removes from the table the delete files that apply to no live data file.",
         fields: &[],
         applies_to: AppliesTo::Table,
         parse: data_actions::drop_dangling_deletes,
     },
     FormDefinition {
         id: "drop-partitions",
-        group: "Clean-up",
+        group: "Cleanup",
         title: "Drop old partitions",
-        hint: "Takes whole partitions out of the table. Their files stay until the earlier \
-            snapshots expire.",
+        hint: "Removes entire partitions from the table. Their files stay in storage until the \
+               earlier snapshots expire.",
         fields: &[
-            field(
-                "date-column",
-                "Partitions of",
-                Choice(choices::dated_columns),
-            ),
-            field("before", "Wholly before (UTC)", Date),
+            field("date-column", "Date column", Choice(choices::dated_columns)),
+            field("before", "Older than (UTC)", Date),
         ],
         applies_to: AppliesTo::Table,
         parse: data_actions::drop_partitions,
     },
     FormDefinition {
         id: "expire-snapshots",
-        group: "Clean-up",
+        group: "Cleanup",
         title: "Expire snapshots",
-        hint: "Takes old snapshots out of the history. Deleting their files is a second step.",
+        hint: "Removes old snapshots from the table's history. Deleting their files from storage \
+               is a second step.",
         fields: &[
             field(
                 "age",
-                "Keep snapshots younger than",
+                "Max snapshot age",
                 TextWithExample(choices::usual_age),
             ),
             field(
                 "count",
-                "Keep at least, on each branch",
+                "Min snapshots per branch",
                 TextWithExample(choices::usual_count),
             ),
             field(
@@ -427,11 +435,11 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     },
     FormDefinition {
         id: "remove-orphans",
-        group: "Clean-up",
-        title: "Remove orphans",
-        hint: "Lists the files under the table's location that no snapshot needs. Deleting them is \
-            a second step.",
-        fields: &[field("guard", "An orphan is older than", Text("3d"))],
+        group: "Cleanup",
+        title: "Remove orphan files",
+        hint: "Lists the files under the table's location that no snapshot references. Deleting \
+               those files is a second step.",
+        fields: &[field("guard", "Min file age", Text("3d"))],
         applies_to: AppliesTo::Table,
         parse: data_actions::remove_orphans,
     },
@@ -441,7 +449,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "create-namespace",
         group: "Namespaces",
         title: "Create a namespace",
-        hint: "A dot puts it inside another.",
+        hint: "Use a dotted name to create a nested namespace.",
         fields: &[NAMESPACE],
         applies_to: AppliesTo::Catalog,
         parse: catalog_actions::create_namespace,
@@ -450,7 +458,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "rename-namespace",
         group: "Namespaces",
         title: "Rename a namespace",
-        hint: "Its tables get their new names one at a time. No file is moved.",
+        hint: "The namespace's tables are renamed one at a time. No file is moved.",
         fields: &[NAMESPACE, field("to", "New name", Text(""))],
         applies_to: AppliesTo::Catalog,
         parse: catalog_actions::rename_namespace,
@@ -459,7 +467,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "drop-namespace",
         group: "Namespaces",
         title: "Drop a namespace",
-        hint: "It must be empty.",
+        hint: "The namespace must be empty.",
         fields: &[NAMESPACE],
         applies_to: AppliesTo::Catalog,
         parse: catalog_actions::drop_namespace,
@@ -468,7 +476,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "create-table",
         group: "Table",
         title: "Create a table",
-        hint: "It starts with no rows.",
+        hint: "Creates an empty table.",
         fields: &[
             NEW_TABLE,
             VERSION,
@@ -487,9 +495,9 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     FormDefinition {
         id: "import-table",
         group: "Table",
-        title: "Create a table from rows",
-        hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. The \
-            preview shows the types that were inferred.",
+        title: "Create a table from data",
+        hint: "Creates a table from a query, or from CSV, JSON Lines or Parquet files that you \
+               drop here or that are in storage. The preview shows the inferred column types.",
         fields: &[
             SOURCE,
             QUERY,
@@ -497,7 +505,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
             PARTITIONING,
             field(
                 "columns",
-                "Types, where the inferred ones will not do",
+                "Column type overrides",
                 Lines("e.g. id int not null, ts timestamptz"),
             ),
             VERSION,
@@ -516,22 +524,22 @@ pub(super) static FORMS: [FormDefinition; 34] = [
     FormDefinition {
         id: "adopt-folder",
         group: "Table",
-        title: "Adopt a Hive folder",
-        hint: "Makes a table over key=value folders of Parquet or ORC files, and moves none of \
-            them.",
+        title: "Import a Hive folder",
+        hint: "Creates a table over key=value folders of Parquet or ORC files, as Spark's \
+               add_files does. No file is moved.",
         fields: &[
             field("source", "Hive folder", Text("e.g. s3://lake/hive/orders")),
             NEW_TABLE,
             field(
                 "columns",
-                "Types, where the inferred ones will not do",
+                "Column type overrides",
                 Lines("e.g. year int, zip string"),
             ),
             VERSION,
             field(
                 "location",
-                "Folder for new files",
-                Text("the catalog's choice"),
+                "Location for new files",
+                Text("chosen by the catalog"),
             ),
             NEW_PROPERTIES,
             LIMIT,
@@ -543,7 +551,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "register-table",
         group: "Table",
         title: "Register a table",
-        hint: "Gives an existing metadata file a name in this catalog.",
+        hint: "Adds a table to this catalog from an existing metadata file.",
         fields: &[
             NEW_TABLE,
             field(
@@ -559,7 +567,7 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "rename-table",
         group: "Table",
         title: "Rename a table",
-        hint: "No file is moved. A name with no dot stays in its namespace.",
+        hint: "No file is moved. If the new name has no dot, the table stays in its namespace.",
         fields: &[
             OLD_TABLE,
             field("to", "New name", Text("e.g. archive.orders")),
@@ -571,13 +579,13 @@ pub(super) static FORMS: [FormDefinition; 34] = [
         id: "drop-table",
         group: "Table",
         title: "Drop a table",
-        hint: "Removes its name from the catalog, and none of its files. If the catalog always \
-            deletes them, type the table's name to allow it.",
+        hint: "Removes the table from the catalog, and deletes no files. If the catalog always \
+               deletes a dropped table's files, type the table's name to allow that.",
         fields: &[
             OLD_TABLE,
             field(
                 "purge",
-                "Let the catalog delete its files",
+                "Allow the catalog to purge files",
                 Text("no, or the table's name"),
             ),
         ],

@@ -17,12 +17,12 @@ use super::values::FormValues;
 
 /// Parses the form `roll-back`.
 pub(super) fn roll_back(values: FormValues) -> Result<Action> {
-    move_branch(values, "the snapshot to go back to").map(Action::RollBack)
+    move_branch(values, "the snapshot to roll back to").map(Action::RollBack)
 }
 
 /// Parses the form `fast-forward`.
 pub(super) fn fast_forward(values: FormValues) -> Result<Action> {
-    move_branch(values, "the ref to move to").map(Action::FastForward)
+    move_branch(values, "the target ref").map(Action::FastForward)
 }
 
 /// Reads a branch, by default `main`, and where it moves. `destination` describes the field `to`.
@@ -110,7 +110,7 @@ pub(super) fn make_optional(values: FormValues) -> Result<Action> {
 pub(super) fn move_column(values: FormValues) -> Result<Action> {
     let column = column(values)?;
     let after = match values.text("after") {
-        Some(_) => Some(values.column_path("after", "the place")?),
+        Some(_) => Some(values.column_path("after", "the new position")?),
         None => None,
     };
     Ok(Action::UpdateSchema(UpdateSchema::Move { column, after }))
@@ -126,7 +126,9 @@ pub(super) fn drop_column(values: FormValues) -> Result<Action> {
 /// Parses the form `set-partitioning`. A blank list of fields is an error, and not taken for none.
 pub(super) fn set_partitioning(values: FormValues) -> Result<Action> {
     let Some(fields) = values.options.text("fields") else {
-        return Err(missing_value("the list of fields, or the word none,"));
+        return Err(missing_value(
+            "the list of partition fields, or the word none,",
+        ));
     };
     let terms = ddl::parse_partition_terms(fields)?;
     let writers = values.options.choice("writers", &["running", "stopped"])?;

@@ -23,7 +23,7 @@ pub(crate) fn parse_form(draft: &Draft, target: &ChangeTarget) -> Result<Action>
         if !form.fields.iter().any(|field| field.name == name) {
             let known = Vec::from_iter(form.fields.iter().map(|field| field.name)).join(", ");
             let problem = Problem::bad_input(format!("{} has no field \"{name}\"", form.id));
-            return Err(problem.with_remedy(format!("Its fields are {known}.")));
+            return Err(problem.with_remedy(format!("The action's fields are {known}.")));
         }
         check_size(name, value)?;
     }

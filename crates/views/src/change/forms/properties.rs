@@ -50,9 +50,10 @@ pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, String>> {
             return Err(Problem::bad_input(detail));
         };
         if holds_another_property(value) {
-            let problem = Problem::bad_input("a line seems to hold more than one property");
+            let problem = Problem::bad_input("a line seems to contain more than one property");
             return Err(problem.with_remedy(
-                "Put each on a line of its own, or put quotes around a value that only looks so.",
+                "Put each property on its own line. If the line is one property, put quotes around \
+                 its value.",
             ));
         }
 

@@ -15,23 +15,23 @@ pub(super) const REPAIR_GROUP: &str = "Repair";
 
 const FOOTERS: FormField = field(
     "footers",
-    "Check row counts in",
+    "Files to check row counts in",
     Fixed(&[
         ("", "Every file, if there are at most 5,000"),
         ("all", "Every file"),
         ("suspect", "Only files whose size is wrong"),
     ]),
 );
-const COUNT_LIMIT: FormField = field("limit", "To count rows, read at most", Text("2 GiB"));
+const COUNT_LIMIT: FormField = field("limit", "Scan limit for row counts", Text("2 GiB"));
 
 /// The form `repair`.
 pub(super) const REPAIR: FormDefinition = FormDefinition {
     id: "repair",
     group: REPAIR_GROUP,
     title: "Repair the table",
-    hint: "Commits a snapshot without missing data files, duplicate entries and unreadable \
-        manifests, and with correct sizes and counts. The preview lists the rows that would be \
-        lost.",
+    hint: "Commits a snapshot that leaves out missing data files, duplicate entries and unreadable \
+           manifests, and has correct sizes and counts. The preview lists the rows that would be \
+           lost.",
     fields: &[FOOTERS, COUNT_LIMIT],
     applies_to: AppliesTo::Table,
     parse: |values| Ok(Action::Repair(RepairTable::new(reading(values)?))),
@@ -41,11 +41,11 @@ pub(super) const REPAIR: FormDefinition = FormDefinition {
 pub(super) const ROLL_BACK_TO_WHOLE: FormDefinition = FormDefinition {
     id: "roll-back-to-whole",
     group: REPAIR_GROUP,
-    title: "Roll back to a whole snapshot",
-    hint: "Moves main back to a snapshot that has all of its files, even if the current one \
-        cannot be read. The preview lists the commits and rows that would be lost.",
+    title: "Roll back to an intact snapshot",
+    hint: "Moves main back to a snapshot that has all of its files, even if the current snapshot \
+           cannot be read. The preview lists the commits and rows that would be lost.",
     fields: &[
-        field("to", "Snapshot", Text("the newest that is whole")),
+        field("to", "Snapshot", Text("the newest intact snapshot")),
         FOOTERS,
         COUNT_LIMIT,
     ],

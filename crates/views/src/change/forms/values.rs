@@ -71,8 +71,8 @@ impl<'a> FormValues<'a> {
 /// Fails if the value of a field, or a statement, is too long.
 pub(crate) fn check_size(name: &str, value: &str) -> Result<()> {
     if value.len() > MAX_VALUE_BYTES {
-        let detail = format!("{name} is past the limit of 256 KiB");
-        return Err(Problem::new(Cause::TooLarge, detail).with_remedy("Shorten it."));
+        let detail = format!("{name} is longer than the limit of 256 KiB");
+        return Err(Problem::new(Cause::TooLarge, detail).with_remedy("Shorten the text."));
     }
     Ok(())
 }

@@ -43,7 +43,7 @@ fn column_definition(dialect: EngineDialect, field: &NestedField) -> Translation
         Some(column_type) if field.write_default.is_none() => column_type,
         _ => {
             return untranslatable(format!(
-                "it cannot make the column {} with its type and its default",
+                "it cannot create the column {} with this type and default value",
                 field.name
             ));
         }
@@ -106,13 +106,13 @@ fn trino_settings(
     let version = definition.format_version;
     if version > 2 || !definition.properties.is_empty() {
         return untranslatable(
-            "it makes only tables of format version 1 or 2, and takes no Iceberg properties",
+            "it creates only tables of format version 1 or 2, and accepts no Iceberg properties",
         );
     }
     for placed in schema.flatten() {
         let name = &placed.field.name;
         if *name != name.to_lowercase() {
-            return untranslatable(format!("it would put the name {name} in lower case"));
+            return untranslatable(format!("it would change the name {name} to lower case"));
         }
     }
 

@@ -69,7 +69,7 @@ impl InputDescription {
         };
         let file_note = match self {
             Self::Files { location, .. } if location.starts_with(LOCAL_FILE_SCHEME) => {
-                "Put the file where Spark can read it, and give that path."
+                "Put the file where Spark can read it, and use that path in the statement."
             }
             _ => "",
         };
@@ -77,7 +77,7 @@ impl InputDescription {
 
         handoff.translated_statements(&tables, note.trim(), |translator, table| {
             if translator.dialect.engine == Engine::Athena {
-                return untranslatable("the page writes no query for it");
+                return untranslatable("Icesonde does not translate queries for it");
             }
             match self {
                 Self::Query(query) => {

@@ -45,7 +45,9 @@ pub(super) fn merge(
 ) -> Translation<String> {
     const BAD_KEY: &str = "A key is null, or two of the rows have it";
     if rows.fields.len() < fields.len() {
-        return untranslatable("the rows lack a column, and an upsert replaces whole rows");
+        return untranslatable(
+            "the source rows are missing a column, and an upsert replaces entire rows",
+        );
     }
     let names: Vec<_> = fields
         .iter()

@@ -90,9 +90,10 @@ fn delete_partitions(context: &SnapshotContext, partitions: &BTreeSet<u32>) -> O
             .map(|condition| format!("DELETE FROM {table} WHERE {condition}"));
         let statement = engine_statement(
             deletions,
-            "Every data file of these partitions is missing, and this drops them without opening \
-             any. It also deletes the rows of a file that has been restored, and any that are written \
-             there after this preview. Run on Trino checks for both first.",
+            "Every data file in these partitions is missing, and this statement drops the \
+             partitions without opening any file. It also deletes the rows of any file that has \
+             been restored, and any rows written to these partitions after this preview. \"Run on \
+             Trino\" checks for both first.",
         );
         EngineStatement {
             missing_files: missing_files.clone(),

@@ -58,7 +58,10 @@ pub(super) async fn upsert(
     };
     let note = match matched {
         Some(_) => "",
-        None => "A key that is in the table more than once stays so, with the new values.",
+        None => {
+            "If several of the table's rows have the same key, MERGE keeps them all and gives each \
+             the new values."
+        }
     };
 
     let input = InputDescription::new(handoff, &plan.input, &schema.fields).await?;
@@ -72,8 +75,8 @@ pub(super) async fn upsert(
     let write = |translator: &Translator, table: &str, rows| {
         if matched.is_some_and(|matched| matched.replaced > matched.replacing) {
             return untranslatable(
-                "MERGE would keep each of the table's rows that share a key, where an upsert \
-                 leaves one",
+                "MERGE would keep each of the table's rows that share a key, whereas an upsert \
+                 keeps only one row",
             );
         }
         let statement = merge(translator, table, &schema.fields, &plan.key, rows)?;
@@ -145,8 +148,8 @@ pub(super) async fn import_table(
     let definition = &plan.definition;
     let input = InputDescription::new(handoff, &plan.input, &definition.columns).await?;
     let note = if plan.inferred_columns.is_none() && input.is_csv() {
-        "The page has not read the whole file, so a column is a string unless it is given under \
-         Types."
+        "Icesonde has not read the entire file, so a column is a string unless its type is given \
+         under \"Column type overrides\"."
     } else {
         ""
     };
@@ -196,7 +199,9 @@ pub(super) async fn add_files(
 
     let write = |translator: &Translator, table: &str| {
         if !translator.is_spark() {
-            return untranslatable("it adopts only the tables of a Hive catalog");
+            return untranslatable(
+                "it imports existing files only from the tables of a Hive catalog",
+            );
         }
         if let Err(reason) = &outline {
             return Err(Untranslatable(reason.clone()));

@@ -20,7 +20,7 @@ pub(super) fn create_view(
 ) -> Translation<String> {
     let dialect = translator.dialect;
     if location.contains(['*', '?', '[', ']', '{', '}', '\\']) {
-        return untranslatable("it would take the path for a pattern");
+        return untranslatable("it would treat the path as a glob pattern");
     }
 
     let column =
@@ -83,7 +83,9 @@ pub(super) fn select_from_view(
     for (index, (source, target)) in sources.into_iter().zip(targets).enumerate() {
         let field = target.unwrap_or_else(|| source.clone());
         if outline.delimiter == Some(';') && has_fraction(&field.field_type) {
-            return untranslatable("in a file with semicolons, 1.234 may be more than a thousand");
+            return untranslatable(
+                "in a semicolon-separated file, the dot in 1.234 may be a thousands separator",
+            );
         }
         // The cells of a CSV file and the keys of a folder are text.
         let is_typed = outline.delimiter.is_none() && index < outline.stored_fields.len();

@@ -135,7 +135,7 @@ impl Preview {
             "Snapshot",
             "Committed (UTC)",
             "Operation",
-            "Rows, by its summary",
+            "Rows (from summary)",
         ];
         self.table(titles, rows)
     }
@@ -165,10 +165,12 @@ impl Preview {
         let checked = if sample.covers_all_rows {
             "Every value fits its column."
         } else {
-            "The rest are checked as they are written, and one that does not fit stops the commit."
+            "The remaining rows are checked as they are written, and a value that does not fit its \
+             column stops the commit."
         };
-        self.rows(batch, columns)
-            .aside(format!("The first rows, as they will be stored. {checked}"))
+        self.rows(batch, columns).aside(format!(
+            "These are the first rows, as they will be stored. {checked}"
+        ))
     }
 }
 

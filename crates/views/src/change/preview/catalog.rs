@@ -21,7 +21,7 @@ pub(super) fn create_namespace(plan: &CreateNamespacePlan) -> Preview {
             let name = plan.name.join("/");
             format!("This writes the object {root}/{name}.namespace.")
         }
-        None => "The catalog gets this namespace, with no properties.".to_owned(),
+        None => "The namespace is created in the catalog, with no properties.".to_owned(),
     };
     Preview::new(format!("Create the namespace {}", dotted_name(&plan.name))).text(effect)
 }
@@ -33,7 +33,10 @@ pub(super) fn drop_namespace(plan: &DropNamespacePlan) -> Preview {
         .iter()
         .map(|(name, value)| [code(name), code(value)]);
     Preview::new(format!("Drop the namespace {}", dotted_name(&plan.name)))
-        .text("It is empty. Its name and its properties go, and no file is deleted.")
+        .text(
+            "The namespace is empty. Its name and properties are removed from the catalog, and no \
+             file is deleted.",
+        )
         .table(["Property", "Value"], rows)
 }
 
@@ -56,11 +59,15 @@ pub(super) fn rename_namespace(plan: &RenameNamespacePlan) -> Preview {
         .table(["Kind", "Before", "After"], rows)
         .warn_if(
             plan.merges_namespaces,
-            format!("{to} exists already, so the two become one, with its properties."),
+            format!(
+                "{to} already exists, so the two namespaces are merged, and the properties of {to} \
+                 are kept."
+            ),
         )
         .text(
-            "The names change one at a time, and no file is moved. Writers that use the old names \
-             fail from then on. If this is cut short, making the same change again finishes it.",
+            "Tables and namespaces are renamed one at a time, and no file is moved. Writers that \
+             use the old names fail from then on. If the rename is interrupted, run it again to \
+             finish.",
         )
 }
 
@@ -69,18 +76,18 @@ pub(super) fn register_table(plan: &RegisterTablePlan) -> Preview {
     let mut preview = Preview::new(format!("Register the table {}", dotted_name(&plan.name)));
     if let Some(twin) = &*plan.table_in_same_folder {
         preview = preview.leading_warning(format!(
-            "This catalog has the table {} in that folder already. Write to only one of the two. \
-             The page deletes no file of either until one is dropped.",
+            "This catalog already has the table {} in that folder. Write to only one of the two \
+             tables. Icesonde deletes no file of either table until one is dropped.",
             dotted_name(twin)
         ));
     }
     preview = preview.warn(
-        "No other catalog may go on writing to this table. The two would drift apart, and each \
-         could delete the other's files.",
+        "Stop writing to this table through any other catalog. Otherwise the two tables would \
+         diverge, and each could delete the other's files.",
     );
     if let Some(name) = &plan.later_file {
         preview = preview.warn(format!(
-            "The folder also has {name}, which may be a later version."
+            "The folder also contains {name}, which may be a later version of the table."
         ));
     }
 
@@ -89,14 +96,14 @@ pub(super) fn register_table(plan: &RegisterTablePlan) -> Preview {
     });
     let settings = [
         [Cell::text("Metadata file"), code(&plan.metadata_file)],
-        [Cell::text("Folder"), code(&plan.location)],
-        [Cell::text("Last changed"), last_changed],
+        [Cell::text("Table location"), code(&plan.location)],
+        [Cell::text("Last updated"), last_changed],
         [Cell::text("Snapshots"), Cell::text(count(plan.snapshots))],
         [Cell::text("Format version"), code(plan.format_version)],
     ];
     preview.table(["Setting", "Value"], settings).text(format!(
-        "Its next version is written to {} with {GC_ENABLED}=false, so that nothing deletes its \
-         files until you change that.",
+        "The table's next metadata file is written to {} with {GC_ENABLED}=false, so that nothing \
+         deletes the table's files until you change that property.",
         plan.metadata_folder
     ))
 }
@@ -109,9 +116,9 @@ pub(super) fn rename_table(plan: &Rename, catalog_kind: &CatalogKind) -> Preview
         .table(["Before", "After"], [[Cell::Code(from), Cell::Code(to)]]);
     match catalog_kind {
         CatalogKind::Ecs { .. } => preview.text(
-            "No file is moved, and writers that use the old name fail from then on. The new \
-             pointer is written before the old one is deleted. If this is cut short, making the \
-             same change again finishes it.",
+            "No file is moved, and writers that use the old name fail from then on. The new table \
+             pointer is written before the old pointer is deleted. If the rename is interrupted, \
+             run it again to finish.",
         ),
         CatalogKind::Rest { .. } => {
             preview.text("No file is moved. Queries and writers that use the old name fail.")
@@ -125,7 +132,7 @@ pub(super) fn drop_table(plan: &DropTablePlan, catalog_kind: &CatalogKind) -> Pr
     let mut preview = Preview::new(format!("Drop the table {}", dotted_name(&plan.name)));
     let folder = &plan.metadata_folder;
     if matches!(catalog_kind, CatalogKind::Outside { .. }) {
-        return preview.text("Its name goes from the catalog, and no file is deleted.");
+        return preview.text("The table is removed from the catalog, and no file is deleted.");
     }
     if plan.is_purged {
         return preview.warn(format!(
@@ -137,16 +144,19 @@ pub(super) fn drop_table(plan: &DropTablePlan, catalog_kind: &CatalogKind) -> Pr
     let mut files = String::new();
     if !plan.metadata_file.is_empty() {
         files = if matches!(catalog_kind, CatalogKind::Ecs { .. }) {
-            format!(" No file is deleted, and its metadata stays in {folder}.")
+            format!(" No file is deleted, and the table's metadata stays in {folder}.")
         } else {
-            format!(" The catalog is told not to purge its files, whose metadata is in {folder}.")
+            format!(
+                " The catalog is told not to purge the table's files. The table's metadata is in \
+                 {folder}."
+            )
         };
         preview.after_commit.push(Block::Code {
-            title: "Register this file to get the table back".to_owned(),
+            title: "Register this metadata file to restore the table".to_owned(),
             text: plan.metadata_file.to_string(),
         });
     }
     preview.text(format!(
-        "Its name goes from the catalog, and its writers fail from then on.{files}"
+        "The table is removed from the catalog, and its writers fail from then on.{files}"
     ))
 }

@@ -11,7 +11,7 @@ use icesonde_transaction::actions::update_spec::UpdateSpecPlan;
 
 use super::builder::{Preview, code, terms_text};
 
-const SPEC_TITLE: &str = "Change the partitioning";
+const SPEC_TITLE: &str = "Change the partition spec";
 
 fn schema_title(plan: &UpdateSchemaPlan) -> String {
     let name = dotted_name(&plan.path);
@@ -28,10 +28,10 @@ fn schema_title(plan: &UpdateSchemaPlan) -> String {
 /// Says that a column already is as it was asked to be.
 pub(super) fn unchanged_schema(plan: &UpdateSchemaPlan) -> Preview {
     Preview::new(schema_title(plan)).text(match plan.change {
-        ColumnChange::Rename { .. } => "It has that name already.",
-        ColumnChange::Widen { .. } => "It has that type already.",
-        ColumnChange::MakeOptional => "It is optional already.",
-        _ => "It is there already.",
+        ColumnChange::Rename { .. } => "The column already has that name.",
+        ColumnChange::Widen { .. } => "The column already has that type.",
+        ColumnChange::MakeOptional => "The column is already optional.",
+        _ => "The column is already in that position.",
     })
 }
 
@@ -50,7 +50,7 @@ pub(super) fn schema(plan: &UpdateSchemaPlan) -> Preview {
     match &plan.change {
         ColumnChange::Add(field) => preview
             .columns(parents, std::slice::from_ref(field))
-            .text("It comes last, and is null in the rows that exist.")
+            .text("The column is added last, and is null in existing rows.")
             .warn_if(
                 plan.is_name_mapped_elsewhere,
                 warning_on_mapping(&field.name),
@@ -63,7 +63,9 @@ pub(super) fn schema(plan: &UpdateSchemaPlan) -> Preview {
             let row = [column, code(dotted_name(&new_path)), code(type_name)];
             preview
                 .table(["Before", "After", "Type"], [row])
-                .text("It keeps its values. Queries and writers that use the old name fail.")
+                .text(
+                    "The column keeps its values. Queries and writers that use the old name fail.",
+                )
                 .warn_if(plan.is_name_mapped_elsewhere, warning_on_mapping(new_name))
         }
         ColumnChange::Widen { from, to } => {
@@ -88,7 +90,8 @@ pub(super) fn schema(plan: &UpdateSchemaPlan) -> Preview {
                 .text("A writer that inserts by position must follow the new order.")
         }
         ColumnChange::Drop(field) => preview.columns(parents, std::slice::from_ref(field)).warn(
-            "A rollback does not bring it back, and a new column of this name starts out empty.",
+            "A rollback does not restore the column, and a new column with this name starts out \
+             empty.",
         ),
     }
 }
@@ -96,20 +99,20 @@ pub(super) fn schema(plan: &UpdateSchemaPlan) -> Preview {
 fn warning_on_mapping(name: &str) -> String {
     format!(
         "The name mapping keeps the name {name} for an older column, so that files without field \
-         ids read as before. If you add more such files, their {name} is read as that older column \
-         too. Another name avoids this."
+         ids read as before. If you add more such files, their column {name} is also read as that \
+         older column. Choose another name to avoid this."
     )
 }
 
 /// Says that the table already has the partition fields that were asked for.
 pub(super) fn unchanged_spec(metadata: &TableMetadata) -> Preview {
     let order = if metadata.format_version == 1 {
-        " In version 1 their order cannot change."
+        " In format version 1 their order cannot change."
     } else {
         ""
     };
     Preview::new(SPEC_TITLE).text(format!(
-        "The table has these partition fields already.{order}"
+        "The table already has these partition fields.{order}"
     ))
 }
 
@@ -120,12 +123,12 @@ pub(super) fn spec(plan: &UpdateSpecPlan) -> Preview {
         [Cell::text("After"), code(terms_text(&plan.after))],
     ];
     let mut preview = Preview::new(SPEC_TITLE)
-        .table(["When", "Partitioned by"], rows)
-        .text("Files that exist keep their partitions until they are rewritten.");
+        .table(["Partition spec", "Partitioned by"], rows)
+        .text("Existing data files keep their partitions until they are rewritten.");
     if plan.has_stopped_job {
         preview = preview.aside(
-            "Before the stopped jobs start again, run a full optimise with the rows of older specs \
-             moved.",
+            "Before you restart the stopped jobs, run a full compaction that moves the rows of \
+             older partition specs to the current spec.",
         );
     }
     preview
@@ -135,7 +138,7 @@ pub(super) fn spec(plan: &UpdateSpecPlan) -> Preview {
 pub(super) fn properties(changes: &[PropertyChange]) -> Preview {
     let preview = Preview::new("Set properties");
     if changes.is_empty() {
-        return preview.text("The table has these values already.");
+        return preview.text("The table already has these property values.");
     }
     let value_cell = |value: &Option<String>| value.as_ref().map_or(Cell::text("not set"), code);
     let rows = changes.iter().map(|change| {
@@ -149,7 +152,7 @@ pub(super) fn properties(changes: &[PropertyChange]) -> Preview {
         .table(["Property", "Before", "After"], rows)
         .warn_if(
             changes.iter().any(PropertyChange::enables_gc),
-            "Files of this table can then be deleted. Be sure that no other table or catalog uses \
-             them.",
+            "With this change, the table's files can be deleted. Make sure that no other table or \
+             catalog uses those files.",
         )
 }

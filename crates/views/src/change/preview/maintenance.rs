@@ -23,11 +23,11 @@ use crate::notes::{cut_text, expired_refs_text, note_on_checkpoint, notes_on_dro
 
 fn strategy_title(strategy: &RewriteStrategy) -> &'static str {
     match strategy {
-        RewriteStrategy::Minor => "Minor optimising",
-        RewriteStrategy::Major => "Major optimising",
-        RewriteStrategy::Full => "Full optimising",
-        RewriteStrategy::BinPack => "Bin-pack",
-        RewriteStrategy::Sort(fields) if fields.is_empty() => "Sort by the table's order",
+        RewriteStrategy::Minor => "Minor compaction",
+        RewriteStrategy::Major => "Major compaction",
+        RewriteStrategy::Full => "Full compaction",
+        RewriteStrategy::BinPack => "Bin-pack compaction",
+        RewriteStrategy::Sort(fields) if fields.is_empty() => "Sort by the table's sort order",
         RewriteStrategy::Sort(_) => "Sort",
         RewriteStrategy::ZOrder(_) => "Z-order",
     }
@@ -39,7 +39,8 @@ pub(super) fn rewrite_data_files(plan: &RewriteDataFilesPlan) -> Preview {
     let target = bytes(plan.target_size);
     let Some(files) = &plan.rewritten else {
         return preview.text(format!(
-            "With a target of {target}, this kind finds nothing to do in these partitions."
+            "With a target file size of {target}, this strategy finds nothing to compact in these \
+             partitions."
         ));
     };
 
@@ -55,36 +56,38 @@ pub(super) fn rewrite_data_files(plan: &RewriteDataFilesPlan) -> Preview {
                 "one at a time, in one commit",
             ),
             stat(
-                "To read",
+                "Data to read",
                 bytes(files.read.bytes),
                 counted(files.read.files, "file"),
             ),
-            stat("Target size", target, "of a new file"),
+            stat("Target file size", target, "for each new file"),
         ])
         .with([figures])
         .aside(
-            "The prediction keeps each row's bytes, and counts rows under equality deletes as if \
-             they stayed. The new files are read back before the commit. Appends may go on \
-             meanwhile; a delete that reaches these files by position stops it.",
+            "The prediction assumes that each row keeps its size, and counts rows removed by \
+             equality deletes as if they stayed. The new files are read back before the commit. \
+             Other writers can append meanwhile, but a new position delete on these files stops \
+             the commit.",
         );
     if files.predicted.data.files > files.before.data.files {
         preview = preview.with([Block::Warning(
-            "This is likely to leave more data files than there are now. Files of older specs are \
-             split among the current spec's partitions, and large files are divided."
+            "This compaction is likely to leave more data files than there are now. Files of older \
+             partition specs are split among the current spec's partitions, and large files are \
+             divided."
                 .to_owned(),
         )]);
     }
     if files.converts_equality_deletes {
         preview = preview.aside(
             "Equality deletes become position deletes. The commit is recorded as an overwrite, so \
-             that a compaction which runs meanwhile fails instead of missing them.",
+             that a concurrent compaction fails instead of missing the new deletes.",
         );
     }
     if files.takes_kept_spec {
         preview = preview.aside(
             "A job deletes this table's rows by key, so the rows of older partition specs stay in \
-             their partitions, where its deletes reach them. Once that job has stopped, choose to \
-             move them.",
+             their partitions, where the job's deletes still apply to them. Once that job has \
+             stopped, choose to move those rows under \"Rows in older partition specs\".",
         );
     }
 
@@ -92,7 +95,7 @@ pub(super) fn rewrite_data_files(plan: &RewriteDataFilesPlan) -> Preview {
         "Partition",
         "Files rewritten",
         "≈ New files",
-        "Deletes merged for",
+        "Files with deletes merged",
         "Size",
     ];
     let rows = files.partitions.iter().map(|partition| {
@@ -114,7 +117,13 @@ pub(super) fn rewrite_manifests(plan: &RewriteManifestsPlan) -> Preview {
         return preview.text("The manifests cannot be merged any further.");
     }
 
-    let titles = ["Spec", "Of", "Files listed", "Manifests now", "Afterwards"];
+    let titles = [
+        "Spec id",
+        "Content",
+        "Files listed",
+        "Manifests now",
+        "Manifests after",
+    ];
     let rows = plan.merged.iter().map(|merged| {
         [
             code(merged.spec_id),
@@ -125,14 +134,15 @@ pub(super) fn rewrite_manifests(plan: &RewriteManifestsPlan) -> Preview {
         ]
     });
     let to_read = format!("{} to read", bytes(plan.read_bytes));
-    let new_size = format!("of up to {}", bytes(plan.target_size));
+    let new_size = format!("of up to {} each", bytes(plan.target_size));
     preview
         .stats(vec![
             stat("Manifests now", count(plan.before), to_read),
-            stat("Afterwards", count(plan.predicted), new_size),
+            stat("Manifests after", count(plan.predicted), new_size),
         ])
         .text(
-            "The same entries, in the order of their partitions. No data file is read or written.",
+            "The new manifests list the same entries, sorted by partition. No data file is read or \
+             written.",
         )
         .table(titles, rows)
 }
@@ -141,7 +151,10 @@ pub(super) fn rewrite_manifests(plan: &RewriteManifestsPlan) -> Preview {
 pub(super) fn dangling_deletes(plan: &DanglingDeletesPlan) -> Preview {
     let preview = Preview::new("Drop dangling deletes");
     if plan.files.is_empty() {
-        return preview.text("No delete file is left over from data files that are gone or newer.");
+        return preview.text(
+            "The table has no dangling delete files (those left over because the data files are \
+             gone, or are newer than the deletes).",
+        );
     }
 
     let amount = plan.dangling.amount;
@@ -155,14 +168,14 @@ pub(super) fn dangling_deletes(plan: &DanglingDeletesPlan) -> Preview {
     });
     preview
         .stats(vec![
-            stat("Dangling", count(amount.files), of_all),
+            stat("Dangling delete files", count(amount.files), of_all),
             stat("Size", bytes(amount.bytes), ""),
         ])
         .text(
-            "They apply to no live data file, so no row changes. The files themselves stay until \
-             their snapshots expire.",
+            "These delete files apply to no live data file, so no row changes. The files stay in \
+             storage until their snapshots expire.",
         )
-        .table(["Delete file", "Rows", "Size"], rows)
+        .table(["Delete file", "Delete records", "Size"], rows)
 }
 
 /// Lists the partitions that lie before a date, and warns if they are all that the table has.
@@ -175,12 +188,13 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
     let notes = notes_on_dropping(&plan.old_partitions);
     if plan.partitions.is_empty() {
         return preview
-            .text("No partition lies wholly before that date.")
+            .text("No partition is entirely older than that date.")
             .with(notes);
     }
     if !*plan.keeps_data {
-        preview = preview
-            .leading_warning("Every partition lies before that date, so this empties the table.");
+        preview = preview.leading_warning(
+            "Every partition is older than that date, so this change empties the table.",
+        );
     }
 
     let size_stat = |label: &str, amount: Amount| {
@@ -201,12 +215,12 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
                 count(plan.partitions.len() as u64),
                 dropped_rows,
             ),
-            size_stat("Data dropped", plan.data),
-            size_stat("Deletes dropped with it", plan.deletes),
+            size_stat("Data files dropped", plan.data),
+            size_stat("Delete files dropped", plan.deletes),
         ])
         .text(
-            "A new snapshot on main leaves them out. No file is deleted, and a rollback brings \
-             them back until the earlier snapshots expire.",
+            "A new snapshot on main leaves these partitions out. No file is deleted, and you can \
+             roll back until the earlier snapshots expire.",
         )
         .with(notes)
         .table(["Partition", "Data files", "Size"], rows)
@@ -216,20 +230,21 @@ pub(super) fn drop_partitions(plan: &DropPartitionsPlan) -> Preview {
 pub(super) fn expire_snapshots(plan: &ExpireSnapshotsPlan, metadata: &TableMetadata) -> Preview {
     let mut preview = Preview::new("Expire snapshots");
     let rule = format!(
-        "older than {} UTC, past the last {}",
+        "older than {} UTC and not among the last {}",
         time(plan.older_than_ms),
         count(plan.retain_last)
     );
     let note = note_on_checkpoint(&plan.expiry);
     if plan.snapshots.is_empty() && plan.refs.is_empty() {
-        let nothing = format!("No snapshot is {rule} of its branch, and free of every tag.");
+        let nothing =
+            format!("There is nothing to expire. No untagged snapshot is {rule} of its branch.");
         return preview.text(nothing).with(note);
     }
 
     let freed = plan.freed.as_ref();
     if freed.is_some_and(|freed| freed.amount.files > 0) {
-        let later = "The list of freed files goes when this is closed. Remove orphans finds them \
-            again, once they are old enough.";
+        let later = "The list of freed files is lost when you close this change. \"Remove orphan \
+                     files\" finds the files again, once they are old enough.";
         preview.after_commit.push(Block::Text(later.to_owned()));
     }
     let freed_figure = |text: fn(Amount) -> String| match freed {
@@ -241,17 +256,24 @@ pub(super) fn expire_snapshots(plan: &ExpireSnapshotsPlan, metadata: &TableMetad
     let freed_bytes = freed_figure(|amount| bytes(amount.bytes));
     preview
         .stats(vec![
-            stat("Expire", count(plan.snapshots.len() as u64), rule),
-            stat("Files freed", freed_files, "that no snapshot left needs"),
-            stat("Bytes freed", freed_bytes, "by their recorded sizes"),
+            stat(
+                "Snapshots to expire",
+                count(plan.snapshots.len() as u64),
+                rule,
+            ),
+            stat("Files freed", freed_files, "used by no remaining snapshot"),
+            stat("Bytes freed", freed_bytes, "from recorded file sizes"),
         ])
-        .text("They can no longer be queried or rolled back to. The commit itself deletes no file.")
+        .text(
+            "Expired snapshots can no longer be queried or rolled back to. The commit itself \
+             deletes no file.",
+        )
         .with(note)
         .warn_if(!plan.refs.is_empty(), expired_refs_text(&plan.refs))
         .warn_if(
             freed.is_some_and(|freed| !freed.is_complete),
-            "Some of their manifests cannot be read, so the files that only those list are not \
-             counted.",
+            "Some manifests of these snapshots cannot be read, so files that only those manifests \
+             list are not counted.",
         )
         .with(plan.unreadable.0.clone().map(Block::Problem))
         .snapshots(metadata, plan.snapshots.iter().rev())
@@ -265,22 +287,23 @@ pub(super) fn remove_orphans(plan: &RemoveOrphansPlan) -> Preview {
         .map(|file| file.size.unwrap_or(0))
         .collect();
     let age = format!(
-        "over {} old: from before {} UTC",
+        "over {} old: modified before {} UTC",
         long_age(inventory.guard_ms),
         time(inventory.cutoff_ms())
     );
     let location = format!("under {}", inventory.root());
     let rows = inventory.orphans().map(listed_file_cells);
-    Preview::new("Remove orphans")
+    Preview::new("Remove orphan files")
         .stats(vec![
-            stat("Orphans", count(amount.files), age),
+            stat("Orphan files", count(amount.files), age),
             stat("Size", bytes(amount.bytes), location),
         ])
         .with(plan.refusal.clone().map(Block::Problem))
         .warn_if(
             !plan.has_store_time,
-            "The store does not reveal its time, so ages count back from the table's newest file. \
-             Have its CORS rule expose Date to find the rest.",
+            "The browser cannot read the object store's clock, so file ages are measured from the \
+             table's newest file. To find the remaining orphan files, expose the Date header in \
+             the bucket's CORS rule.",
         )
-        .table(["Object", "Size", "Modified (UTC)"], rows)
+        .table(["File", "Size", "Modified (UTC)"], rows)
 }

@@ -28,7 +28,7 @@ fn with_settings(
     property_cell: fn(&str, &str) -> Cell,
 ) -> Preview {
     let folder = if table.folder.is_empty() {
-        Cell::text("the catalog's choice")
+        Cell::text("chosen by the catalog")
     } else {
         code(&table.folder)
     };
@@ -36,7 +36,7 @@ fn with_settings(
     let mut rows = vec![
         [Cell::text("Format version"), code(table.format_version)],
         [Cell::text("Partitioned by"), partitioning],
-        [Cell::text("Folder"), folder],
+        [Cell::text("Table location"), folder],
     ];
     for (name, value) in &table.properties {
         rows.push([Cell::text(name), property_cell(name, value)]);
@@ -60,8 +60,8 @@ pub(super) fn import(plan: &ImportTablePlan, committer: Committer) -> Preview {
     };
     let hint = match decimal_inferred_from_text(plan, table) {
         Some(field) => format!(
-            " A later value with more decimals than {} has here will not fit, so give double if it \
-             is a measurement.",
+            " A later value with more decimal places than {} has here will not fit, so use double \
+             if that column is a measurement.",
             field.name
         ),
         None => String::new(),
@@ -69,7 +69,8 @@ pub(super) fn import(plan: &ImportTablePlan, committer: Committer) -> Preview {
     let preview = with_new_rows(Preview::new(title(&table.name)), &plan.input, new_rows)
         .columns(&[], &table.columns)
         .aside(format!(
-            "To change a type, give it under Types, as in ts timestamptz.{hint}"
+            "To change a column's type, enter it under \"Column type overrides\", as in ts \
+             timestamptz.{hint}"
         ))
         .sample(&new_rows.sample, 0..table.columns.len());
     with_settings(preview, table, |_, value| code(value))
@@ -105,7 +106,7 @@ pub(super) fn add_files(plan: &AddFilesPlan, committer: Committer) -> Preview {
     };
     let size = format!("{} in {}", bytes(added.files.bytes), plan.source_folder);
     let nulls = if added.null_partitions > 0 {
-        format!("{} with a null", count(added.null_partitions))
+        format!("{} with a null value", count(added.null_partitions))
     } else {
         String::new()
     };
@@ -113,22 +114,23 @@ pub(super) fn add_files(plan: &AddFilesPlan, committer: Committer) -> Preview {
     let preview = Preview::new(title(&added.table.name))
         .stats(vec![
             stat("Files", count(added.files.files), size),
-            stat("Rows", count(added.rows), "by their footers"),
+            stat("Rows", count(added.rows), "from file footers"),
             stat("Partitions", count(added.partitions), nulls),
         ])
         .notes(&added.notes)
         .text(format!(
-            "No file is moved, renamed or changed. Before the table gets its name, its rows are \
-             read both ways, and the checksums of {columns} are compared."
+            "No file is moved, renamed or changed. Before the table is added to the catalog, the \
+             rows are read both from the folder and through the table, and the checksums of \
+             {columns} are compared."
         ))
         .warn(
-            "The table has the files that are there now. It misses any that come later, and breaks \
-             if one is deleted or overwritten.",
+            "The table contains only the files that are in the folder now. It will not see files \
+             that are added later, and it breaks if one of its files is deleted or overwritten.",
         )
         .columns(&[], &plan.columns);
     with_settings(preview, &added.table, |name, value| {
         if name == name_mapping::PROPERTY {
-            Cell::text("each column by its name")
+            Cell::text("maps each column by name")
         } else {
             code(value)
         }

@@ -17,7 +17,7 @@ fn with_note_on_time(preview: Preview, metadata: &TableMetadata, at: &str) -> Pr
     };
     preview.leading_warning(match metadata.refs.get(at) {
         Some(reference) => format!(
-            "{at} is read as the {} of that name. For the time, write it with an offset, as in \
+            "{at} is read as the {} of that name. To use it as a time, add a UTC offset, as in \
              2026-03-01 00:00 +00:00.",
             ref_type_name(reference.ref_type)
         ),
@@ -34,7 +34,7 @@ pub(super) fn create_ref(plan: &CreateRefPlan, metadata: &TableMetadata) -> Prev
     let name = &plan.name;
     let retention = match *plan.max_age {
         RefAge::Millis(age_ms) => format!(
-            " Expiry drops it once its snapshot is {} old.",
+            " Snapshot expiry drops the {kind} once its snapshot is {} old.",
             long_age(age_ms)
         ),
         RefAge::NotGiven | RefAge::Forever => String::new(),
@@ -59,7 +59,7 @@ pub(super) fn drop_ref(plan: &DropRefPlan, metadata: &TableMetadata) -> Preview 
         ))
         .warn_if(
             plan.unmerged_commits > 0,
-            format!("It has {unmerged} that main does not have."),
+            format!("The {kind} has {unmerged} that main does not have."),
         )
         .snapshots(metadata, [snapshot_id])
 }
@@ -71,10 +71,15 @@ pub(super) fn roll_back(plan: &MoveBranchPlan, metadata: &TableMetadata) -> Prev
     with_note_on_time(preview, metadata, &plan.requested_head)
         .warn_if(
             !plan.gained.is_empty(),
-            format!("That snapshot is not in the past of {name}, so this is more than a rollback."),
+            format!(
+                "That snapshot is not an ancestor of {name}, so the branch also gains commits."
+            ),
         )
-        .aside("The schema, the partitioning and the properties stay as they are now.")
-        .aside("The snapshot's files are not checked. Roll back to a whole snapshot checks them.")
+        .aside("The schema, the partition spec and the table properties stay as they are now.")
+        .aside(
+            "The snapshot's files are not checked. To check them, use \"Roll back to an intact \
+             snapshot\".",
+        )
 }
 
 /// Shows the commits that a branch gains by a fast-forward.
@@ -94,18 +99,18 @@ fn branch_move(title: String, plan: &MoveBranchPlan, metadata: &TableMetadata) -
         ..
     } = plan;
     if *from == Some(*to) {
-        return Preview::new(title).text(format!("{branch} is at snapshot {to} already."));
+        return Preview::new(title).text(format!("{branch} is already at snapshot {to}."));
     }
 
     let from = from.map_or("no snapshot".to_owned(), |head| format!("snapshot {head}"));
     let mut preview = Preview::new(title)
-        .text(format!("{branch} moves from {from} to this one:"))
+        .text(format!("{branch} moves from {from} to this snapshot:"))
         .snapshots(metadata, [to]);
     for (verb, ids) in [("loses", lost), ("gains", gained)] {
         if !ids.is_empty() {
             let commits = counted(ids.len() as u64, "commit");
             preview = preview
-                .text(format!("It {verb} {commits}:"))
+                .text(format!("The branch {verb} {commits}:"))
                 .snapshots(metadata, ids);
         }
     }

@@ -50,10 +50,10 @@ fn rows_after_stat(after: RowsAfter) -> Stat {
         (RowCount::AtMost(_), _) => "some deletes could not be applied".to_owned(),
         (RowCount::Exactly(_), 0) => "counted in the files".to_owned(),
         (RowCount::Exactly(_), files) => {
-            format!("by the recorded counts of {}", counted(files, "file"))
+            format!("from the recorded counts of {}", counted(files, "file"))
         }
     };
-    stat("Rows afterwards", rows_text(after.rows), note)
+    stat("Rows after", rows_text(after.rows), note)
 }
 
 /// Shows what a repair loses and changes or, if there can be none, what stands in its way.
@@ -66,7 +66,7 @@ pub(super) fn repair(plan: &RepairPlan, table: &Table) -> Preview {
             "There is nothing to repair. No file was found to be missing, listed twice or \
              miscounted."
         } else {
-            "There is nothing that a new snapshot can mend."
+            "There is no damage that a new snapshot can repair."
         })
     } else {
         changes(losses(plan, table), plan)
@@ -76,12 +76,12 @@ pub(super) fn repair(plan: &RepairPlan, table: &Table) -> Preview {
         let files = circumstances.corrupt_files.iter();
         preview = preview
             .warn(
-                "Queries that reach a corrupt data file will still fail. It is not dropped, as its \
-                 rows may yet be recovered. Restore it, or delete it from the store and repair the \
-                 table again.",
+                "Queries that read a corrupt data file will still fail. The file is not dropped, \
+                 because its rows may still be recoverable. Restore the file, or delete it from \
+                 storage and repair the table again.",
             )
             .table(
-                ["Corrupt data file", "Fault"],
+                ["Corrupt data file", "Problem"],
                 files.map(|file| [code(&file.path), Cell::text(&file.detail)]),
             );
     }
@@ -96,7 +96,7 @@ fn obstacles(plan: &RepairPlan) -> Preview {
     let rows = plan.obstacles.iter().map(|obstacle| {
         let kind = match obstacle.kind {
             ObstacleKind::ManifestList => "Manifest list",
-            ObstacleKind::DeleteManifest => "Manifest of delete files",
+            ObstacleKind::DeleteManifest => "Delete manifest",
             ObstacleKind::DeleteFile => "Delete file",
         };
         [
@@ -106,14 +106,13 @@ fn obstacles(plan: &RepairPlan) -> Preview {
         ]
     });
     let text = if plan.obstacles[0].kind == ObstacleKind::ManifestList {
-        "No new snapshot can be made without the manifest list, so only a rollback is offered."
+        "No new snapshot can be written without the manifest list, so only a rollback is offered."
     } else {
-        "The rows that these files delete would come back without them, so only a rollback is \
-         offered."
+        "Dropping these files would bring deleted rows back, so only a rollback is offered."
     };
     Preview::new(REPAIR_TITLE)
         .text(text)
-        .table(["Kind", "File", "Fault"], rows)
+        .table(["Kind", "File", "Problem"], rows)
 }
 
 /// Starts with the rows that go and stay, and the partitions that they go from.
@@ -126,9 +125,9 @@ fn losses(plan: &RepairPlan, table: &Table) -> Preview {
     let lost_note = match removed.lost() {
         RowCount::Exactly(0) => "",
         RowCount::Exactly(_) => "not counting deleted rows",
-        RowCount::AtMost(_) if removed.shortened.is_empty() => "some may be deleted already",
-        RowCount::AtMost(_) => "by the recorded counts",
-        RowCount::Unknown => "nothing records their number",
+        RowCount::AtMost(_) if removed.shortened.is_empty() => "some may already be deleted",
+        RowCount::AtMost(_) => "from recorded row counts",
+        RowCount::Unknown => "no row count is recorded",
     };
     let mut stats = vec![stat("Rows lost", rows_text(removed.lost()), lost_note)];
     if has_duplicates {
@@ -138,7 +137,7 @@ fn losses(plan: &RepairPlan, table: &Table) -> Preview {
     if removed.shown_again != RowCount::ZERO {
         let rows = rows_text(removed.shown_again);
         stats.push(stat(
-            "Rows read again",
+            "Rows visible again",
             rows,
             "a repeated commit had hidden them",
         ));
@@ -188,8 +187,8 @@ fn losses(plan: &RepairPlan, table: &Table) -> Preview {
         )
         .warn_if(
             !removed.manifests.is_empty(),
-            "The data files of an unreadable manifest may still be in the store. They leave the \
-             table, and orphan removal can delete them later.",
+            "The data files of an unreadable manifest may still be in storage. The repair drops \
+             those files from the table, and \"Remove orphan files\" can delete them later.",
         )
         .table(
             ["Partition", "Duplicate entries", "Rows removed"],
@@ -197,8 +196,8 @@ fn losses(plan: &RepairPlan, table: &Table) -> Preview {
         );
     if has_duplicates {
         preview = preview.aside(
-            "A data file keeps its oldest entry. A row that was deleted, and that a later entry \
-             brought back, is deleted again.",
+            "The oldest entry of each data file is kept. A deleted row that a later duplicate \
+             entry brought back is deleted again.",
         );
     }
     preview
@@ -223,7 +222,7 @@ fn changes(preview: Preview, plan: &RepairPlan) -> Preview {
     let totals = circumstances.wrong_totals.iter();
     let totals = totals.map(|total| {
         [
-            Cell::text("the summary"),
+            Cell::text("snapshot summary"),
             Cell::Text(correction_text(total)),
         ]
     });
@@ -241,18 +240,20 @@ fn changes(preview: Preview, plan: &RepairPlan) -> Preview {
     preview
         .warn_if(
             plan.fixes.windows(2).any(is_replaced),
-            "A file with another size and other rows than recorded may have been replaced. The \
-             table takes it as it is now, and any position deletes apply to its present rows.",
+            "A file whose size and row count both differ from the recorded values may have been \
+             replaced. The table accepts the file as it is now, and any position deletes apply to \
+             the file's current rows.",
         )
         .warn_if(
             circumstances.states_more_files,
-            "The summary states more files than the manifests have. If a manifest was left out of \
-             the list, engines already miss its files, and a recount does not bring them back.",
+            "The snapshot summary counts more files than the manifests list. If a manifest was \
+             left out of the manifest list, engines already miss its files, and correcting the \
+             summary does not bring those files back.",
         )
         .table(["File", "Change"], fixes.chain(totals))
         .aside(
-            "No file is deleted, and the earlier snapshots stay as they are. Every file is looked \
-             for again just before the commit.",
+            "No file is deleted, and the earlier snapshots stay as they are. Just before the \
+             commit, Icesonde checks again whether each file exists.",
         )
 }
 
@@ -267,10 +268,12 @@ fn fix_text(fix: &Fix) -> String {
         FixKind::DropMissingFile => "Dropped, as the file is missing".to_owned(),
         FixKind::DropDuplicate => "A duplicate entry is dropped".to_owned(),
         FixKind::DropUnusedDeletes => {
-            "Dropped, as its deletes apply to no remaining file".to_owned()
+            "Dropped, as its deletes apply to no remaining data file".to_owned()
         }
         FixKind::Correct(miscount) => correction_text(miscount),
-        FixKind::DropMetrics => "Its column statistics are dropped, as they are wrong".to_owned(),
+        FixKind::DropMetrics => {
+            "The file's column statistics are dropped, as they are wrong".to_owned()
+        }
     }
 }
 
@@ -295,25 +298,26 @@ fn with_unchecked(preview: Preview, unchecked: &[Problem]) -> Preview {
     });
     preview
         .warn(format!(
-            "{} could not be checked. Such a file is not taken for missing, and stays in the table.",
+            "{} could not be checked. An unchecked file is not treated as missing, and stays in \
+             the table.",
             counted(unchecked.len() as u64, "file")
         ))
-        .table(["Unchecked file", "Why"], rows)
+        .table(["Unchecked file", "Reason"], rows)
 }
 
 fn with_rollback_offer(preview: Preview, table: &Table, whole: WholeSnapshot) -> Preview {
     let id = match whole {
         WholeSnapshot::Found(id) => id,
-        WholeSnapshot::None => return preview.text("No earlier snapshot of main is whole."),
+        WholeSnapshot::None => return preview.text("No earlier snapshot of main is intact."),
         WholeSnapshot::Unknown => {
             return preview.text(
-                "The history could not be read, so it is not known whether an earlier snapshot is \
-                 whole.",
+                "The table's history could not be read, so it is not known whether an earlier \
+                 snapshot is intact.",
             );
         }
     };
     let link = Cell::Link(
-        "Roll back to it…".to_owned(),
+        "Roll back to this snapshot…".to_owned(),
         CellLink::Action(roll_back_draft(id)),
     );
     let time = table
@@ -328,7 +332,7 @@ fn with_rollback_offer(preview: Preview, table: &Table, whole: WholeSnapshot) ->
     ];
     preview.table(
         [
-            "Newest whole snapshot",
+            "Newest intact snapshot",
             "Committed (UTC)",
             "Commits since",
             "Rollback",
@@ -341,18 +345,18 @@ fn with_rollback_offer(preview: Preview, table: &Table, whole: WholeSnapshot) ->
 pub(super) fn roll_back(plan: &RollBackToWholePlan, table: &Table) -> Preview {
     let to: SnapshotId = plan.branch_move.to;
     let undone = &plan.branch_move.lost;
-    let preview = Preview::new("Roll back to a whole snapshot");
+    let preview = Preview::new("Roll back to an intact snapshot");
     if undone.is_empty() {
-        let text = format!("The current snapshot, {to}, is whole. There is nothing to roll back.");
+        let text = format!("The current snapshot, {to}, is intact. There is nothing to roll back.");
         return with_unchecked(preview.text(text), &plan.unchecked);
     }
 
     let loss = &*plan.loss;
     let commits = counted(undone.len() as u64, "commit");
     let lost_note = if loss.has_list {
-        "written since"
+        "written after that snapshot"
     } else {
-        "by the commits' summaries"
+        "from snapshot summaries"
     };
     let partitions = loss.partitions.iter().map(|partition| {
         [
@@ -368,7 +372,7 @@ pub(super) fn roll_back(plan: &RollBackToWholePlan, table: &Table) -> Preview {
             stat(
                 "Commits undone",
                 count(undone.len() as u64),
-                "the good ones too",
+                "including undamaged commits",
             ),
             stat("Rows lost", rows_text(loss.rows), lost_note),
             rows_after_stat(*plan.rows_after),
@@ -376,29 +380,35 @@ pub(super) fn roll_back(plan: &RollBackToWholePlan, table: &Table) -> Preview {
         .warn_if(
             loss.undone_deletions > 0,
             format!(
-                "It undoes {} that deleted or changed rows. Those rows come back as they were.",
+                "The rollback undoes {} that deleted or changed rows. Those rows come back as they \
+                 were.",
                 counted(loss.undone_deletions, "commit")
             ),
         )
         .text("main moves to this snapshot:")
         .snapshots(&table.metadata, [&to])
         .table(
-            ["Partition", "Data files that leave", "Rows in them"],
+            ["Partition", "Data files removed", "Rows removed"],
             partitions,
         )
         .table(
-            ["Partitions", "Unreadable manifest", "Files", "Rows in them"],
+            ["Partitions", "Unreadable manifest", "Files", "Rows removed"],
             manifests,
         );
     let preview = if !loss.has_list {
-        preview.aside("The current manifest list cannot be read, so the partitions are not known.")
+        preview.aside(
+            "The current manifest list cannot be read, so the affected partitions are not known.",
+        )
     } else if loss.undoes_rewrite {
-        preview.aside("A compaction's files leave too, but their rows return in the older files.")
+        preview.aside(
+            "Files written by a compaction are removed too, but their rows return in the older \
+             files.",
+        )
     } else {
         preview
     };
     with_unchecked(preview, &plan.unchecked)
-        .text(format!("It loses {commits}:"))
+        .text(format!("The rollback undoes {commits}:"))
         .snapshots(&table.metadata, undone)
         .aside("No file is deleted, and the undone snapshots stay until they expire.")
 }

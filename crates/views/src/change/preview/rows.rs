@@ -15,11 +15,13 @@ use icesonde_transaction::tasks::row_delta::WriteMode;
 use super::builder::Preview;
 use crate::blocks::stat;
 
-const GUARDED: &str = "The commit fails if another one first adds rows or deletes that may match, \
-    or removes one of these files. A rollback undoes it until the earlier snapshots expire.";
+const GUARDED: &str = "The commit fails if another commit first adds rows or deletes that may \
+                       match the condition, or removes one of these files. You can roll back until \
+                       the earlier snapshots expire.";
 
-const GUARDED_BY_KEY: &str = "The commit fails if another one first adds rows or deletes whose \
-    keys may lie in the same range, or removes one of these files.";
+const GUARDED_BY_KEY: &str = "The commit fails if another commit first adds rows or deletes whose \
+                              keys may be in the same range, or removes one of the affected data \
+                              files.";
 
 /// Who is to commit a change of rows.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +64,7 @@ pub(super) fn with_new_rows(preview: Preview, input: &RowInput, new_rows: &NewRo
 
     let seen = count(new_rows.sample.partitions as u64);
     let partitions = if new_rows.sample.covers_all_rows {
-        stat("Partitions", seen, "each with one file or more")
+        stat("Partitions", seen, "each gets at least one file")
     } else {
         stat("Partitions", format!("≥ {seen}"), "in the first rows")
     };
@@ -85,7 +87,7 @@ pub(super) fn append(plan: &AppendPlan, schema: &Schema, committer: Committer) -
     let mut preview = with_new_rows(preview, &plan.input, new_rows);
     if !lacking.is_empty() {
         preview = preview.warn(format!(
-            "The rows lack {}, which will be null or have a default.",
+            "The source rows are missing {}, which will be null or have a default value.",
             lacking.join(", ")
         ));
     }
@@ -110,15 +112,19 @@ pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, committer: Committer) -
     let mut preview = Preview::new(format!("Upsert {rows} from {}", input_name(&plan.input)));
     if replaced > replacing {
         preview = preview.leading_warning(format!(
-            "Some keys are in the table more than once, so {} make way for {}.",
+            "Some keys are in the table more than once, so {} will be replaced by {}.",
             counted(*replaced, "row"),
             count(*replacing)
         ));
     }
     let inserted = new_rows.rows - replacing;
     preview = preview.stats(vec![
-        stat("Updated", count(*replacing), "their keys are in the table"),
-        stat("Inserted", count(inserted), "their keys are new"),
+        stat(
+            "Rows updated",
+            count(*replacing),
+            "key is already in the table",
+        ),
+        stat("Rows inserted", count(inserted), "key is new"),
     ]);
     if committer == Committer::Page {
         preview = with_costs(preview, &plan.mode, costs.as_ref()).aside(GUARDED_BY_KEY);
@@ -138,7 +144,7 @@ pub(super) fn change(plan: &ChangeRowsPlan, schema: &Schema, committer: Committe
     };
     if matched.rows == 0 {
         return Preview::new(format!("{verb} rows"))
-            .text("No row matches.")
+            .text("No row matches the condition.")
             .notes(&matched.notes);
     }
 
@@ -146,16 +152,16 @@ pub(super) fn change(plan: &ChangeRowsPlan, schema: &Schema, committer: Committe
         .text(format!("Where {}", shorten(&plan.condition.sql, 300)))
         .notes(&matched.notes);
     if is_delete && matched.is_every_row {
-        preview = preview.leading_warning("That is every row of the table.");
+        preview = preview.leading_warning("The condition matches every row of the table.");
     }
     if let Some(first) = &matched.first_deleted {
         preview = preview
             .rows(first, 0..first.num_columns())
-            .aside("The first of the rows that go.");
+            .aside("These are the first rows that will be deleted.");
     }
 
     let files = format!(
-        "The condition matches in {} of {}.",
+        "The condition matches rows in {} of {}.",
         count(matched.files),
         counted(matched.table_files, "data file")
     );
@@ -188,9 +194,9 @@ fn with_costs(preview: Preview, choice: &WriteModeChoice, costs: Option<&ModeCos
     let reason = match &choice.reason {
         ModeReason::Chosen => "as you chose".to_owned(),
         ModeReason::FormatVersion => "as format version 1 has no delete files".to_owned(),
-        ModeReason::Property(property) => format!("as the table's {property} says"),
+        ModeReason::Property(property) => format!("as set by the table property {property}"),
         ModeReason::Default(property) => {
-            format!("which is the default, as the table has no {property}")
+            format!("which is the default, as the table does not set {property}")
         }
     };
 
@@ -201,18 +207,18 @@ fn with_costs(preview: Preview, choice: &WriteModeChoice, costs: Option<&ModeCos
         "position delete file"
     };
     let titles = [
-        "Way",
+        "Write mode",
         "Data rewritten",
-        "Other rows copied",
-        "Written",
-        "Left for readers",
+        "Unchanged rows copied",
+        "Bytes written",
+        "Delete files added",
     ];
     let copy_on_write = [
         Cell::text(WriteMode::CopyOnWrite.name()),
         Cell::text(costs.rewritten.describe("file")),
         estimate(count(costs.copied_rows)),
         estimate(bytes(costs.copy_on_write_bytes)),
-        Cell::text("nothing"),
+        Cell::text("none"),
     ];
     let merge_on_read = [
         Cell::text(WriteMode::MergeOnRead.name()),
@@ -222,6 +228,9 @@ fn with_costs(preview: Preview, choice: &WriteModeChoice, costs: Option<&ModeCos
         Cell::text(counted(costs.delete_files, delete_noun)),
     ];
     preview
-        .text(format!("It is done by {}, {reason}.", choice.mode.name()))
+        .text(format!(
+            "The write mode is {}, {reason}.",
+            choice.mode.name()
+        ))
         .table(titles, [copy_on_write, merge_on_read])
 }

@@ -18,7 +18,7 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
         } => {
             let mut sentences = Vec::new();
             if data.files > 0 {
-                sentences.push(format!("Written: {}.", data.describe("data file")));
+                sentences.push(format!("Wrote {}.", data.describe("data file")));
             }
             if deletes.files > 0 {
                 let noun = if has_vectors {
@@ -26,11 +26,11 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
                 } else {
                     "position delete file"
                 };
-                sentences.push(format!("Written: {}.", deletes.describe(noun)));
+                sentences.push(format!("Wrote {}.", deletes.describe(noun)));
             }
             if removed_files > 0 {
                 let removed = counted(removed_files, "data file");
-                sentences.push(format!("Taken out of the table: {removed}."));
+                sentences.push(format!("Removed {removed} from the table."));
             }
             sentences.join(" ")
         }
@@ -50,10 +50,10 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
             let seconds = duration_ms as f64 / 1000.0;
             let check = format!(
                 "{rows} were read back through the new manifests, and their count and checksum \
-                 agree. It all took {seconds:.1} s."
+                 match the old files. The compaction took {seconds:.1} s."
             );
-            let caveat = "The figures leave out any commit that came in between. The old files \
-                stay until their snapshots expire.";
+            let caveat = "These figures exclude any concurrent commit. The old files stay in \
+                          storage until their snapshots expire.";
             return vec![figures, Block::Text(check), Block::Aside(caveat.to_owned())];
         }
         TaskReport::RewroteManifests {
@@ -61,7 +61,8 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
             predicted,
             after,
         } => format!(
-            "{} became {}, where {} was predicted. They were read back, and list the same files.",
+            "Rewrote {} into {} ({} predicted). The new manifests were read back, and list the \
+             same files.",
             counted(before, "manifest"),
             count(after),
             count(predicted)
@@ -134,7 +135,7 @@ pub(super) fn figures_table(columns: &[FiguresColumn]) -> Block {
         row("Data size", |figures| bytes(figures.data.bytes)),
         row("Delete files", |figures| count(figures.delete_files)),
     ];
-    let titles = ["Whole table"]
+    let titles = ["Entire table"]
         .into_iter()
         .chain(columns.iter().map(|column| column.title));
     Block::Table(SmallTable {
