@@ -45,9 +45,9 @@ export async function rankTables(page, endpoint, location, truth) {
   const seconds = (performance.now() - started) / 1000
 
   assert.match(await page.locator('.ranking').innerText(), new RegExp(`The first 100 of ${truth.tables.toLocaleString('en')} are shown`))
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Save the due statements' }).click()])
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Download maintenance SQL' }).click()])
   const script = Buffer.concat(await (await download.createReadStream()).toArray()).toString()
   assert.equal(script.match(/rewrite_data_files/g)?.length, truth.tables_with_small_files)
-  assert.doesNotMatch(script, /Not examined|may be missing/)
+  assert.doesNotMatch(script, /Not checked|may be missing/)
   return seconds
 }

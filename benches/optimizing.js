@@ -13,7 +13,7 @@ const CATALOG = 's3://bench/catalog'
 async function turnWritingOn(page, settings) {
   const link = { open: CATALOG, warehouse: CATALOG, endpoint: settings['s3.endpoint'], auth: 'keys' }
   await page.evaluate(fragment => { location.hash = fragment }, `#${new URLSearchParams(link)}`)
-  await page.getByText('Enter the keys to go on.').waitFor()
+  await page.getByText('Enter the keys to continue.').waitFor()
   await page.getByLabel('Access key id').fill(settings['s3.access-key-id'])
   await page.getByLabel('Secret access key').fill(settings['s3.secret-access-key'])
   await page.getByRole('button', { name: 'Open', exact: true }).click()

@@ -39,7 +39,7 @@ fn main() {
         leptos::logging::error!("{panic}");
         if let Some(fallback) = document().get_element_by_id(FALLBACK_ID) {
             fallback.set_text_content(Some(
-                "Icesonde has stopped because of a fault of its own. Reload the page to go on.",
+                "Icesonde has stopped because of an internal error. Reload the page to continue.",
             ));
             fallback.remove_attribute("hidden").unwrap_or_default();
         }

@@ -74,6 +74,6 @@ pub fn local_connection(location: &str) -> Result<Rc<Connection>> {
                 "no such file has been dropped or chosen since the page was loaded",
             )
             .in_file(location)
-            .with_remedy("Drop or choose it, or write a location such as s3://bucket/path.")
+            .with_remedy("Drop or choose the file, or write a location such as s3://bucket/path.")
         })
 }

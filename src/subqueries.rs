@@ -137,9 +137,9 @@ impl RunningSubquery<'_> {
             ([only], _)
                 if only.eq_ignore_ascii_case(OPEN_TABLE_ALIAS) && target.table.is_none() =>
             {
-                let detail = "t is the open table, and none is open";
+                let detail = "t stands for the open table, but no table is open";
                 Err(Problem::new(Cause::BadInput, detail)
-                    .with_remedy("Write its name, as in sales.orders."))
+                    .with_remedy("Write the table's name, as in sales.orders."))
             }
             _ => resolve_name(&self.open, &TableVersionRef::Pinned(None), catalog, name).await,
         }
@@ -167,12 +167,13 @@ impl SqlCallHandler for RunningSubquery<'_> {
         let limit = self.request.max_bytes;
         let approval = if planned.bytes > limit {
             let detail = format!(
-                "it may read {}, and the limit is {}",
+                "the query may read {}, and the scan limit is {}",
                 bytes(planned.bytes),
                 bytes(limit)
             );
-            Err(Problem::new(Cause::TooLarge, detail)
-                .with_remedy("Run the statement in an engine, or take less at a time."))
+            Err(Problem::new(Cause::TooLarge, detail).with_remedy(
+                "Run the statement in Spark or Trino, or change fewer rows at a time.",
+            ))
         } else {
             Ok(())
         };

@@ -33,8 +33,9 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
         .dyn_ref::<Object>()
         .is_some_and(|values| Object::keys(values).length() as usize != draft.values.len());
     if has_other_values {
-        return Err(bad_input("a value is not a string")
-            .with_remedy("Pass each as it would be typed: a number loses digits."));
+        return Err(bad_input("a value is not a string").with_remedy(
+            "Pass each value as a string, because a JavaScript number loses digits.",
+        ));
     }
 
     let table = table

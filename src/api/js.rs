@@ -15,7 +15,7 @@ pub fn snapshot_option(options: &JsValue) -> Result<Option<String>> {
     let is_absent = |value: &JsValue| value.is_undefined() || value.is_null();
     let malformed = || {
         bad_input("the snapshot is not given as { snapshot: \"<id>\" }")
-            .with_remedy("Pass the id as a string: a number loses digits.")
+            .with_remedy("Pass the id as a string, because a JavaScript number loses digits.")
     };
     if is_absent(options) {
         return Ok(None);

@@ -45,7 +45,7 @@ impl RunObserver for ScriptObserver {
             }
             let detail = captions::over_budget(planned, self.budget_bytes);
             Err(Problem::new(Cause::TooLarge, detail)
-                .with_remedy("Filter it, or pass a larger { budgetBytes }."))
+                .with_remedy("Add a filter, or pass a larger { budgetBytes }."))
         })
     }
 
@@ -115,7 +115,7 @@ fn snapshot_argument(value: &JsValue) -> Result<String> {
         .filter(|text| !text.trim().is_empty())
         .ok_or_else(|| {
             bad_input("a snapshot is not given as a string")
-                .with_remedy("Pass each id as a string: a number loses digits.")
+                .with_remedy("Pass each id as a string, because a JavaScript number loses digits.")
         })
 }
 
@@ -129,7 +129,7 @@ async fn result_array(
     let rows = JSON::parse(&json).map_err(|_| {
         Problem::new(
             Cause::TooLarge,
-            "the result is past the browser's limit on a string",
+            "the result exceeds the browser's maximum string length",
         )
         .with_remedy("Add a LIMIT.")
     })?;

@@ -45,7 +45,7 @@ impl ScriptHandle {
 }
 
 fn closed() -> Problem {
-    bad_input("the table has been closed").with_remedy("Open it again.")
+    bad_input("the table has been closed").with_remedy("Open the table again.")
 }
 
 /// Opens a table for a script, without changing what the page shows or asking the user anything.
@@ -64,20 +64,20 @@ pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsVal
     );
 
     let Opened::Data { located, catalog } = open_location(platform, &request, None).await? else {
-        let detail = "it is a catalog, a namespace or a view, not a table";
-        return Err(bad_input(detail).with_remedy("Name one of its tables."));
+        let detail = "the location is a catalog, a namespace or a view, not a table";
+        return Err(bad_input(detail).with_remedy("Give the name or location of a table."));
     };
     let session = Session::open(located, catalog).await?;
     let (kind, location) = match &session.content {
         SessionContent::Table(_) => return Ok(table_object(app, request, session)),
         SessionContent::File(location) => ("a Parquet file", location),
-        SessionContent::Files(location) => ("plain data", location),
+        SessionContent::Files(location) => ("plain data files", location),
     };
 
     sources::forget(&session.source.connection);
-    Err(bad_input(&format!("it is {kind}, not a table"))
+    Err(bad_input(&format!("the location is {kind}, not a table"))
         .in_file(location)
-        .with_remedy("Use the page's Open box, or name it in a query."))
+        .with_remedy("Open the location on the start page, or name it in a query."))
 }
 
 fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {

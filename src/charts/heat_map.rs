@@ -148,7 +148,10 @@ fn axis_titles(map: &HeatMap, layout: CellLayout, height: f64) -> Vec<AnyView> {
 fn axis_title(axis: &HeatAxis, bin_noun: &str) -> String {
     let field = shorten(&axis.field, 40);
     if axis.values_per_bin > 1 {
-        format!("{field}, up to {} values a {bin_noun}", axis.values_per_bin)
+        format!(
+            "{field}, up to {} values per {bin_noun}",
+            axis.values_per_bin
+        )
     } else {
         field
     }

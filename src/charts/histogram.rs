@@ -39,7 +39,7 @@ pub fn SizeHistogram(
     let small_text = format!("under {}", bytes(report.small_size));
     let entries = vec![
         LegendEntry::new("swatch small", small_text),
-        LegendEntry::new("swatch under", "under half the target"),
+        LegendEntry::new("swatch under", "under half the target size"),
         LegendEntry::new("swatch sized", "larger"),
     ];
     let plot = HistogramPlot {

@@ -24,7 +24,7 @@ pub fn RangesChart(ranges: ColumnRanges) -> impl IntoView {
     let bars_bottom = TOP_MARGIN + row_height * rows;
     let entries = vec![
         LegendEntry::new("swatch sized", "a file, from its lower to its upper bound"),
-        LegendEntry::new("swatch area", "files whose ranges hold that value"),
+        LegendEntry::new("swatch area", "files whose ranges contain that value"),
     ];
     view! {
         <ChartFrame

@@ -79,7 +79,7 @@ pub(super) fn rollback_line(commit: &CommitPoint, history: &History) -> Option<S
     history.rollbacks.iter().rev().find_map(|rollback| {
         let time = zone().time(rollback.time_ms);
         if rollback.to == commit.snapshot {
-            Some(format!("main was rolled back to it on {time}"))
+            Some(format!("main was rolled back to this snapshot on {time}"))
         } else {
             (!commit.on_main && undoes(rollback)).then(|| format!("Rolled back on {time}"))
         }

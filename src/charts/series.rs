@@ -29,12 +29,12 @@ pub fn SeriesChart(
 ) -> impl IntoView {
     let plot = SeriesPlot::new(ancestry, values);
     let entries = vec![
-        LegendEntry::new("dot sized", "the query's value"),
-        LegendEntry::new("swatch pin-line", "the pinned snapshot"),
+        LegendEntry::new("dot sized", "query result"),
+        LegendEntry::new("swatch pin-line", "selected snapshot"),
     ];
     view! {
         <ChartFrame
-            label=format!("The query's value over time, in {}", zone.name())
+            label=format!("Query result over time, in {}", zone.name())
             height=HEIGHT
             draw=Callback::new(move |width| plot.draw(width))
         />

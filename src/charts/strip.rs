@@ -89,10 +89,10 @@ fn legend_entries(history: &History, max_files: Option<u64>) -> Vec<LegendEntry>
     let area_entry = match max_files {
         Some(max_files) => {
             let max_files = count(max_files);
-            let text = format!("data files on main, 0 to {max_files}, as commits state");
+            let text = format!("data files on main, 0 to {max_files}, from snapshot summaries");
             LegendEntry::new("swatch area", text)
         }
-        None => LegendEntry::new("", "The commits state no file counts."),
+        None => LegendEntry::new("", "The snapshot summaries have no file counts."),
     };
 
     let mut entries = vec![area_entry];

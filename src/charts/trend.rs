@@ -31,9 +31,9 @@ pub fn TrendChart(
     let values = history.main.iter().filter_map(|(_, totals)| total(totals));
     let Some(max_value) = values.max() else {
         let text = if history.main.is_empty() {
-            "Nothing is on main."
+            "The main branch has no snapshots."
         } else {
-            "The commits' summaries do not state this."
+            "The snapshot summaries do not record this total."
         };
         return view! { <EmptyState text /> }.into_any();
     };

@@ -176,7 +176,7 @@ fn fetch_options(
 fn broken_connection() -> Problem {
     Problem::new(
         Cause::Unavailable,
-        "the connection broke during the download",
+        "the connection was lost during the download",
     )
 }
 

@@ -37,10 +37,11 @@ pub fn folder_containing(location: &str) -> Result<Rc<LocalFolder>> {
         .ok_or_else(|| {
             Problem::new(
                 Cause::NotFound,
-                "a page can read a local file or folder only until it is reloaded or given another",
+                "the browser loses access to a local file or folder when you reload the page or \
+                 open another one",
             )
             .in_file(location)
-            .with_remedy("Drop or choose it again.")
+            .with_remedy("Drop or choose the file or folder again.")
         })
 }
 
@@ -123,7 +124,7 @@ impl LocalFiles for LocalFolder {
 
     async fn read(&self, location: &str, wanted: &WantedBytes) -> Result<HttpResponse> {
         let Some(file) = self.0.get(location) else {
-            let detail = "it is not among the files that were given";
+            let detail = "the file is not among those that you dropped or chose";
             return Err(Problem::new(Cause::NotFound, detail).in_file(location));
         };
         let range = match wanted {
@@ -163,10 +164,10 @@ fn local_location(path: &str) -> String {
 fn unreadable(location: &str) -> Problem {
     Problem::new(
         Cause::Denied,
-        "the browser could not read it; it may have changed on disk",
+        "the browser could not read the file, which may have changed on disk",
     )
     .in_file(location)
-    .with_remedy("Drop or choose it again.")
+    .with_remedy("Drop or choose the file again.")
 }
 
 /// Lists a directory's children. The browser gives them in batches, until one is empty.

@@ -77,7 +77,9 @@ impl RankingCandidates {
                 located,
                 catalog: client,
             } => Session::start(located, client).await,
-            Opened::Catalog { .. } => Err(Problem::new(Cause::NotFound, "it is not a table")),
+            Opened::Catalog { .. } => {
+                Err(Problem::new(Cause::NotFound, "the location is not a table"))
+            }
         }
     }
 }

@@ -159,7 +159,7 @@ impl TableExaminer {
 }
 
 fn load_problem(report: LoadReport) -> Option<Problem> {
-    let past_limit = || Problem::new(Cause::TooLarge, "its snapshot is past the limit");
+    let past_limit = || Problem::new(Cause::TooLarge, "the snapshot is too large to read in full");
     let first_problem = report.problems.into_iter().next();
     first_problem.or_else(|| (report.extent != LoadExtent::Whole).then(past_limit))
 }

@@ -96,9 +96,9 @@ impl App {
 fn nothing_to_read() -> Problem {
     Problem::new(
         Cause::NotFound,
-        "what was given holds no table metadata, and no Parquet, CSV or JSON Lines file",
+        "the chosen files include no table metadata, and no Parquet, CSV or JSON Lines file",
     )
     .with_remedy(
-        "Give a table's folder, which holds metadata/, or a file with one of those extensions.",
+        "Choose the table folder that contains metadata/, or a file with one of those extensions.",
     )
 }

@@ -22,7 +22,7 @@ use crate::workers::ask;
 
 type ProbeResult<T> = std::result::Result<T, SqlError>;
 
-const FIRST_CHECK: &str = "-- Such as: SELECT count(*) = 0 FROM t WHERE amount < 0\n";
+const FIRST_CHECK: &str = "-- Example: SELECT count(*) = 0 FROM t WHERE amount < 0\n";
 const FIRST_CHART_QUERY: &str = "SELECT count(*)\nFROM t";
 
 /// The open table's two probes, which stay while other views are shown.

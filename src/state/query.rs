@@ -210,8 +210,8 @@ fn commit_refusal(session: &Session) -> Option<Problem> {
             session.source.locator.commit_refusal(&metadata.choice)
         }
         _ => Some(
-            Problem::new(Cause::Refused, "what is open is no table of this catalog")
-                .with_remedy("Open one, or use the forms on the catalog's page."),
+            Problem::new(Cause::Refused, "no table of this catalog is open")
+                .with_remedy("Open a table, or use the forms on the catalog's page."),
         ),
     }
 }

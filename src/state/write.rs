@@ -72,10 +72,11 @@ pub struct WriteState {
 
 /// Describes a step that ended with no word from the writer on how far it got.
 fn interrupted_stage(problem: Problem) -> ChangeStage {
-    let warning = "It is not known how far this got. See the table's history before you try again.";
+    let warning = "The change may or may not have been applied. Check the table's history before \
+        you try again.";
     ChangeStage {
         state: ChangeState::Failed,
-        title: "The writer stopped".to_owned(),
+        title: "The write was interrupted".to_owned(),
         table: None,
         writes_files: false,
         needs_table_name: false,
@@ -89,9 +90,10 @@ fn interrupted_stage(problem: Problem) -> ChangeStage {
 /// Refuses a change to `main` if the page is pinned to something else.
 pub fn pinned_refusal(route: &Route) -> Option<Problem> {
     let at = route.at.as_ref().filter(|at| *at != "main")?;
-    let detail = format!("the page shows {at}, and this would change the branch main");
+    let detail = format!("{at} is selected, but this change would be committed to the main branch");
     Some(Problem::new(Cause::Refused, detail).with_remedy(
-        "Choose main in the top bar. A query can still read the past, with t FOR VERSION AS OF.",
+        "Select main in the top bar. A query can still read earlier snapshots with t FOR VERSION \
+         AS OF.",
     ))
 }
 
@@ -167,10 +169,11 @@ impl WriteState {
     /// Reads whether the site has writing. Settings that cannot be read allow nothing.
     pub async fn read_site_permission(self) {
         let permission = match site::config().await {
-            Ok(config) if config.is_read_only => {
-                Err(Problem::new(Cause::Refused, "this site is read-only")
-                    .with_remedy("The diagnoses give statements for Spark and Trino."))
-            }
+            Ok(config) if config.is_read_only => Err(Problem::new(
+                Cause::Refused,
+                "this site is read-only",
+            )
+            .with_remedy("The Health and Maintenance views give SQL to run in Spark or Trino.")),
             Ok(_) => Ok(()),
             Err(problem) => Err(problem),
         };

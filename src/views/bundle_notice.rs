@@ -20,15 +20,16 @@ pub fn BundleNotice() -> impl IntoView {
     let bundle = session.source.connection.bundle()?;
     let terms = bundle.terms.clone();
     let coverage = format!(
-        "It covers {}, on {}. ",
+        "The bundle covers {}, on {}. ",
         bundle_extent(&terms),
         bundle.origin()
     );
     let guess_note = terms.is_guessed.then(|| {
         view! {
             <Note
-                title="This version is a guess."
-                text="The bundle's maker found it by listing, so it may never have been committed."
+                title="This metadata version is a guess."
+                text="The bundle's creator found the metadata file by listing the folder, so it \
+                      may never have been committed."
             />
         }
     });
@@ -58,12 +59,12 @@ pub fn expiry_text(terms: &BundleTerms) -> String {
         "expires"
     };
     let sooner = if terms.is_temporary {
-        " It was signed with temporary keys, and stops sooner if they do."
+        " The bundle was signed with temporary keys, and stops working sooner if they expire."
     } else {
         ""
     };
     format!(
-        "It {verb} at {} UTC, {}.{sooner}",
+        "The bundle {verb} at {} UTC, {}.{sooner}",
         time(terms.expires_ms),
         relative_time(terms.expires_ms, now_ms())
     )

@@ -198,14 +198,14 @@ fn KindBadge(kind: EntryKind) -> impl IntoView {
         EntryKind::GuessedTable => (
             "badge warning",
             "guess",
-            "A catalog wrote this folder. Only it knows the current version, and whether the \
-             table was dropped.",
+            "A catalog wrote this folder. Only that catalog knows the current metadata file, and \
+             whether the table was dropped.",
         ),
         EntryKind::View => ("badge", "view", "A view, which has SQL and no files"),
         EntryKind::Folder => (
             "badge",
             "folder",
-            "It was not looked into, and may be a table or a namespace.",
+            "This folder was not inspected, and may be a table or a namespace.",
         ),
         _ => return None,
     };

@@ -22,7 +22,7 @@ const REPAIRS: [(&str, &str); 2] = [
         "repair",
     ),
     (
-        "Roll back to a whole snapshot: recover by a rollback",
+        "Roll back to an intact snapshot: recover by a rollback",
         "roll-back-to-whole",
     ),
 ];
@@ -127,7 +127,7 @@ impl CommandList {
             }
         }
 
-        self.add_route_change("Back to the current snapshot", "pin", &|route| {
+        self.add_route_change("Back to the current snapshot", "snapshot", &|route| {
             route.at = None
         });
         if let Some(history) = table.history.ok() {
@@ -143,9 +143,11 @@ impl CommandList {
             "without your keys",
             PaletteAction::CopyLink,
         );
-        self.add_route_change("Follow, or stop following", "action", &|route| {
-            route.follows = !route.follows
-        });
+        self.add_route_change(
+            "Follow new commits, or stop following",
+            "action",
+            &|route| route.follows = !route.follows,
+        );
     }
 
     fn add_other_tables(&mut self, app: App) {
@@ -221,7 +223,7 @@ fn commands_for_text(router: Router, text: &str) -> Vec<PaletteCommand> {
     list.add_route_change("Filter by this condition", "action", &|route| {
         route.filter = Some(text.to_owned())
     });
-    list.add_route_change("Pin this snapshot or time", "action", &|route| {
+    list.add_route_change("Select this snapshot or time", "action", &|route| {
         route.at = Some(text.to_owned())
     });
     if text.starts_with(|first: char| first.is_ascii_digit()) {

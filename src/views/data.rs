@@ -100,14 +100,14 @@ pub fn DataView() -> impl IntoView {
         }
         let rows = scan.progress.get().rows;
         Some(if rows != limit() {
-            "all of them, after deletes · ".to_owned()
+            "all rows, after deletes · ".to_owned()
         } else if sort.get().is_some() {
             format!(
-                "the first {} of all rows in this order, after deletes · ",
+                "the first {} after sorting all rows, after deletes · ",
                 count(rows)
             )
         } else {
-            format!("the first {}, after deletes · ", count(rows))
+            format!("the first {} rows, after deletes · ", count(rows))
         })
     };
     let caption = move || {
@@ -125,7 +125,7 @@ pub fn DataView() -> impl IntoView {
             <ScanRows
                 scan
                 when_idle="Reading…"
-                when_empty="There are no such rows."
+                when_empty="No rows match."
                 is_traceable=true
                 sort
                 is_limited

@@ -10,7 +10,7 @@ use super::focus::focus_filter;
 use crate::state::Router;
 use crate::widgets::Note;
 
-const TOO_LARGE: &str = "This snapshot is too large to read whole.";
+const TOO_LARGE: &str = "This snapshot is too large to read in full.";
 
 /// The link that the notice offers besides a filter.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ pub fn ExtentNotice(report: Arc<LoadReport>) -> impl IntoView {
         }
         LoadExtent::Sample { manifests } => {
             let text = format!(
-                "The figures count {} of {}, evenly spaced, and are not scaled up. Most \
+                "The figures cover {} of {}, evenly spaced, and are not extrapolated. Most \
                  partitions are missing or incomplete.",
                 count(manifests.into()),
                 counted(manifest_count, "manifest")
@@ -53,13 +53,13 @@ pub fn ExtentNotice(report: Arc<LoadReport>) -> impl IntoView {
         } => {
             let has_filter = Router::get().route.read_untracked().filter.is_some();
             let manifests = if has_filter {
-                "The manifests that can match"
+                "The manifests that can match the filter"
             } else {
-                "Its manifests"
+                "The snapshot's manifests"
             };
             let text = format!(
-                "{manifests} list {}. A filter on a partition column reads only the manifests \
-                 that can match.",
+                "{manifests} list {}. Filter on a partition column to read only the manifests that \
+                 can match.",
                 needed.describe_excess(limit)
             );
             let offer = (sample > 0).then_some(SampleOffer::Read(sample));
@@ -82,7 +82,7 @@ fn LimitNotice(title: &'static str, text: String, offer: Option<SampleOffer>) ->
             SampleOffer::Read(manifests) => {
                 format!("Read a sample of {}", counted(manifests.into(), "manifest"))
             }
-            SampleOffer::Drop => "Drop the sample".to_owned(),
+            SampleOffer::Drop => "Stop sampling".to_owned(),
         };
         let allows_sample = matches!(offer, SampleOffer::Read(_));
         let href = move || router.href(|route| route.allows_sample = allows_sample);

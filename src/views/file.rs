@@ -48,7 +48,8 @@ pub fn FileView(file: Signal<Option<ChosenFile>>) -> impl IntoView {
 
     let warnings = move || {
         let warnings = report.ok()?.warnings.clone().into_iter();
-        let notes = warnings.map(|text| view! { <Note title="The record is wrong." text /> });
+        let notes = warnings
+            .map(|text| view! { <Note title="The metadata does not match the file." text /> });
         Some(notes.collect_view())
     };
     let rows_link = move || {
@@ -63,7 +64,7 @@ pub fn FileView(file: Signal<Option<ChosenFile>>) -> impl IntoView {
                 route.selection = FileSelection::default();
             })
         };
-        Some(view! { <a href=href>"See its rows"</a> })
+        Some(view! { <a href=href>"Preview rows"</a> })
     };
 
     let footer = Memo::new(move |_| report.ok().map(|report| report.footer.clone()));
@@ -73,7 +74,8 @@ pub fn FileView(file: Signal<Option<ChosenFile>>) -> impl IntoView {
             Ok(FooterKind::Puffin) => view! { <PuffinCard file /> }.into_any(),
             Ok(FooterKind::Other(format)) => {
                 let text = format!(
-                    "Footers are shown for Parquet and Puffin files, and this one is {format}."
+                    "Footers are shown only for Parquet and Puffin files, and this file is \
+                     {format}."
                 );
                 view! { <EmptyState text /> }.into_any()
             }
@@ -150,7 +152,7 @@ fn ParquetCards(file: Signal<Option<ChosenFile>>, map: ByteMap) -> impl IntoView
     let tools = move || {
         let choose = |route: &mut Route, tab: &'static str| route.show_footer(tab, None, None);
         view! {
-            <Choices label="Part of the footer" options=PARQUET_TABS.to_vec() current=tab choose />
+            <Choices label="Footer section" options=PARQUET_TABS.to_vec() current=tab choose />
         }
     };
     let part_caption = move || match part.get() {
@@ -161,14 +163,14 @@ fn ParquetCards(file: Signal<Option<ChosenFile>>, map: ByteMap) -> impl IntoView
         FooterPart::Chunks {
             column: Some(_), ..
         } => "one column only".to_owned(),
-        FooterPart::Pages { .. } => "pick another chunk under Chunks".to_owned(),
+        FooterPart::Pages { .. } => "pick another chunk under Chunks and statistics".to_owned(),
         _ => String::new(),
     };
 
     let charted = map.row_groups.len();
     let chart_caption = if charted < map.row_group_count as usize {
         format!(
-            "compressed · the first {charted} of {} row groups; the legend covers all",
+            "compressed · the first {charted} of {} row groups; the legend covers all row groups",
             map.row_group_count
         )
     } else {

@@ -48,8 +48,8 @@ pub fn FilesView() -> impl IntoView {
     let tools = move || {
         let choose = |route: &mut Route, kind: FileKind| route.parameters.kind = kind;
         view! {
-            <Choices label="Kind of file" options=FILE_KINDS.to_vec() current=kind choose />
-            <a href=move || router.href(|route| route.show(View::Data))>"See their rows"</a>
+            <Choices label="File type" options=FILE_KINDS.to_vec() current=kind choose />
+            <a href=move || router.href(|route| route.show(View::Data))>"Preview rows"</a>
         }
     };
     let source = Signal::derive(move || {

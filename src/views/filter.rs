@@ -118,13 +118,13 @@ pub fn FilterNotice(pinned: PinReport) -> impl IntoView {
             <p>
                 "Showing the files that "
                 <strong>"might"</strong>
-                " hold a matching row, by partition and column bounds. "
-                <a href=move || router.href(|route| route.show(View::Data))>"See the rows"</a>
+                " contain a matching row, judging by partition values and column bounds. "
+                <a href=move || router.href(|route| route.show(View::Data))>"Preview the rows"</a>
                 "."
                 {assumptions}
-                {quoted(" This part rules out no file: ", unused)}
+                {quoted(" This part of the filter prunes no files: ", unused)}
                 {between_lists}
-                {quoted(" Cannot judge this part: ", unjudged)}
+                {quoted(" This part cannot be used for pruning: ", unjudged)}
             </p>
             <ClearFilterLink />
         </div>

@@ -17,7 +17,7 @@ pub fn FollowButton() -> impl IntoView {
     view! {
         <button
             class="follow"
-            title="Show new commits as they come"
+            title="Show new commits as they arrive"
             aria-pressed=move || follow.is_on.get().to_string()
             on:click=move |_| router.go(|route| route.follows = !route.follows)
         >
@@ -40,7 +40,7 @@ pub fn FollowNotice() -> impl IntoView {
             <section class="unreadable">
                 <header>
                     <strong>
-                        "Later commits may be missing. The page will ask again shortly."
+                        "Later commits may be missing. Icesonde will check again shortly."
                     </strong>
                 </header>
                 <ProblemNotice problem />
@@ -50,7 +50,7 @@ pub fn FollowNotice() -> impl IntoView {
         _ if is_requested.get() && prompts::first().is_some() => view! {
             <Note
                 title="Later commits may be missing."
-                text="The table is followed again once you have answered."
+                text="Following resumes after you answer the prompt."
             />
         }
         .into_any(),

@@ -27,7 +27,7 @@ pub fn HistoryView() -> impl IntoView {
         <div class="row thirds">
             <TrendCard title="Data files" unit=AxisUnit::Count total=|totals| totals.data_files />
             <TrendCard
-                title="Bytes, with deletes"
+                title="Size, with delete files"
                 unit=AxisUnit::Bytes
                 total=|totals| totals.bytes
             />
@@ -71,7 +71,7 @@ fn TrendCard(
     total: fn(&SummaryTotals) -> Option<u64>,
 ) -> impl IntoView {
     view! {
-        <Card title caption=|| "as commits state">
+        <Card title caption=|| "from snapshot summaries">
             <Answered answer=TableState::get().history let:history>
                 <TrendChart history name=title unit total zone=zone() />
             </Answered>
@@ -85,7 +85,7 @@ fn LogCard() -> impl IntoView {
     let tabs = use_tabs(&[
         ("Commits", "commits"),
         ("Branches and tags", "refs"),
-        ("Moves of main", "log"),
+        ("Snapshot log", "log"),
     ]);
     let grid = |tab: &str| match tab {
         "refs" => {
@@ -94,7 +94,8 @@ fn LogCard() -> impl IntoView {
         }
         "log" => {
             let source = Some(GridSource::Table(TableGrid::SnapshotLog));
-            view! { <Grid source noun="move" when_empty="The snapshot log is empty." /> }.into_any()
+            view! { <Grid source noun="entry" when_empty="The snapshot log is empty." /> }
+                .into_any()
         }
         _ => view! { <CommitsGrid when_empty=NO_COMMITS /> }.into_any(),
     };
@@ -135,11 +136,11 @@ fn PinnedCommitCard() -> impl IntoView {
         let href = move || router.href(|route| route.show(View::Diagnosis(Topic::Comparison)));
         is_pinned
             .get()
-            .then(|| view! { <a href=href>"What it changed"</a> })
+            .then(|| view! { <a href=href>"Show changes"</a> })
     };
     let details = move || {
         if !is_pinned.get() {
-            return view! { <EmptyState text="No commit is pinned." /> }.into_any();
+            return view! { <EmptyState text="No snapshot is selected." /> }.into_any();
         }
         view! {
             <Answered answer=commit let:commit>
@@ -149,7 +150,7 @@ fn PinnedCommitCard() -> impl IntoView {
         .into_any()
     };
     view! {
-        <Card title="Pinned commit" class="scrolls" tools=move || changes_link>{details}</Card>
+        <Card title="Selected snapshot" class="scrolls" tools=move || changes_link>{details}</Card>
     }
 }
 
@@ -157,7 +158,7 @@ fn PinnedCommitCard() -> impl IntoView {
 #[component]
 fn CommitDetails(commit: Arc<CommitReport>) -> impl IntoView {
     let summary = if commit.summary.is_empty() {
-        view! { <EmptyState text="The writer left no summary." /> }.into_any()
+        view! { <EmptyState text="This snapshot has no summary." /> }.into_any()
     } else {
         view! { <Facts facts=commit.summary.clone() /> }.into_any()
     };
@@ -184,12 +185,12 @@ fn PinnedCommitActions() -> impl IntoView {
     };
     move || {
         let is_past = pin.ok().is_some_and(|pinned| !pinned.is_current);
-        let roll_back_link =
-            is_past.then(|| view! { <a href=form_href("roll-back")>"Roll back to it…"</a> });
+        let roll_back_link = is_past
+            .then(|| view! { <a href=form_href("roll-back")>"Roll back to this snapshot…"</a> });
         (!writing.is_site_read_only()).then(|| {
             view! {
                 <p class="pinned-actions">
-                    <a href=form_href("create-tag")>"Tag it…"</a>
+                    <a href=form_href("create-tag")>"Tag this snapshot…"</a>
                     {roll_back_link}
                 </p>
             }

@@ -220,7 +220,7 @@ fn MetadataLogPane() -> impl IntoView {
         <Card
             title="Metadata log"
             class="fill"
-            caption=|| "earlier versions of the table · click one to open it"
+            caption=|| "earlier metadata files · click a file to open it"
         >
             <Grid
                 source=Some(GridSource::Table(TableGrid::MetadataLog))
@@ -238,7 +238,7 @@ fn StatisticsPane() -> impl IntoView {
         <Card
             title="Statistics"
             class="fill"
-            caption=|| "the freshest first · click a file for its footer"
+            caption=|| "most up to date first · click a file for its footer"
         >
             <Grid
                 source=Some(GridSource::Table(TableGrid::Statistics))
@@ -261,7 +261,7 @@ fn ManifestListPane() -> impl IntoView {
         <Card
             title="Manifest list"
             class="fill"
-            caption=|| "of the pinned snapshot · click a manifest for its entries"
+            caption=|| "of the selected snapshot · click a manifest for its entries"
         >
             <Grid source noun="manifest" remembers=true when_empty="There are no manifests." />
         </Card>
@@ -310,7 +310,7 @@ fn EntryPane(chosen: Signal<Option<ChosenEntry>>) -> impl IntoView {
     let tools = move || view! { <TabLinks tabs /> };
     let caption = move || match tabs.current.get() {
         "raw" => "as stored, with bytes in hex",
-        _ => "a bound may be truncated, so need not be a real value",
+        _ => "bounds may be truncated, so they may not be actual values",
     };
 
     let grid = move |tab: &str| {

@@ -19,7 +19,7 @@ const COLUMN_TITLES: [&str; 7] = [
     "Range",
     "Result",
     "Size",
-    "Took",
+    "Duration",
 ];
 
 /// Lists the recent requests, newest first, and can narrow them by URL or to the failures.
@@ -56,13 +56,13 @@ pub fn NetworkPanel() -> impl IntoView {
             String::new()
         };
         let requests = counted(matching.read().len() as u64, "request");
-        format!("{requests}{of_kept}, newest first. Signatures and tokens are left out.")
+        format!("{requests}{of_kept}, newest first. Signatures and tokens are redacted.")
     };
     let shown = move || Vec::from_iter(matching.read().iter().take(limit.get()).cloned());
     let row = |(_, request)| view! { <RequestRow request /> };
     let empty_state = move || {
         let is_empty = matching.read().is_empty();
-        is_empty.then(|| view! { <EmptyState text="There is no such request." /> })
+        is_empty.then(|| view! { <EmptyState text="No requests match." /> })
     };
     let is_all_shown = move || matching.read().len() <= limit.get();
     view! {

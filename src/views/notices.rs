@@ -36,7 +36,7 @@ fn EarlierVersionNotice() -> impl IntoView {
         <div class="notice warning with-button" role="status">
             <p>
                 <strong>"This is an earlier version of the table. "</strong>
-                "Every view shows it as " {name} " left it."
+                "Every view shows the table as of " {name} "."
             </p>
             <a class="button" href=route.fragment()>"Back to the later version"</a>
         </div>
@@ -64,16 +64,17 @@ fn MetadataChoiceNotice() -> impl IntoView {
                 let lag = counted(*versions_past_hint, "version");
                 (
                     "The version hint is stale.",
-                    format!("It is {lag} behind {name}, which was opened."),
+                    format!("The hint is {lag} behind {name}, which was opened."),
                 )
             }
             MetadataChoice::HighestVersion => (
                 "There is no usable version hint.",
-                format!("{name} was opened, as it has the highest number."),
+                format!("{name} was opened, because it has the highest version number."),
             ),
-            MetadataChoice::Guessed { rivals } => {
-                ("This version is a guess.", guess_text(name, rivals))
-            }
+            MetadataChoice::Guessed { rivals } => (
+                "This metadata version is a guess.",
+                guess_text(name, rivals),
+            ),
         };
         Some(view! {
             <div class="dismissible" hidden=is_dismissed>
@@ -105,11 +106,11 @@ fn NessieNotice() -> impl IntoView {
                 | View::Diagnosis(Topic::Comparison | Topic::Retention | Topic::Writers)
         )
     });
-    let text = "It keeps the earlier ones as commits of the whole catalog. To see one, add its \
-                branch, tag or commit to the table's name, as in db.`orders@etl`.";
+    let text = "Nessie keeps earlier snapshots as commits of the whole catalog. To see one, add \
+        its branch, tag or commit to the table's name, as in db.`orders@etl`.";
     move || {
         (is_nessie && is_about_history.get())
-            .then(|| view! { <Note title="Nessie shows one snapshot of a table." text /> })
+            .then(|| view! { <Note title="Nessie exposes only one snapshot of a table." text /> })
     }
 }
 
@@ -117,10 +118,12 @@ fn guess_text(name: &str, rivals: &[String]) -> String {
     let rivals = if rivals.is_empty() {
         String::new()
     } else {
-        format!(" It could also be {}.", rivals.join(" or "))
+        format!(" The current file could also be {}.", rivals.join(" or "))
     };
     let advice = "To be sure, open the metadata location that the table's catalog gives.";
-    format!("{name} has the highest number, but may never have been committed.{rivals} {advice}")
+    format!(
+        "{name} has the highest version number, but may never have been committed.{rivals} {advice}"
+    )
 }
 
 #[derive(Clone, PartialEq)]
@@ -159,7 +162,7 @@ fn LoadNotices() -> impl IntoView {
                     <strong>"Reading was cancelled. "</strong>
                     "The figures cover only the manifests that were read."
                 </p>
-                <LoadButton text="Read the rest" />
+                <LoadButton text="Read remaining manifests" />
             </div>
         }
         .into_any(),
@@ -185,7 +188,7 @@ fn LoadButton(text: &'static str) -> impl IntoView {
 #[component]
 fn LoadReportNotices(report: Arc<LoadReport>) -> impl IntoView {
     let warnings = report.warnings.iter().map(|text| {
-        view! { <Note title="The metadata disagrees with itself." text=text.clone() /> }
+        view! { <Note title="The table's metadata is inconsistent." text=text.clone() /> }
     });
     view! {
         <ExtentNotice report=report.clone() />
@@ -217,14 +220,14 @@ fn UnreadableManifests(report: Arc<LoadReport>) -> impl IntoView {
             "This snapshot's manifest list could not be read, so its files are unknown.".to_owned()
         }
         Some(manifests) => format!(
-            "{} of {} could not be read. The figures leave those out.",
+            "{} of {} could not be read. The figures exclude their files.",
             count(failed as u64),
             counted(manifests.into(), "manifest")
         ),
     };
     let more = (!others.is_empty()).then(|| {
         let summary = if failed > report.problems.len() {
-            format!("The next {}", others.len())
+            format!("The next {} errors", others.len())
         } else {
             format!("{} more", others.len())
         };

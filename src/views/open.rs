@@ -17,9 +17,9 @@ use crate::widgets::Card;
 pub fn OpenView() -> impl IntoView {
     let has_launcher = site::launcher().is_some();
     let how_it_reads = if has_launcher {
-        "This tab reads it through the launcher on this computer."
+        "Your browser reads the table through the launcher on this computer."
     } else {
-        "This tab reads it straight from your storage, with no server in between."
+        "Your browser reads the table directly from your storage, with no server in between."
     };
     let offline_card =
         move || (!has_launcher).then(|| view! { <OfflineCard status=offline_status().get() /> });
@@ -116,22 +116,21 @@ fn OpenLocalButton(text: &'static str, picks_folder: bool) -> impl IntoView {
 fn OfflineCard(status: OfflineStatus) -> impl IntoView {
     let text = match status {
         OfflineStatus::Impossible => {
-            "This page cannot be kept here. That takes HTTPS or localhost, and a browser that may \
-             store site data."
+            "Offline use is unavailable. It requires HTTPS or localhost, and a browser that allows \
+             site data."
         }
-        OfflineStatus::NotYet => "Keeping a copy of this page and the demo…",
+        OfflineStatus::NotYet => "Saving Icesonde and the demo for offline use…",
         OfflineStatus::WithoutSql => {
-            "The demo and local files now work with no network. SQL does too once it has been used."
+            "The demo and local files now work offline. SQL will too, after your first query."
         }
-        OfflineStatus::FetchingSql => "Fetching the SQL engine…",
+        OfflineStatus::FetchingSql => "Downloading the SQL engine…",
         OfflineStatus::SqlFailed => {
-            "The demo and local files work with no network, but the SQL engine could not be \
-             fetched."
+            "The demo and local files work offline, but the SQL engine could not be downloaded."
         }
-        OfflineStatus::Complete => "The demo, local files and SQL all work with no network.",
+        OfflineStatus::Complete => "The demo, local files and SQL all work offline.",
     };
     let button_text = match status {
-        OfflineStatus::WithoutSql => Some("Fetch the SQL engine now"),
+        OfflineStatus::WithoutSql => Some("Download the SQL engine"),
         OfflineStatus::SqlFailed => Some("Try again"),
         _ => None,
     };

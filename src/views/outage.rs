@@ -14,8 +14,8 @@ pub fn OutageNotice() -> impl IntoView {
             <section class="outage card" role="status" aria-label="Requests keep failing">
                 <h2>"Requests keep failing"</h2>
                 <p>
-                    "Reading waits because " {reason}
-                    ". It goes on from where it was when the server is back, unless you cancel it."
+                    "Reading is paused because " {reason}
+                    ". Reading resumes when the server is back, unless you cancel it."
                 </p>
             </section>
         })

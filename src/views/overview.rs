@@ -75,7 +75,7 @@ fn HeadlineTiles(figures: Arc<SnapshotFigures>, zone: DisplayZone) -> impl IntoV
     let label = if shown.is_none_or(|shown| shown.is_current) {
         "Last commit"
     } else {
-        "Pinned commit"
+        "Selected snapshot"
     };
     let (value, note) = match figures.committed_ms {
         Some(committed_ms) => {

@@ -214,7 +214,7 @@ fn CommandSearch(palette: PaletteState) -> impl IntoView {
                 aria-expanded="true"
                 aria-controls="commands"
                 aria-activedescendant=move || (!is_empty()).then(|| command_id(highlighted.get()))
-                placeholder="A view, a table, a ref, a term, a snapshot id or a filter"
+                placeholder="Search for a view, table, branch, tag, term, snapshot id or filter"
                 spellcheck="false"
                 prop:value=typed
                 on:input=on_input
@@ -223,7 +223,7 @@ fn CommandSearch(palette: PaletteState) -> impl IntoView {
             <ul id="commands" role="listbox" aria-label="Commands" tabindex="0" hidden=is_empty>
                 {move || commands.get().into_iter().enumerate().map(option).collect_view()}
             </ul>
-            {move || is_empty().then(|| view! { <EmptyState text="Nothing has that name." /> })}
+            {move || is_empty().then(|| view! { <EmptyState text="No matches." /> })}
         </div>
     }
 }

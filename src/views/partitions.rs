@@ -65,7 +65,7 @@ pub fn PartitionsView() -> impl IntoView {
         <Card
             title="Partitions"
             class="fill"
-            caption=|| "of every spec · rows are before deletes · click one for its files"
+            caption=|| "all specs · row counts are before deletes · click a partition for its files"
         >
             <Grid
                 source
@@ -152,7 +152,7 @@ fn why_no_chart(report: &SkewReport) -> Option<String> {
     } else if report.fields.is_empty() && report.specs.len() == 1 {
         Some("The table is not partitioned.".to_owned())
     } else if report.fields.is_empty() {
-        Some("This spec is not partitioned. Other specs also have files.".to_owned())
+        Some("This partition spec is unpartitioned. Other specs also have files.".to_owned())
     } else if report.total == 0 {
         let measure = measure_name(report.measure);
         Some(format!("These partitions have no {measure}."))
@@ -200,8 +200,8 @@ fn SpecShareBadge(report: Arc<SkewReport>) -> impl IntoView {
 
     let share = percent(spec_bytes / f64::max(total_bytes, 1.0));
     let title = format!(
-        "This spec holds {share} of the data. The others are under Partitions, and are not \
-         compared with it."
+        "This partition spec has {share} of the data. Other specs are listed under Partitions, and \
+         are not compared with this one."
     );
     let href = move || router.href(|route| route.view = View::Partitions);
     view! { <a class="badge" href=href title=title>"spec " {report.spec_id} ": " {share}</a> }
@@ -246,12 +246,12 @@ fn AxisPickers(report: Arc<SkewReport>) -> impl IntoView {
     };
     Some(view! {
         <Dropdown
-            label="Across"
+            label="X axis"
             options=options.clone()
             current=map.across.field.clone()
             choose=|route, field| route.parameters.across = Some(field)
         />
-        <Dropdown label="Down" options current=map.down.field.clone() choose=choose_down />
+        <Dropdown label="Y axis" options current=map.down.field.clone() choose=choose_down />
     })
 }
 
@@ -287,9 +287,9 @@ fn SkewFigures(report: Arc<SkewReport>) -> impl IntoView {
                 value=captions::median(&report)
                 note=measure_name(report.measure).to_owned()
             />
-            <Figure label="Largest over median" value=ratio note=ratio_note />
+            <Figure label="Largest ÷ median" value=ratio note=ratio_note />
             <Figure
-                label="Top 1%'s share"
+                label="Share of top 1%"
                 value=captions::top_share(&report).unwrap_or_else(|| "–".to_owned())
                 note=format!("in {}", counted(report.top_count, "partition"))
             />

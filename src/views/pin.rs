@@ -59,7 +59,7 @@ pub fn PinPicker() -> impl IntoView {
     };
     view! {
         <details class="pin" node_ref=menu on:toggle=focus_input on:keydown=close_on_escape>
-            <summary class="button" class:past=is_past title="The pinned snapshot">
+            <summary class="button" class:past=is_past title="Selected snapshot">
                 <PinLabel />
             </summary>
             <div class="menu">
@@ -73,7 +73,7 @@ pub fn PinPicker() -> impl IntoView {
                         autocomplete="off"
                         bind:value=typed
                     />
-                    <button type="submit">"Pin"</button>
+                    <button type="submit">"Select"</button>
                 </form>
                 <nav aria-label="Branches and tags">{ref_links}</nav>
             </div>

@@ -53,11 +53,11 @@ fn HostPrompt(origin: String) -> impl IntoView {
             <p>
                 "This table has files on "
                 <span class="code">{origin}</span>
-                ". No key or token would be sent there, but that host would see your address."
+                ". No key or token would be sent there, but that host would see your IP address."
             </p>
             <div class="actions">
                 <button class="primary" on:click=allow>"Allow for this table"</button>
-                <button class="" on:click=refuse>"Refuse"</button>
+                <button class="" on:click=refuse>"Deny"</button>
             </div>
         </section>
     }
@@ -80,7 +80,7 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
     let paste_field = has_keys.then(|| {
         view! {
             <TextField
-                label="Or paste them"
+                label="Or paste the keys"
                 placeholder="export AWS_… lines, or other settings"
                 kind=FieldKind::Lines
                 binding=Binding::to(pasted)
@@ -103,7 +103,7 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
             hidden=move || !is_folded.get()
             on:click=move |_| is_folded.set(false)
         >
-            {title} ": reading waits"
+            {title} ": reading is paused"
         </button>
         <form
             class="prompt card"
@@ -115,7 +115,7 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
         >
             <h2>{title}</h2>
             <p>
-                "Reading stopped: " {reason.detail} ". It goes on where it was, with "
+                "Reading stopped: " {reason.detail} ". Reading resumes when you enter "
                 {new_secrets} " for "
                 <span class="code">{addresses}</span>
                 "."
@@ -126,7 +126,7 @@ fn SecretsPrompt(stale: ConnectionSettings, reason: Problem) -> impl IntoView {
             </div>
             <LatestProblem problem=failure />
             <div class="actions">
-                <button type="submit" class="primary">"Go on"</button>
+                <button type="submit" class="primary">"Continue"</button>
                 <button type="button" on:click=move |_| is_folded.set(true)>"Not now"</button>
             </div>
         </form>

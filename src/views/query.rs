@@ -64,7 +64,7 @@ pub fn QueryView() -> impl IntoView {
                         <span class="hint">
                             "Ctrl+Enter runs, and Tab completes. "
                             <span class="code">"t"</span>
-                            " is what is open, without the page's filter."
+                            " is the open table or file, without the page's filter."
                         </span>
                         <span class="spacer"></span>
                         <BudgetChoice />
@@ -131,8 +131,8 @@ fn ResultCard(shows_engine_queries: RwSignal<bool>) -> impl IntoView {
         <Card title="Result" class="fill" tools caption=move || view! { <ScanStatus scan trino_status=query.trino_status /> }>
             <ScanRows
                 scan
-                when_idle="Run a query to see its rows. The first one downloads the SQL engine."
-                when_empty="The query gave no rows."
+                when_idle="Run a query to see its rows. The first query downloads the SQL engine."
+                when_empty="The query returned no rows."
                 is_traceable
             />
         </Card>
@@ -152,7 +152,7 @@ fn StalenessBadge() -> impl IntoView {
             sources.iter().any(|source| sources::is_replaced(source))
         };
         if is_other_query(&query.last_inputs.read().sql, &query.text.read()) {
-            Some("ran on an earlier text of the query")
+            Some("ran before the query was edited")
         } else if is_any_replaced() {
             Some("ran before a file was replaced")
         } else if query.is_live.get() {
@@ -178,7 +178,7 @@ fn EngineQueryCard(engine: Engine, sql: String) -> impl IntoView {
     if sql.is_empty() {
         return view! {
             <Card title>
-                <EmptyState text="It has no such metadata table." />
+                <EmptyState text="This engine has no such metadata table." />
             </Card>
         }
         .into_any();
@@ -190,7 +190,7 @@ fn EngineQueryCard(engine: Engine, sql: String) -> impl IntoView {
         <Card
             title
             tools=move || view! { <CopyButton text /> }
-            caption=move || (!is_trino).then_some("add your catalog; functions may differ")
+            caption=move || (!is_trino).then_some("add your catalog name; functions may differ")
         >
             <pre class="code handoff">{shown_sql}</pre>
             {is_trino.then(|| view! { <RunQueryOnTrino /> })}

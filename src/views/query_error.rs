@@ -55,7 +55,8 @@ pub fn QueryErrorNotice(error: QueryErrorState) -> impl IntoView {
     };
     let edited_badge = move || {
         let is_edited = is_other_query(&error.last_sql.read(), &editor.text.read());
-        is_edited.then(|| view! { <span class="badge warning">"of an earlier text"</span> })
+        is_edited
+            .then(|| view! { <span class="badge warning">"the query has since been edited"</span> })
     };
     move || {
         let problem = error.latest.get()?.problem;

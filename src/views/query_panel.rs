@@ -28,7 +28,7 @@ pub fn InsertPanel(editor: EditorHandle, columns: Signal<Vec<ColumnDescription>>
         _ => view! { <TableList editor /> }.into_any(),
     };
     view! {
-        <Card title="Insert" tools=move || view! { <TabLinks tabs /> } class="names">
+        <Card title="Tables and columns" tools=move || view! { <TabLinks tabs /> } class="names">
             <div class="scrolls">
                 <Switch on=tabs.current children=list />
             </div>
@@ -81,7 +81,7 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
             .into_iter()
             .map(|name| view! { <NameItem editor name /> });
         view! {
-            <h3>"Metadata"</h3>
+            <h3>"Metadata tables"</h3>
             <ul>{items.collect_view()}</ul>
         }
     });
@@ -114,9 +114,14 @@ fn ColumnList(editor: EditorHandle, columns: Signal<Vec<ColumnDescription>>) -> 
         let columns = columns.get();
         let unlisted = columns.len().saturating_sub(COLUMNS_LISTED);
         let remark = if columns.is_empty() {
-            Some("No columns are known yet. If that stays so, a query says why.".to_owned())
+            Some(
+                "No columns are known yet. If none appear, run a query to see the error."
+                    .to_owned(),
+            )
         } else if unlisted > 0 {
-            Some(format!("and {unlisted} more, which the editor completes"))
+            Some(format!(
+                "and {unlisted} more, available through autocomplete"
+            ))
         } else {
             None
         };
@@ -140,7 +145,8 @@ fn QueryHistoryList(editor: EditorHandle) -> impl IntoView {
     move || {
         let queries = history.get();
         let empty_state = queries.is_empty().then(|| {
-            view! { <EmptyState text="The queries that you run are kept here, in this browser." /> }
+            view! { <EmptyState text="Queries that you run are saved in this browser and listed \
+            here." /> }
         });
         let items = queries.into_iter().map(|sql| {
             let shown_sql = sql.clone();

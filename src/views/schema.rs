@@ -55,11 +55,11 @@ pub fn SchemaView() -> impl IntoView {
                     <Grid
                         source=Some(GridSource::Table(TableGrid::Properties))
                         noun="property"
-                        when_empty="No property is set."
+                        when_empty="No table properties are set."
                     />
                 </Card>
             </div>
-            <Card title="What changed" class="scrolls" caption=|| "newest first">
+            <Card title="Evolution" class="scrolls" caption=|| "newest first">
                 <Answered answer=evolution let:evolution>
                     <VersionList
                         title="Schemas"
@@ -74,7 +74,7 @@ pub fn SchemaView() -> impl IntoView {
                     <VersionList
                         title="Sort orders"
                         versions=evolution.sort_orders.clone()
-                        name=|id| format!("Order {id}").into_any()
+                        name=|id| format!("Sort order {id}").into_any()
                     />
                 </Answered>
             </Card>

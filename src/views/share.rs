@@ -28,13 +28,13 @@ const LIFETIMES: [(&str, &str); 5] = [
     ("604800", "7 days"),
 ];
 
-const DATA_GRANT: &str = "It holds no secret key, but whoever has the file can read every row \
-    that it covers until it expires, even rows that a delete file hides.";
-const METADATA_GRANT: &str = "It holds no secret key, but whoever has the file can read the \
-    metadata until it expires. Even metadata shows each column's lowest and highest values, and \
+const DATA_GRANT: &str = "The bundle contains no secret key, but until it expires, anyone who has \
+    it can read every row that it covers, even rows that a delete file hides.";
+const METADATA_GRANT: &str = "The bundle contains no secret key, but until it expires, anyone who \
+    has it can read the metadata. Metadata includes each column's lowest and highest values, and \
     every partition value.";
-const WITHDRAWAL: &str = "Only disabling the keys that signed it withdraws it sooner, which you \
-    cannot do if a catalog gave them.";
+const WITHDRAWAL: &str = "The only way to revoke a bundle early is to disable the keys that signed \
+    it, which you cannot do if a catalog vended them.";
 
 struct BundleChoices {
     /// The one snapshot to cover, or `None` for all history.
@@ -66,8 +66,8 @@ pub fn ShareView() -> impl IntoView {
     view! {
         <Card title="Share a bundle" class="share">
             <p>
-                "A bundle is one file of presigned URLs. Whoever drops it on this page, or opens \
-                 a link to it, sees the table with no keys of their own."
+                "A bundle is one file of presigned URLs. Anyone who drops it on this page, or \
+                 opens a link to it, can see the table without keys of their own."
             </p>
             {content}
         </Card>
@@ -130,7 +130,7 @@ fn BundleForm() -> impl IntoView {
             options.push(("one".to_owned(), format!("Snapshot {id}")));
         }
         options.push(("all".to_owned(), "All history".to_owned()));
-        view! { <ChoiceField label="Covers" options binding=Binding::to(extent) /> }
+        view! { <ChoiceField label="Snapshots covered" options binding=Binding::to(extent) /> }
     };
     let grant_note = move || {
         let grant = if contents.get() == "data" {
@@ -144,7 +144,8 @@ fn BundleForm() -> impl IntoView {
     let filter_note = move || {
         let filter = filter.get()?;
         let text = format!(
-            "The filter {filter} does not limit it. It covers every partition, file and row."
+            "The filter {filter} does not limit the bundle, which covers every partition, file and \
+             row."
         );
         Some(view! { <Note title="The bundle opens the whole table." text /> })
     };
@@ -180,7 +181,7 @@ fn BundleForm() -> impl IntoView {
             {grant_note}
             {filter_note}
             <div class="actions">
-                <button type="submit" class="primary" disabled=is_busy>"Make the bundle"</button>
+                <button type="submit" class="primary" disabled=is_busy>"Create bundle"</button>
                 {progress}
             </div>
             {outcome_notice}
@@ -239,12 +240,12 @@ fn SavedBundleNotices(bundle: SavedBundle) -> impl IntoView {
     );
     let left_out_note = (bundle.left_out > 0).then(|| {
         let files = counted(bundle.left_out as u64, "file");
-        let text = format!("Not on this store: {files}.");
+        let text = format!("The bundle omits {files} outside this object store.");
         view! { <Note title="Some files are left out." text /> }
     });
     let damage_notes = bundle.damaged.first().map(|first| {
         let files = counted(bundle.damaged.len() as u64, "unreadable file");
-        let text = format!("What is listed in {files} is unknown, and left out.");
+        let text = format!("The bundle omits everything listed in {files}.");
         view! {
             <Note title="The table is damaged." text />
             <Caution problem=first.clone() />

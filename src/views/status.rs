@@ -27,7 +27,7 @@ pub fn StatusBar(
             <span class="spacer"></span>
             <button
                 class="quiet zone"
-                title="Switch between UTC and this computer's zone"
+                title="Switch between UTC and local time"
                 on:click=|_| switch_zone()
             >
                 {move || format!("Times: {}", zone().name())}
@@ -62,13 +62,13 @@ fn WritingStatus() -> impl IntoView {
             .into_any()
         } else if writing.has_lapsed.get() {
             view! {
-                <span role="status">"Read-only · writing went off as you left its connection"</span>
+                <span role="status">"Read-only · writing turned off on leaving the connection"</span>
             }
             .into_any()
         } else if site::launcher().is_some_and(|launcher| launcher.has_upstreams) {
-            view! { <span>"Read-only · your login stays in the launcher"</span> }.into_any()
+            view! { <span>"Read-only · your credentials stay in the launcher"</span> }.into_any()
         } else {
-            view! { <span>"Read-only · keys stay in this tab"</span> }.into_any()
+            view! { <span>"Read-only · keys stay in this browser tab"</span> }.into_any()
         }
     }
 }
@@ -77,12 +77,12 @@ fn WritingStatus() -> impl IntoView {
 #[component]
 fn MovedNotice(recorded: String) -> impl IntoView {
     let title = format!(
-        "The table says that it is at {recorded}. Its files are looked for beside the metadata \
-         file that was opened."
+        "The table's metadata gives its location as {recorded}. Icesonde looks for its files \
+         relative to the metadata file that you opened."
     );
     view! {
         <span class="moved" title=title>
-            "Read as moved from "
+            "Files are read from this copy, not from "
             <span class="code">{recorded}</span>
         </span>
     }
@@ -139,7 +139,7 @@ fn TrafficButton() -> impl IntoView {
     view! {
         <button
             class="quiet traffic"
-            title="Since the page was loaded. Click to list them."
+            title="Requests since the page was loaded. Click to list them."
             aria-expanded=move || shows_network.get().to_string()
             on:click=move |_| shows_network.set(!shows_network.get_untracked())
         >

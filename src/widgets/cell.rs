@@ -26,7 +26,7 @@ pub fn cell(value: Cell) -> AnyView {
         Cell::Code(text) => shortened("code", &text),
         Cell::Number(number) => number.to_string().into_any(),
         Cell::Expired(id) => {
-            let title = format!("{id}, which is no longer in the table");
+            let title = format!("Snapshot {id} is no longer in the table metadata");
             titled("code missing", units::short_id(id), title)
         }
         Cell::Count(count) => units::count(count).into_any(),

@@ -58,7 +58,7 @@ pub fn SqlEditor(
                 href=TRINO_FUNCTIONS
                 target="_blank"
                 rel="noreferrer"
-                title="Queries are in Trino's dialect. This opens Trino's list of functions."
+                title="Queries use Trino's SQL dialect. Click for Trino's list of functions."
             >
                 "Trino SQL"
             </a>

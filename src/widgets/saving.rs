@@ -26,7 +26,7 @@ pub fn CopyButton(
         task.start(async move {
             match copy_text(&text).await {
                 Ok(()) => label.set("Copied"),
-                Err(_) => label.set("The browser refused; select the text"),
+                Err(_) => label.set("Copy failed; select the text"),
             }
             TimeoutFuture::new(OUTCOME_SHOWN_MS).await;
             label.set("Copy");
@@ -55,7 +55,7 @@ pub async fn copy_text(text: &str) -> Result<()> {
 /// Has the browser download `content` as a file of this name.
 pub fn save_file(content: &[u8], name: &str) -> Result<()> {
     save_blob(content, name).map_err(|_| {
-        Problem::new(Cause::TooLarge, "the browser could not make the file")
+        Problem::new(Cause::TooLarge, "the browser could not create the file")
             .with_remedy("Export fewer rows.")
     })
 }

@@ -34,8 +34,8 @@ pub fn BudgetChoice() -> impl IntoView {
         }
     });
     view! {
-        <label class="dropdown" title="A scan that may read more than this asks first">
-            "Ask above"
+        <label class="dropdown" title="A scan that may read more than this asks you first">
+            "Confirm scans larger than"
             <select on:change=on_change>{options}</select>
         </label>
     }
@@ -97,12 +97,12 @@ fn BudgetQuestion(scan: ScanState, cost: String) -> impl IntoView {
     view! {
         <div class="notice warning with-button" role="alert">
             <p>
-                <strong>"Before it starts: "</strong>
+                <strong>"Confirm this scan: "</strong>
                 {cost}
-                ". Of each file, it reads only the columns that it needs."
+                ". Only the needed columns of each file are read."
             </p>
             <span class="buttons">
-                <button class="primary" on:click=move |_| scan.agree()>"Read it"</button>
+                <button class="primary" on:click=move |_| scan.agree()>"Run the scan"</button>
                 <button on:click=move |_| scan.cancel()>"Cancel"</button>
             </span>
         </div>
@@ -146,7 +146,7 @@ pub fn PreviewNotices(
             view! {
                 <div class="notice warning with-button" role="status">
                     <p>
-                        <strong>"These rows may not match. "</strong>
+                        <strong>"These rows may not match the filter. "</strong>
                         "Only SQL can apply this part of the filter: "
                         <span class="code">{parts.join("; ")}</span>
                     </p>

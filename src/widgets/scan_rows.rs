@@ -64,7 +64,7 @@ fn NoRows(scan: ScanState, when_idle: &'static str) -> impl IntoView {
         let text = match scan.stage.get() {
             ScanStage::Idle => when_idle,
             ScanStage::Asking => "No data has been read yet.",
-            ScanStage::Failed(_) => "No rows are shown, as it did not finish.",
+            ScanStage::Failed(_) => "No rows are shown, because the scan did not finish.",
             _ => "Reading…",
         };
         view! { <EmptyState text /> }

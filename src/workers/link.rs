@@ -161,22 +161,22 @@ fn load_failure(program: Program) -> Problem {
     let problem = match program {
         Program::Engine | Program::Decoder => Problem::new(
             Cause::Crashed,
-            "the engine could not be loaded, or is from another release",
+            "the metadata worker could not be loaded, or is from another Icesonde release",
         )
         .with_remedy("Reload the page."),
         Program::Scanner => Problem::new(
             Cause::Unreachable,
-            "the reader of data files could not be loaded, or is from another release",
+            "the data file reader could not be loaded, or is from another Icesonde release",
         )
         .with_remedy("Reload the page."),
         Program::Writer => Problem::new(
             Cause::Unreachable,
-            "the writer could not be loaded, or is from another release",
+            "the writer could not be loaded, or is from another Icesonde release",
         )
         .with_remedy("Go online, and reload the page."),
         Program::Sql => Problem::new(
             Cause::Unreachable,
-            "the SQL engine could not be loaded, or is from another release",
+            "the SQL engine could not be loaded, or is from another Icesonde release",
         )
         .with_remedy(
             "Go online, and reload the page. Under ./x run, wait until the terminal says that \
@@ -196,12 +196,12 @@ fn crash(program: Program) -> Problem {
     match program {
         Program::Engine | Program::Decoder | Program::Scanner | Program::Writer => Problem::new(
             Cause::Crashed,
-            "it ran out of memory or met bytes that it could not handle",
+            "the worker ran out of memory, or read data that it could not handle",
         ),
         Program::Sql => Problem::new(
             Cause::Crashed,
-            "the query needs more memory than a tab has, or is nested too deeply",
+            "the query needs more memory than a browser tab has, or is nested too deeply",
         )
-        .with_remedy("Filter or simplify it, or run it in Spark or Trino."),
+        .with_remedy("Filter or simplify the query, or run it in Spark or Trino."),
     }
 }

@@ -34,8 +34,11 @@ pub fn connect_scanner(
     };
     ensure_started(worker)?;
     let channel = MessageChannel::new().map_err(|_| {
-        Problem::new(Cause::Crashed, "the workers could not be connected")
-            .with_remedy("Reload the page.")
+        Problem::new(
+            Cause::Crashed,
+            "the browser's workers could not be connected to each other",
+        )
+        .with_remedy("Reload the page.")
     })?;
 
     let (id, outcome) = open_question(worker, Some(session), Rc::new(drop));

@@ -29,7 +29,7 @@ test('a warehouse is listed as it is unfolded, and a folder that a catalog wrote
 
   await entry(page, 'sales.orders').click()
   await showsTable(page, facts.orders)
-  await shows(page.locator('main'), /This version is a guess/)
+  await shows(page.locator('main'), /This metadata version is a guess/)
   await page.getByLabel('Find a table').fill('EU cli')
   await shows(tree(page), /1 found in 3 namespaces\./)
   await entry(page, 'web.eu.clicks').click()
@@ -100,7 +100,7 @@ test('a saved connection leaves its keys out unless asked', () => browser.visit(
   const save = async (name, keepsKeys) => {
     await page.getByText('Save this connection').click()
     await page.getByLabel('Name', { exact: true }).fill(name)
-    await page.getByLabel(/Keep its keys/).setChecked(keepsKeys)
+    await page.getByLabel(/Also save keys/).setChecked(keepsKeys)
     await page.getByRole('button', { name: 'Save', exact: true }).click()
   }
   const choose = async name => {
@@ -115,7 +115,7 @@ test('a saved connection leaves its keys out unless asked', () => browser.visit(
 
   await fillForm(page, keys, null)
   await save('Kept', true)
-  await choose(/^Kept secrets kept/)
+  await choose(/^Kept secrets saved/)
   await showsTable(page, facts.orders)
   await page.reload()
   await showsTable(page, facts.orders)

@@ -98,14 +98,14 @@ test('the CORS rule that the page offers opens a Google bucket, and a token that
     clouds.google.wantsProject = true
     await fillForm(page, {})
     await shows(page.getByRole('alert'), /makes its requesters pay/)
-    await fillForm(page, { 'Project that pays': 'mine' })
+    await fillForm(page, { 'Billing project': 'mine' })
     await showsTable(page, facts.gs)
     assert.equal((await figures(page.locator('.tiles'))).Partitions, '3')
 
     clouds.google.tokens = new Set(['next-token'])
     await goTo(page, 'Data')
     await page.getByRole('dialog').getByLabel('Google OAuth token').fill('next-token')
-    await page.getByRole('button', { name: 'Go on' }).click()
+    await page.getByRole('button', { name: 'Continue' }).click()
     await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
   })
 })

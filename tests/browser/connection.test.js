@@ -118,11 +118,11 @@ test('when temporary keys run out, new ones go on in the same view', () => brows
   await goTo(page, 'Data')
   const [dialog, address] = [page.getByRole('dialog', { name: 'New keys are needed' }), page.url()]
   await dialog.getByRole('button', { name: 'Not now' }).click()
-  await page.getByRole('button', { name: /reading waits/ }).click()
-  await fillForm(page, { 'Access key id': 'mistyped', 'Secret access key': 'mistyped' }, 'Go on')
+  await page.getByRole('button', { name: /reading is paused/ }).click()
+  await fillForm(page, { 'Access key id': 'mistyped', 'Secret access key': 'mistyped' }, 'Continue')
   await shows(dialog, /does not know this access key/)
   const lines = `export AWS_ACCESS_KEY_ID=${second.id}\nexport AWS_SECRET_ACCESS_KEY=${second.secret}\nexport AWS_SESSION_TOKEN=${second.token}`
-  await fillForm(page, { 'Or paste them': lines }, 'Go on')
+  await fillForm(page, { 'Or paste the keys': lines }, 'Continue')
   await shows(page.locator('.grid .total'), /^90 rows/)
   assert.equal(page.url(), address)
   assert.equal(await dialog.count(), 0)
@@ -141,7 +141,7 @@ test('a path on another host is fetched only once the user agrees, and with no s
   await browser.visit('', async page => {
     assert.match(await read(page, `s3://${name}`, keyOptions(minio.endpoint)), /On another host/)
     await fillForm(page, { Location: `s3://${name}`, ...keyFields(minio.endpoint) })
-    await page.getByRole('button', { name: 'Refuse' }).click()
+    await page.getByRole('button', { name: 'Deny' }).click()
     await shows(page.getByRole('alert'), /not agreed/)
     assert.deepEqual(other.requests, [])
 

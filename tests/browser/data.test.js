@@ -65,10 +65,10 @@ test('rows are not changed while the page shows something other than main', asyn
     await settled(page)
     await page.evaluate(() => { location.hash += '&at=dev' })
     await preview(page, 'Delete rows', { Where: 'id > 2' })
-    await shows(page.getByRole('alert'), /the page shows dev, and this would change the branch main/i)
+    await shows(page.getByRole('alert'), /dev is selected, but this change would be committed to the main branch/i)
     await goTo(page, 'Query')
     await run(page, 'DELETE FROM t')
-    await shows(page.getByRole('alert'), /the page shows dev/i)
+    await shows(page.getByRole('alert'), /dev is selected/i)
   })
 })
 
@@ -106,7 +106,7 @@ releaseTest('z-order from Clustering at least halves the files that a lookup on 
   const before = await opened()
   await inTable('curve', 'curve/db/t', 'Clustering', async page => {
     await page.evaluate(() => { location.hash += '&set.by=1&set.then=2' })
-    await card(page, 'Z-order').getByRole('link', { name: 'Do it from this page…' }).click()
+    await card(page, 'Z-order').getByRole('link', { name: 'Run in Icesonde…' }).click()
     await preview(page, null, {})
     await commit(page, /Z-order/, /64,000 rows were read back/)
   })

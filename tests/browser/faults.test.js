@@ -115,7 +115,7 @@ test('figures come before the manifests do, over six connections, and reading ca
     assert.ok(store.requests.filter(isManifest).length <= 24)
 
     store.tamper = undefined
-    await page.getByRole('button', { name: 'Read the rest' }).click()
+    await page.getByRole('button', { name: 'Read remaining manifests' }).click()
     await eventually(async () => assert.match(await dataFiles(page)(), /^\d+$/))
   })
 })

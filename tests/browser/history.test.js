@@ -56,13 +56,13 @@ test('updates are paired and their cells marked, from the files that differ alon
   assert.deepEqual(picked(await rows(changes), '_change_type', 'name').sort(), ['DELETE three', 'INSERT four', 'UPDATE_AFTER uno', 'UPDATE_BEFORE one'])
   assert.deepEqual(await changes.locator('mark').allInnerTexts(), ['one', 'uno'])
   assert.deepEqual([...new Set(fetched(/parquet/))].sort(), ['a.parquet', 'b.parquet', 'positions.parquet'])
-  await page.getByLabel('Pair by').fill(' name ')
+  await page.getByLabel('Key columns').fill(' name ')
   await page.keyboard.press('Enter')
   await shows(changes, /2 inserted, 2 deleted ·/)
   await page.keyboard.press('Tab')
   await page.getByLabel('To', { exact: true }).fill('4')
   await page.keyboard.press('Enter')
-  await shows(changes, /No row differs/)
+  await shows(changes, /No rows differ/)
 }))
 
 test('dragging on the strip compares, across a schema change and a spec change, and so do branches', () => visit(ORDERS, {}, async page => {
@@ -97,25 +97,25 @@ test('history that is gone is named, and nothing partial looks whole', () => vis
   await page.getByLabel('Rows where').fill('id = 2')
   await page.keyboard.press('Enter')
   await shows(page.locator('main'), gone)
-  assert.deepEqual(picked(await exported(page, card(page, 'Versions')), 'Fate', 'Added by'), ['live 2 (expired)'])
+  assert.deepEqual(picked(await exported(page, card(page, 'Row versions')), 'Fate', 'Added by'), ['live 2 (expired)'])
 }))
 
 test("bisecting finds the demo's bad commit, with its writer, its diff and its rollback", () => visit(ORDERS, { view: 'bisect' }, async page => {
-  await shows(page.locator('.probe'), /assumes one turning point/)
+  await shows(page.locator('.probe'), /Bisect finds one of those commits/)
   await probe(page, 'SELECT count(*) = 0 FROM t WHERE amount < 0', 'Bisect')
   const verdict = await page.locator('.verdict').innerText()
   assert.match(verdict, /2026-03-21 11:55/)
   await diagnosed(page)
-  const [, queries, commits] = /(\d+) of (\d+) snapshots/.exec(await card(page, 'Checks').innerText()).map(Number)
+  const [, queries, commits] = /(\d+) of (\d+) snapshots/.exec(await card(page, 'Snapshots checked').innerText()).map(Number)
   assert.ok(commits > 100 && queries <= 2 + Math.ceil(Math.log2(commits)))
   assert.equal(await page.locator('.chart .probe').count(), queries)
-  const commit = await figures(card(page, 'The commit'))
+  const commit = await figures(card(page, 'Commit found'))
   assert.match(commit.Writer, /Flink/)
   const id = /snapshot (\d+)/.exec(verdict)[1]
   const [{ rows: [[parent]] }] = await answers(page, ORDERS, [`SELECT parent_id FROM t.snapshots WHERE snapshot_id = ${id}`])
   assert.match((await statements(card(page, 'Roll back')))[0], new RegExp(`rollback_to_snapshot\\(\\s*table => 'iceberg.sales.orders',\\s+snapshot_id => ${parent}\\s*\\)`))
 
-  await page.getByRole('link', { name: 'See the rows that it changed' }).click()
+  await page.getByRole('link', { name: 'Show changed rows' }).click()
   const changed = await exported(page, card(page, 'Row changes'))
   assert.deepEqual(new Set(changed.filter(row => row.amount < 0).map(row => row.region)), new Set(['us']))
   await goTo(page, 'Bisect')
@@ -129,7 +129,7 @@ test('bisecting finds a turn to true, and a result says when its inputs have cha
   assert.doesNotMatch(await main.innerText(), /out of date/)
   await page.getByLabel('To', { exact: true }).fill('2')
   await page.keyboard.press('Enter')
-  await shows(main, /out of date\. Since it ran, To has changed/)
+  await shows(main, /out of date\. Since the last run, To has changed/)
 
   await goTo(page, 'Chart')
   await probe(page, 'SELECT count(*) FROM t', 'Chart')
@@ -149,7 +149,7 @@ test('row changes open in Query with their pairing', () => visit('keyed', { view
 
 test('a check that is no check, or that never turns, says so', () => visit('keyed', { view: 'bisect' }, async page => {
   for (const [sql, message] of [
-    ['SELECT count(*) FROM t', /gave "3", and not true or false/],
+    ['SELECT count(*) FROM t', /returned "3", not true or false/],
     ['SELECT id > 0 FROM t', /3 rows of 1 column/],
     ['SELECT nothing FROM t', /Line 1, column 8/],
     ['SELECT count(*) > 0 FROM t', /true at both ends/],
@@ -165,7 +165,7 @@ test('a result row is traced to its file, and through its versions to the delete
   await row.getByRole('button', { name: 'Trace this row' }).click()
   await becomes(() => parameter(page, 'set.where'), '"id" = 1')
   await page.getByRole('link', { name: 'Back to current' }).click()
-  const versions = async () => picked(await rows(card(page, 'Versions')), 'Fate', 'Added by', 'File', 'Position', 'Removed by', 'Delete file', 'name')
+  const versions = async () => picked(await rows(card(page, 'Row versions')), 'Fate', 'Added by', 'File', 'Position', 'Removed by', 'Delete file', 'name')
   await becomes(versions, [
     'updated 2 a.parquet 1 3 positions.parquet one',
     'rewritten 3 b.parquet 0 4 null uno',

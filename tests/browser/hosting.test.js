@@ -39,7 +39,7 @@ test('the archive works under a sub-path over plain HTTP, from a server that kno
   await browser.visit('', async page => {
     await page.goto(`${host.url.replace('127.0.0.1', 'store.test')}/icesonde-0/`)
     assert.equal(await page.evaluate(() => isSecureContext), false)
-    await shows(card(page, 'Offline'), /takes HTTPS or localhost/)
+    await shows(card(page, 'Offline'), /requires HTTPS or localhost/)
     await page.getByRole('link', { name: 'Open the demo table' }).click()
     await page.getByRole('link', { name: 'customers' }).click()
     await countsCustomers(page)
@@ -62,10 +62,10 @@ test('once loaded, the demo, a local folder and SQL work with the server gone', 
   const host = await serve(folder)
   await browser.visit('', async page => {
     await page.goto(`${host.url}/icesonde-0/`)
-    await shows(card(page, 'Offline'), /SQL does too once it has been used/)
+    await shows(card(page, 'Offline'), /SQL will too, after your first query/)
     assert.deepEqual(host.requests.filter(one => /\/sql/.test(one.path)), [])
-    await page.getByRole('button', { name: 'Fetch the SQL engine now' }).click()
-    await shows(card(page, 'Offline'), /all work with no network/)
+    await page.getByRole('button', { name: 'Download the SQL engine' }).click()
+    await shows(card(page, 'Offline'), /all work offline/)
     host.close()
     await (await page.context().newCDPSession(page)).send('Network.clearBrowserCache')
 
@@ -114,7 +114,7 @@ test('no view breaks the policy or asks anything of a third host, and the policy
       document.addEventListener('securitypolicyviolation', event => window.violations.push(`${event.effectiveDirective} ${event.blockedURI}`))
     })
     await page.reload()
-    await shows(card(page, 'Offline'), /work with no network/)
+    await shows(card(page, 'Offline'), /work offline/)
     await page.goto(`${browser.site.url}/${link({ open: `${store.url}/sales/customers` })}`)
     await countsCustomers(page)
     await goTo(page, 'Overview')

@@ -38,13 +38,13 @@ async function fillToSave(page, name, keys) {
 
 test('saved connections to one store keep their own keys, and one is replaced only when asked', () => browser.visit('', async page => {
   await page.getByText('Save this connection').click()
-  await page.getByLabel(/Keep its keys/).check()
+  await page.getByLabel(/Also save keys/).check()
   for (const [name, keys] of [['Reader', KEYS], ['Admin', OTHER]]) {
     await fillToSave(page, name, keys)
     await page.getByText(`Saved as ${name}.`).waitFor()
   }
   await fillToSave(page, 'Reader', OTHER)
-  await page.getByRole('button', { name: 'Replace it' }).waitFor()
+  await page.getByRole('button', { name: 'Replace connection' }).waitFor()
 
   assert.deepEqual(await signers(async () => {
     await card(page, 'Connections').getByRole('button', { name: /^Reader/ }).click()
@@ -94,7 +94,7 @@ test("a link's token server is named if it is not the catalog's", () => {
 test('under a filter, the form for a bundle says that it opens the whole table', () =>
   browser.visit(catalogLink(lake.front.url, 'wh', { open: FIRST, view: 'share', filter: 'id = 1' }), async page => {
     await enterKeys(page, lake.front.url)
-    await shows(card(page, 'Share a bundle'), /The bundle opens the whole table\. The filter id = 1 does not limit it/)
+    await shows(card(page, 'Share a bundle'), /The bundle opens the whole table\. The filter id = 1 does not limit the bundle/)
   }))
 
 test('following goes on at once when keys are renewed, and says meanwhile that it waits', () =>

@@ -57,7 +57,7 @@ test('a plan fetches only the manifests that can match', () => browser.visit('',
 
 test('past the limit no manifest is fetched, and a sample or a filter is offered and marked', () => browser.visit(link({ open: past }), async page => {
   const main = page.locator('main')
-  await shows(main, /too large to read whole[^]*5,000,040 files[^]*limit is 5,000,000 files/)
+  await shows(main, /too large to read in full[^]*5,000,040 files[^]*limit is 5,000,000 files/)
   assert.equal(manifests(), 0)
   assert.equal(await dataFiles(page)(), '–')
 
@@ -77,18 +77,18 @@ test('past the limit no manifest is fetched, and a sample or a filter is offered
   await page.getByRole('link', { name: 'Clear the filter' }).click()
   await becomes(dataFiles(page), '≥ 7')
   await filter(page, 'amount = 10')
-  await page.getByRole('link', { name: 'Drop the sample' }).click()
+  await page.getByRole('link', { name: 'Stop sampling' }).click()
   await shows(main, /The manifests that can match list 5,000,040 files/)
 }))
 
 test('past the limit a diagnosis reads nothing unasked, and does not look clean', () => browser.visit(link({ open: past }), async page => {
-  await shows(page.locator('.top-findings'), /files are not checked/)
+  await shows(page.locator('.top-findings'), /files were not checked/)
   await goTo(page, 'Health')
   await shows(card(page, 'Health'), /Broken\s+≥ 0[^]*no check of the table's files was made/i)
   await page.getByRole('button', { name: 'Read history' }).click()
   await shows(page.getByRole('alert'), /history has more than 5 million files/)
   await goTo(page, 'Compaction')
-  await shows(page.locator('.diagnosis'), /too large to read whole/)
+  await shows(page.locator('.diagnosis'), /too large to read in full/)
   assert.deepEqual([manifests(), await page.getByRole('link', { name: /Read a sample/ }).count()], [0, 0])
 }))
 
@@ -112,7 +112,7 @@ test('too many snapshots are refused by name', () => browser.visit(link({ open: 
 test('a scanner that is missing or crashes leaves the figures, and is replaced', () => {
   browser.site.tamper = ({ path }) => path === '/scanner_bg.wasm' ? null : undefined
   return browser.visit(link({ open: within, view: 'data' }), async page => {
-    await shows(page.getByRole('alert'), /reader of data files could not be loaded/)
+    await shows(page.getByRole('alert'), /data file reader could not be loaded/)
     browser.site.tamper = undefined
     for (let round = 0; round < 2; round++) {
       await goTo(page, 'Overview')

@@ -119,7 +119,7 @@ test('a SQL catalog gives its exact version of a table in a local folder', () =>
     await showsTable(page, facts.sql)
     await readsTable(page, 'web.eu.clicks', { uri: 'launcher://local' }, facts.sql)
     await goTo(page, 'Change')
-    await shows(page.locator('main'), /only reads the SQL catalog local[^]*Get a statement/)
+    await shows(page.locator('main'), /only reads the SQL catalog local[^]*Get the SQL/)
   })
 })
 

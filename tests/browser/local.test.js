@@ -22,7 +22,7 @@ test('a picked folder opens down to its footers, and again after a reload', () =
   await becomes(async () => (await figures(page.locator('.file'))).Rows, '500')
 
   await page.reload()
-  await shows(page.getByRole('alert'), /Drop or choose it again/)
+  await shows(page.getByRole('alert'), /Drop or choose the file or folder again/)
   await page.getByLabel('Choose a folder').setInputFiles(customers)
   await becomes(async () => (await figures(page.locator('.file'))).Rows, '500')
 }))
@@ -43,7 +43,7 @@ test('a lone file opens as what it is', () => browser.visit('', async page => {
   await shows(page.locator('main'), /interests\.list\.element/)
 
   await drop(page, `${customers}/metadata/${readdirSync(`${customers}/metadata`).findLast(name => name.endsWith('.json'))}`)
-  await shows(page.getByRole('alert'), /not among the files[^]*snap-/)
+  await shows(page.getByRole('alert'), /not among those that you dropped[^]*snap-/)
   await becomes(rowCount(page), '≈ 2,000')
 }))
 

@@ -68,7 +68,7 @@ describe('a failing store', { concurrency: true }, () => {
     await notice(page).waitFor()
     await page.getByRole('button', { name: 'Cancel' }).click()
     await notice(page).waitFor({ state: 'detached' })
-    await page.getByRole('button', { name: 'Read the rest' }).waitFor()
+    await page.getByRole('button', { name: 'Read remaining manifests' }).waitFor()
   }))
 
   test('fails a script, which has no user to wait for it', () => withTable(null, store => failWhen(store, isManifest), async (page, store, url) => {
@@ -120,7 +120,7 @@ test('Cancel frees an engine that is busy, and a new one reads the table', () =>
     await page.getByRole('button', { name: 'Cancel' }).click()
     await goTo(page, 'Overview')
     await shows(page.locator('.grid .total'), /^60 commits/)
-    await page.getByRole('button', { name: 'Read the rest' }).click()
+    await page.getByRole('button', { name: 'Read remaining manifests' }).click()
     await becomes(dataFiles(page), '60')
     await settled(page)
   })

@@ -34,7 +34,7 @@ async function saved(page, format) {
 test('the Data view gives the rows that SQL does, without the SQL worker', () => {
   const filter = "region = 'mea' AND coupon LIKE '%10' AND shipping.express"
   return browser.visit(demo({ view: 'data', filter }), async page => {
-    await shows(card(page, 'Rows'), /all of them, after deletes[^]* read .* from \d+ files/)
+    await shows(card(page, 'Rows'), /all rows, after deletes[^]* read .* from \d+ files/)
     const previewed = await exported(page, card(page, 'Rows'))
     assert.equal(fetched(/\/sql/), 0)
 
@@ -49,7 +49,7 @@ test('sorting in the Data view gives the first of all the rows', () => browser.v
   const data = card(page, 'Rows')
   await shows(data, /the first 1,000, after deletes/)
   await data.getByRole('button', { name: 'amount', exact: true }).click()
-  await shows(data, /the first 1,000 of all rows in this order/)
+  await shows(data, /the first 1,000 after sorting all rows/)
   await becomes(async () => (await rows(data))[0]?.amount, '533.99')
   await page.getByRole('button', { name: 'Clear the sort' }).click()
   await shows(data, /the first 1,000, after deletes/)
@@ -71,15 +71,15 @@ test('a result is marked after Back, and only the open table’s rows can be tra
   assert.equal(await traces(), 1)
   await run(page, 'SELECT * FROM customers LIMIT 1')
   assert.equal(await traces(), 0)
-  assert.doesNotMatch(await result(page).innerText(), /earlier text/)
+  assert.doesNotMatch(await result(page).innerText(), /was edited/)
   await page.goBack()
   await becomes(() => editor(page).inputValue(), 'SELECT * FROM iceberg.sales.orders LIMIT 1')
-  await shows(result(page), /ran on an earlier text of the query/)
+  await shows(result(page), /ran before the query was edited/)
 }))
 
 test('a file leads to its rows, and a filter that needs SQL says so', () => browser.visit(demo({ view: 'files' }, 'sales/customers'), async page => {
   await page.locator('.file-name').first().click()
-  await page.getByRole('link', { name: 'See its rows' }).click()
+  await page.getByRole('link', { name: 'Preview rows' }).click()
   await shows(page.locator('.total'), /^500 rows$/)
 
   await page.getByLabel('Filter').fill('customer_id % 2 = 0')
@@ -145,17 +145,17 @@ t = pq.read_table(pa.BufferReader(sys.stdin.buffer.read()), use_threads=False); 
 }))
 
 test('a scan past the budget reads nothing until it is agreed to', () => browser.visit(demo({ view: 'query' }), async page => {
-  await page.getByLabel('Ask above').selectOption('1 MiB')
+  await page.getByLabel('Confirm scans larger than').selectOption('1 MiB')
   await start(page, 'SELECT max(a.amount) FROM t a JOIN t b USING (order_id)')
-  await shows(page.getByRole('alert'), /may read up to 1\.\d+ MiB .* budget of 1 MiB/)
+  await shows(page.getByRole('alert'), /may read up to 1\.\d+ MiB .* scan limit of 1 MiB/)
   await shows(card(page, 'For Trino'), /FROM sales\.orders a JOIN sales\.orders b/)
   assert.equal(fetched(/\.parquet$/), 0)
-  await page.getByRole('button', { name: 'Read it' }).click()
+  await page.getByRole('button', { name: 'Run the scan' }).click()
   await shows(page.locator('.total'), /^1 row$/)
 
   const refusal = await page.evaluate(() => window.icesonde.open('demo://sales/orders')
     .then(table => table.sql('SELECT * FROM t', { budgetBytes: 1000 })).catch(error => error.message))
-  assert.match(refusal, /past the budget of 1,?000 B/)
+  assert.match(refusal, /exceeds the scan limit of 1,?000 B/)
 }))
 
 test('rows stream in, and Cancel takes them away and stops the reading', () => browser.visit(demo({ view: 'query' }), async page => {

@@ -91,7 +91,7 @@ test('a token that runs out is replaced without losing the tree', () => browser.
   catalog.tokens = new Set(['next-token'])
   await entry(page, 'sales').click()
   await page.getByRole('dialog').getByLabel('Bearer token').fill('next-token')
-  await page.getByRole('button', { name: 'Go on' }).click()
+  await page.getByRole('button', { name: 'Continue' }).click()
   await entry(page, 'sales.orders').click()
   await showsTable(page, facts.orders)
 }))
@@ -129,7 +129,7 @@ test('a link cannot send the token, or what the catalog vends, elsewhere', () =>
   const place = { open: 'sales.orders', uri: catalog.uri, warehouse: 'shop & co', auth: 'token' }
   const changes = [
     [{ uri: `${browser.site.url}/stolen` }, /Enter the token/],
-    [{ endpoint: `${browser.site.url}/stolen`, auth: '' }, /if you know this store/],
+    [{ endpoint: `${browser.site.url}/stolen`, auth: '' }, /if you trust this object store/],
     [{ 'oauth2-server-uri': `${browser.site.url}/stolen` }, /Enter the token/],
     [{ endpoint: `${browser.site.url}/stolen` }, /Enter the token/],
   ]

@@ -44,7 +44,7 @@ test('the page shows the figures that PyIceberg gives', () => browser.visit('', 
   const requests = watch(page)
   await fillForm(page, form)
   await showsSummary(page, summaries.at(-1))
-  await shows(page.getByRole('status').first(), new RegExp(`This version is a guess. ${basename(metadata)}`))
+  await shows(page.getByRole('status').first(), new RegExp(`This metadata version is a guess. ${basename(metadata)}`))
 
   await goTo(page, 'Files')
   const listed = await exported(page, card(page, 'Live files'))

@@ -116,7 +116,7 @@ test('a view that is opened again asks the same questions, whose answers the eng
 }))
 
 test('a long list of schemas is drawn a hundred at a time', () => browser.visit(link({ open: named('many schemas').url, view: 'schema' }), async page => {
-  const changes = card(page, 'What changed')
+  const changes = card(page, 'Evolution')
   const drawn = () => changes.getByRole('link', { name: /^Schema \d+$/ }).count()
   await shows(changes, /The first 100 of 250 are shown/)
   assert.equal(await drawn(), 100)
@@ -131,9 +131,9 @@ test("a ranking opens each table once, but again one that lends its files, whose
   const store = await serveBuckets(dirname(tables.cases[0].folder))
   await fillForm(page, { Location: 's3://fixtures', Endpoint: store.url })
   await page.getByRole('button', { name: 'Rank the tables' }).click()
-  await shows(card(page, 'Tables by need'), /Save the due statements/)
-  await shows(card(page, 'Tables by need'), /The ranking began on \d+ \w+ \d\d:\d\d UTC\. /)
-  const script = await saved(page, 'Save the due statements')
+  await shows(card(page, 'Tables that need maintenance'), /Download maintenance SQL/)
+  await shows(card(page, 'Tables that need maintenance'), /The ranking began on \d+ \w+ \d\d:\d\d UTC\. /)
+  const script = await saved(page, 'Download maintenance SQL')
   assert.match(script, /expire_snapshots\(\s+table => 'iceberg.fixtures.stale_and_alone'/)
   assert.match(script, /^-- stale_and_lending\n-- /m)
   assert.doesNotMatch(script, /table => 'iceberg.fixtures.stale_and_lending'/)

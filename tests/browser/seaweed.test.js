@@ -45,7 +45,7 @@ releaseTest('a catalog that checks SigV4 takes the page\'s signatures', async t 
   const options = { uri: front.url, 'rest.sigv4-enabled': 'true', 'rest.signing-name': 's3tables', ...keyOptions(strict.endpoint) }
   await browser.visit('', async page => {
     await readsTable(page, 'sales.orders', options, strict.facts.orders)
-    assert.match(await read(page, 'sales', options), /it is a catalog, a namespace or a view/)
+    assert.match(await read(page, 'sales', options), /the location is a catalog, a namespace or a view/)
     assert.match(await read(page, 'sales.orders', { ...options, 's3.secret-access-key': 'other' }), /HTTP 403[^]*signing name/)
   })
 })

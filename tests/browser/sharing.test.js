@@ -34,11 +34,11 @@ const fromPage = (location, choices) => browser.visit('', async page => {
   }
   await goTo(page, 'Share')
   await shows(card(page, 'Share a bundle'), /grants access[^]*lowest and highest values/)
-  await page.getByLabel('Covers').selectOption(choices.covers)
+  await page.getByLabel('Snapshots covered').selectOption(choices.covers)
   await page.getByLabel('Contents').selectOption(choices.contents)
   await page.getByLabel('Expires after').selectOption('1 hour')
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Make the bundle' }).click()])
-  await shows(page.locator('.made'), /It expires at .* UTC, in (59 min|60 min|1 hour)/)
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Create bundle' }).click()])
+  await shows(page.locator('.made'), /The bundle expires at .* UTC, in (59 min|60 min|1 hour)/)
   await page.getByLabel('Expires after').selectOption('1 day')
   await page.locator('.made').waitFor({ state: 'detached' })
   return readFileSync(await download.path(), 'utf8')
@@ -64,7 +64,7 @@ test('a bundle of all history with data gives every view in a fresh profile', as
   await browser.visit('', async page => {
     await choose(page, text)
     await showsTable(page, facts.orders)
-    await shows(page.locator('.bundle'), /the metadata and data of all history[^]*It expires at/)
+    await shows(page.locator('.bundle'), /the metadata and data of all history[^]*The bundle expires at/)
     for (const view of ['History', 'Files', 'Partitions', 'Schema', 'Data', 'Metadata tree']) {
       await goTo(page, view)
       await settled(page)
@@ -85,7 +85,7 @@ test('a bundle of one snapshot\'s metadata opens at it by a link, and says what 
   await browser.visit(link({ open: address }), async page => {
     await showsTable(page, { summary: { recordCount: 60, dataFiles: 6 } })
     assert.doesNotMatch(await exposed(page), /of-the-link/)
-    await shows(page.locator('main'), /This version is a guess/)
+    await shows(page.locator('main'), /This metadata version is a guess/)
     await goTo(page, 'Data')
     await shows(page.getByRole('alert'), new RegExp(`only the metadata of snapshot ${facts.orders.snapshots[1]}`))
     await goTo(page, 'Overview')

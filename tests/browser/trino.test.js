@@ -55,15 +55,15 @@ test('a change waits for writing, the typed name and the right snapshot, and the
     const run = dialog.getByRole('button', { name: 'Run', exact: true })
     const shown = await showOnTrino(page, area, { address: trino.url, user: 'ana', password: PASSWORD })
     await isAccessible(page)
-    await dialog.getByLabel("The table's name").fill('db.t')
+    await dialog.getByLabel('Table name').fill('db.t')
     assert.ok(await run.isDisabled())
-    await dialog.getByLabel("The table's name").fill('other')
+    await dialog.getByLabel('Table name').fill('other')
     await dialog.getByRole('button', { name: 'Turn writing on' }).click()
     assert.ok(await run.isDisabled())
 
     trino.answer = () => atSnapshot(7)
     await confirm(page)
-    assert.match((await outcome(page)).text, new RegExp(`prod.db.t is at the snapshot 7, and the page's table is at ${current}.*No statement was run`, 's'))
+    assert.match((await outcome(page)).text, new RegExp(`prod.db.t is at snapshot 7, but the open table is at ${current}.*No statement was run`, 's'))
 
     trino.answer = sql => sql.includes('$refs') ? atSnapshot(current) : undefined
     await diagnosed(page)
@@ -82,14 +82,14 @@ test('a change waits for writing, the typed name and the right snapshot, and the
     await shows(page.locator('.status-bar'), /Writing is on, through Trino/)
     assert.match(await page.evaluate(() => window.icesonde.propose('expire-snapshots', {}, 'db.t').catch(error => error.message)), /writing is off/i)
     await page.getByRole('link', { name: 'Open…' }).click()
-    await shows(page.locator('.status-bar'), /writing went off/)
+    await shows(page.locator('.status-bar'), /writing turned off/)
   })
 })
 
 test('a copy of a table is never changed through Trino', () => browser.visit(link({ open: 'demo://sales/orders', view: 'health', engine: 'trino' }), async page => {
   await diagnosed(page)
   await showOnTrino(page, page.locator('[data-finding=small-files]'), { address: trino.url })
-  await shows(dialogOf(page), /the page reads a copy of the table/)
+  await shows(dialogOf(page), /you opened a copy of the table/)
   assert.ok(await dialogOf(page).getByRole('button', { name: 'Run', exact: true }).isDisabled())
   assert.deepEqual(trino.statements, ['SELECT 1'])
 }))
@@ -104,7 +104,7 @@ test("Trino's rows sort by their types, with a note if its table is at another s
   await isAccessible(page)
   await connect(page, { address: trino.url })
 
-  await page.getByText(/Trino's iceberg.sales.orders is at the snapshot 7, and the open table is at/).waitFor()
+  await page.getByText(/Trino's iceberg.sales.orders is at snapshot 7, but the open table is at/).waitFor()
   assert.equal(trino.statements.at(-1), 'SELECT 1 FROM sales.orders AS t')
   await card(page, 'Result').getByRole('columnheader', { name: 'price' }).click()
   await becomes(async () => (await rows(card(page, 'Result'))).map(({ id, price, share, note }) => [id, price, Number(share), note]),

@@ -22,7 +22,7 @@ async function command(page, text) {
 }
 
 test('each suggested question leads to its answer, and Back to the welcome page', () => browser.visit('', async page => {
-  const answers = [/small files/i, /region=eu/, /customer_id/, /freed/i, /assumes one turning point/, /Files added and removed/]
+  const answers = [/small files/i, /region=eu/, /customer_id/, /freed/i, /Bisect finds one of those commits/, /Files added and removed/]
   const questions = await page.locator('.questions a').all()
   assert.equal(questions.length, answers.length)
   for (const [place, question] of questions.entries()) {

@@ -20,7 +20,7 @@ const dataFiles = page => async () => (await figures(page.locator('.tiles')))['D
 test('the demo is one click away', () => browser.visit('', async page => {
   await page.getByRole('link', { name: 'Open the demo table' }).click()
   await becomes(dataFiles(page), filesAt(current))
-  await shows(page.locator('.status-bar'), /Read as moved from s3:\/\/demo\/sales\/orders/)
+  await shows(page.locator('.status-bar'), /Files are read from this copy, not from s3:\/\/demo\/sales\/orders/)
   await page.getByRole('link', { name: 'customers' }).click()
   await shows(card(page, 'Partition skew'), /not partitioned/)
 }))
@@ -37,7 +37,7 @@ test('a key that comes before the browser reports a followed link keeps that lin
 
 test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () => browser.visit(demo(), async page => {
   const pin = async typed => {
-    await page.getByTitle('The pinned snapshot').click()
+    await page.getByTitle('Selected snapshot', { exact: true }).click()
     await becomes(() => page.locator('#pin-at:focus').count(), 1)
     await page.getByLabel('Snapshot id, branch, tag or time').fill(typed)
     await page.keyboard.press('Enter')
@@ -92,7 +92,7 @@ test('a cell and a bar narrow every view, and the URL restores them', () => brow
     await page.locator('.chip').first().click()
     await becomes(() => page.locator('.chip').count(), left)
   }
-  await page.getByLabel('Kind of file').getByRole('link', { name: 'Data' }).click()
+  await page.getByLabel('File type').getByRole('link', { name: 'Data' }).click()
   await shows(page.locator('.grid .total'), new RegExp(`^${filesAt(current)} files`))
 }))
 
@@ -103,7 +103,7 @@ test('a filter narrows the charts and grids, and a wrong one says that it is not
   }
   await apply('amount < 0 AND upper(status) = status')
   await becomes(dataFiles(page), '1')
-  await shows(page.locator('main'), /rules out no file: upper\(status\) = status/)
+  await shows(page.locator('main'), /prunes no files: upper\(status\) = status/)
   await page.reload()
   await goTo(page, 'Partitions')
   await shows(card(page, 'Skew'), /2026-03-21 \/ region=us/)
@@ -152,11 +152,11 @@ test('history shows the rollback, and a commit its writer and its schema', () =>
   await log.getByRole('searchbox').fill('trino')
   await becomes(async () => (await rows(log)).map(row => row.Operation), ['delete', 'delete', 'delete'])
   await log.getByRole('row').last().getByRole('link').click()
-  await shows(card(page, 'Pinned commit'), /added-position-deletes/)
+  await shows(card(page, 'Selected snapshot'), /added-position-deletes/)
 
   await goTo(page, 'Schema')
   await becomes(async () => (await rows(card(page, 'Fields'))).slice(4, 6).map(field => `${field.Field} ${field.Type}`), ['state string', 'quantity int'])
-  await shows(card(page, 'What changed'), /state renamed to status[^]*quantity: int to long[^]*added\s+region/)
+  await shows(card(page, 'Evolution'), /state renamed to status[^]*quantity: int to long[^]*added\s+region/)
 }))
 
 test('the tree leads from the metadata file to an entry, to its file, and to a page', () => browser.visit(demo({ view: 'metadata' }), async page => {

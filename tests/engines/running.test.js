@@ -112,7 +112,7 @@ test("nothing is run on another table, on one that has changed, or with a settin
   await fragment('db.theirs')
   const login = { address: front.url }
   for (const [names, pattern] of [
-    [{ 'sql-table': 'theirs' }, /Trino's lake\.db\.theirs is at the snapshot \d+, and the page's table is at \d+/],
+    [{ 'sql-table': 'theirs' }, /Trino's lake\.db\.theirs is at snapshot \d+, but the open table is at \d+/],
     [{ 'sql-table': 'nowhere.db.ours', 'sql-catalog': '' }, /Not found: Trino says: .*nowhere/],
   ]) {
     const { label, text } = await inView('db.ours', names, page => runOnTrino(page, smallFiles(page), login))
@@ -126,7 +126,7 @@ test("nothing is run on another table, on one that has changed, or with a settin
     assert.ok(await dialogOf(page).getByRole('button', { name: 'Run', exact: true }).isDisabled(), 'the name must be typed')
     await fragment('db.ours', { commits: 1 })
     await confirm(page)
-    assert.match((await outcome(page)).text, /the table has changed since the statement was written/)
+    assert.match((await outcome(page)).text, /the table has changed since the statement was generated/)
     assert.equal(await snapshots('db.ours'), 5)
 
     await diagnosed(page)
@@ -150,7 +150,7 @@ test('Cancel stops a fix on the server, and the table stays as it was', async ()
     const release = holdDataFiles()
     await confirm(page)
     await becomes(running, ['RUNNING'])
-    await shows(dialogOf(page), /Running · [\d.]+ s.*Its query id in Trino is \d+_/s)
+    await shows(dialogOf(page), /Running · [\d.]+ s.*The Trino query id is \d+_/s)
     await page.keyboard.press('Escape')
     await dialogOf(page).getByRole('button', { name: 'Cancel' }).click()
     const { label, text } = await outcome(page).finally(release)
@@ -167,11 +167,11 @@ test('a query that is past the budget runs on Trino, into the same grid, and Can
   await inView('db.large', { view: 'query', sql }, async page => {
     const ask = async () => {
       await page.getByRole('button', { name: 'Run', exact: true }).click()
-      await page.getByText('Before it starts').waitFor({ timeout: 120_000 })
+      await page.getByText('Confirm this scan').waitFor({ timeout: 120_000 })
     }
-    await page.getByLabel('Ask above').selectOption({ label: '1 MiB' })
+    await page.getByLabel('Confirm scans larger than').selectOption({ label: '1 MiB' })
     await ask()
-    await page.getByRole('button', { name: 'Read it' }).click()
+    await page.getByRole('button', { name: 'Run the scan' }).click()
     const ours = await exported(page, card(page, 'Result'))
 
     await ask()
@@ -191,7 +191,7 @@ test('a query that is past the budget runs on Trino, into the same grid, and Can
     await becomes(states, 'FAILED').finally(release)
 
     await ask()
-    await page.getByLabel('Catalog in statements').fill('nowhere')
+    await page.getByLabel('Catalog name').fill('nowhere')
     await page.keyboard.press('Enter')
     await page.getByRole('button', { name: 'Run on Trino' }).click()
     await shows(page.getByRole('alert'), /Trino says: .*nowhere/)
@@ -219,10 +219,10 @@ test('the queue compacts the worst tables first, within its limits, and again af
     const queue = card(page, 'Compact on Trino')
     const states = () => queue.locator('> table > tbody > tr').evaluateAll(all =>
       all.map(row => `${/queued\.([a-z]+)/.exec(row.textContent)[1]} ${row.querySelector('.job-status .badge').textContent}`))
-    await queue.getByLabel('Tables at once').selectOption('2')
-    await queue.getByLabel('Most bytes').selectOption({ label: '1 MiB' })
+    await queue.getByLabel('Concurrent tables').selectOption('2')
+    await queue.getByLabel('Max bytes').selectOption({ label: '1 MiB' })
     await queue.getByLabel('Repeat').selectOption('5')
-    await becomes(states, ['large left out', 'worst waiting', 'bad waiting', 'mild waiting'])
+    await becomes(states, ['large skipped', 'worst waiting', 'bad waiting', 'mild waiting'])
     assert.ok(await queue.getByRole('button', { name: 'Start the queue' }).isDisabled())
 
     const release = holdDataFiles()
@@ -230,25 +230,25 @@ test('the queue compacts the worst tables first, within its limits, and again af
     await queue.getByRole('button', { name: 'Start the queue' }).click()
     await connect(page, { address: front.url })
     await becomes(running, ['bad', 'worst'])
-    assert.deepEqual(await states(), ['large left out', 'worst running', 'bad running', 'mild waiting'])
+    assert.deepEqual(await states(), ['large skipped', 'worst running', 'bad running', 'mild waiting'])
     release()
-    await becomes(states, ['large left out', 'worst finished', 'bad finished', 'mild finished'])
+    await becomes(states, ['large skipped', 'worst finished', 'bad finished', 'mild finished'])
     assert.deepEqual(await each(dataFiles), [36, 6, 6, 6, 6])
     await shows(queue.locator('.job-status').nth(1), /30 to 6 data files; predicted/)
 
     await fragment('queued.healthy', { commits: 2 })
-    await shows(page.locator('.queue-status'), /The next starts in \d minutes/)
+    await shows(page.locator('.queue-status'), /The next round starts in \d minutes/)
     await page.clock.fastForward('05:01')
-    await becomes(states, ['large left out', 'healthy finished'])
+    await becomes(states, ['large skipped', 'healthy finished'])
     assert.equal(await dataFiles('queued.healthy'), 6)
 
     await fragment('queued.mild', { commits: 2 })
     const releaseAgain = holdDataFiles()
-    await shows(page.locator('.queue-status'), /Round 2.*The next starts/)
+    await shows(page.locator('.queue-status'), /Round 2.*The next round starts/)
     await page.clock.fastForward('05:01')
     await becomes(running, ['mild'])
     await page.getByRole('button', { name: 'Turn off' }).click()
-    await becomes(states, ['large left out', 'mild cancelled']).finally(releaseAgain)
+    await becomes(states, ['large skipped', 'mild cancelled']).finally(releaseAgain)
     await shows(queue.getByRole('status').first(), /The queue has ended/)
   })
   assert.deepEqual(await running(), [])

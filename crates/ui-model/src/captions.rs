@@ -57,7 +57,7 @@ pub fn tiles(figures: &SnapshotFigures, selection: &FileSelection) -> [Tile; 5] 
     };
     let data = tile(
         figures,
-        "Data",
+        "Data size",
         |totals| totals.data_bytes,
         bytes,
         stated_bytes,
@@ -124,7 +124,7 @@ fn rows_tile(figures: &SnapshotFigures, shown: &SnapshotTotals) -> Tile {
     if figures.coverage.is_complete() && shown.files_without_record_count > 0 {
         let files = counted(shown.files_without_record_count, "file");
         rows.value = format!("≥ {}", rows.value);
-        rows.note = format!("{files} with no count");
+        rows.note = format!("{files} with no row count");
         rows.is_unsure = true;
     }
     rows
@@ -166,12 +166,15 @@ fn tile(
         (shown, note)
     } else if coverage.read == 0 {
         match stated {
-            Some(stated) => (format!("≈ {stated}"), "as the commit states".to_owned()),
+            Some(stated) => (
+                format!("≈ {stated}"),
+                "from the snapshot summary".to_owned(),
+            ),
             None => ("–".to_owned(), "no manifest read".to_owned()),
         }
     } else {
         let note = match stated {
-            Some(stated) => format!("commit states {stated}"),
+            Some(stated) => format!("snapshot summary: {stated}"),
             None => "partial".to_owned(),
         };
         (format!("≥ {shown}"), note)
@@ -227,7 +230,7 @@ pub fn timeline(history: &History, zone: DisplayZone) -> Option<String> {
         format!("{first} to {last}")
     };
     Some(format!(
-        "{} · {days}, {} · click to pin, drag to compare, ← → to step",
+        "{} · {days}, {} · click to select, drag to compare, ← → to step",
         counted(history.commits.len() as u64, "snapshot"),
         zone.name()
     ))
@@ -244,7 +247,7 @@ pub fn sizes(report: &SizeReport) -> String {
     };
     let small = percent(report.small_files as f64 / report.files as f64);
     format!(
-        "{small} are under {} · median {}",
+        "{small} of files are under {} · median {}",
         bytes(report.small_size),
         bytes(*median)
     )
@@ -279,7 +282,7 @@ pub fn skew(report: &SkewReport) -> String {
     match (largest_over_median(report), top_share(report)) {
         _ if report.partitions < 2 => String::new(),
         (Some(times), _) => format!("largest is {times} the median"),
-        (None, Some(share)) => format!("most have none · the top 1% has {share}"),
+        (None, Some(share)) => format!("the median is zero · the top 1% of partitions has {share}"),
         (None, None) => String::new(),
     }
 }
@@ -319,7 +322,7 @@ pub fn over_budget(planned: ReadTotals, budget: u64) -> String {
     let files = counted(planned.files, "file");
     let most = bytes(planned.bytes);
     let budget = bytes(budget);
-    format!("the scan may read up to {most} from {files}, which is past the budget of {budget}")
+    format!("the scan may read up to {most} from {files}, which exceeds the scan limit of {budget}")
 }
 
 /// Says what a share bundle covers, as a noun phrase.
@@ -386,7 +389,7 @@ pub fn sampled(read: usize, planned: usize, commits: usize) -> String {
         0 => String::new(),
         _ if read == commits => format!("all {}", counted(commits as u64, "snapshot")),
         _ if read < planned => format!("unfinished: {part}"),
-        _ => format!("a sample of {part}; what happens between them is not seen"),
+        _ => format!("a sample of {part}; changes between samples are not shown"),
     }
 }
 
@@ -399,7 +402,7 @@ pub fn commit_pace(history: &History, checked_ms: i64) -> String {
     }
     if let Some(last) = times.last() {
         let age = duration_text(checked_ms.saturating_sub(*last));
-        parts.push(format!("the last {age} before"));
+        parts.push(format!("last commit {age} earlier"));
     }
     parts.join(" · ")
 }

@@ -119,7 +119,7 @@ impl OpenForm {
 
         if !self.settings.has(URI) {
             return Err(Problem::new(Cause::BadInput, "no catalog URI was given")
-                .with_remedy("Type the address that ends just before /v1."));
+                .with_remedy("Enter the catalog's address, up to but not including /v1."));
         }
 
         let mut settings = self.settings.clone().with(SIGNER, "");
@@ -132,7 +132,7 @@ impl OpenForm {
                     Cause::BadInput,
                     format!("line {number} of the headers has no value"),
                 )
-                .with_remedy("Write it as Name: value.")
+                .with_remedy("Write each header as Name: value.")
             })?;
             let name = name.trim().trim_start_matches(HEADER_PREFIX);
             settings.set(&format!("{HEADER_PREFIX}{name}"), value.trim());

@@ -8,12 +8,12 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Manifest list",
-        "The file that names one snapshot's manifests, with the range of partitions in each.",
+        "The file that lists one snapshot's manifests, with the range of partitions in each.",
     ),
     (
         "Manifest",
-        "A file that lists data or delete files, with their partitions and column bounds. \
-         Planning a query reads these.",
+        "A file that lists data or delete files, with their partitions and column bounds. Query \
+         planning reads manifests.",
     ),
     (
         "Metadata log",
@@ -21,8 +21,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Metadata file",
-        "The JSON file that is the table: its schemas, specs, snapshots and refs. Each commit \
-         writes a new one.",
+        "The JSON file that defines the table: its schemas, partition specs, snapshots, branches \
+         and tags. Each commit writes a new one.",
     ),
     (
         "Position delete",
@@ -49,7 +49,7 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Before deletes",
-        "Counted from the data files alone, so rows that delete files remove are included.",
+        "Counted from the data files alone, so the count includes rows that delete files remove.",
     ),
     (
         "Row group",
@@ -57,7 +57,8 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Sequence number",
-        "A commit's place in the table's order. It decides which deletes apply to which data.",
+        "A commit's position in the table's history. It decides which delete files apply to which \
+         data files.",
     ),
     (
         "Sort order",
@@ -65,38 +66,41 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Format version",
-        "The edition of the Iceberg specification: 2 brought delete files, and 3 deletion \
+        "The version of the Iceberg specification: 2 added delete files, and 3 added deletion \
          vectors and row ids.",
     ),
     (
         "Merge-on-read",
-        "A change writes delete files: cheap to write, and a cost to every read until compaction.",
+        "A change writes delete files: writes are cheap, but every read is slower until \
+         compaction.",
     ),
     (
         "Copy-on-write",
-        "A change rewrites each data file that it touches: costly to write, and free to read.",
+        "A change rewrites each data file that it touches: writes are costly, but reads have no \
+         extra cost.",
     ),
     (
         "Skew",
-        "How unevenly data is spread. The largest partition sets the pace of a job.",
+        "How unevenly data is spread across partitions. The largest partition limits a job's \
+         speed.",
     ),
     (
         "Spec",
-        "The partition spec: how a row's partition is worked out. Files keep the spec that they \
-         were written under.",
+        "The partition spec: how a row's partition is derived. Files keep the spec that they were \
+         written with.",
     ),
     (
         "Partition",
-        "The rows that share values such as a day. A filter on those skips the other \
+        "The rows that share partition values, such as a day. A filter on those values skips other \
          partitions' files.",
     ),
     (
         "Snapshot",
-        "The whole table as one commit left it. It can be read until it expires.",
+        "The state of the table after one commit. A snapshot can be read until it expires.",
     ),
     (
         "Commit",
-        "One atomic change to the table, which makes a snapshot.",
+        "One atomic change to the table, which creates a snapshot.",
     ),
     (
         "Branch",
@@ -113,24 +117,26 @@ pub const TERMS: [(&str, &str); 31] = [
     ),
     (
         "Compaction",
-        "Rewriting small files, and those with deletes, as fewer and larger ones.",
+        "Rewriting small files, and files with deletes, into fewer, larger files.",
     ),
     (
         "Clustering",
-        "How well each file holds a narrow range of a column, which lets a filter skip the others.",
+        "How narrow a range of a column's values each file contains. Narrow ranges let a filter \
+         skip more files.",
     ),
     (
         "Pruning",
-        "Ruling out manifests and files by their partitions and bounds, without reading their \
-         rows.",
+        "Skipping manifests and files by their partition values and column bounds, without reading \
+         their rows.",
     ),
     (
         "Retention",
-        "How long snapshots are kept. Expiring them frees the files that only they use.",
+        "How long snapshots are kept. Expiring snapshots frees the files that only they use.",
     ),
     (
         "Orphan",
-        "A file under the table's location that no metadata names, such as a failed job leaves.",
+        "A file under the table's location that no metadata references, often left by a failed \
+         job.",
     ),
     (
         "Bound",

@@ -19,7 +19,8 @@ pub async fn list_names(
         names = catalog_names(catalog, open, request).await?;
     } else {
         names = opened_names(open, others, &request);
-        let reason = "No catalog is open, so the list has only what this tab has opened.";
+        let reason =
+            "No catalog is open, so the list shows only what you have opened in this browser tab.";
         note = Some(reason.to_owned());
     }
     names.sort();
@@ -109,9 +110,8 @@ async fn resolve_namespace(catalog: &CatalogClient, written: &[String]) -> Resul
             None if index == 0 && written.len() > 1 => {}
             None => {
                 let detail = format!("there is no namespace {}", written.join("."));
-                return Err(
-                    Problem::new(Cause::NotFound, detail).with_remedy("SHOW SCHEMAS lists them.")
-                );
+                return Err(Problem::new(Cause::NotFound, detail)
+                    .with_remedy("Run SHOW SCHEMAS to list the namespaces."));
             }
         }
     }

@@ -467,7 +467,9 @@ async fn connection_for(
                 "no connection to an object store is open in this tab",
             )
             .in_file(&address.location)
-            .with_remedy("Open it, or any table on its store, with Open… first.")
+            .with_remedy(
+                "First use Open… to open this location, or any table on the same object store.",
+            )
         })
 }
 

@@ -59,10 +59,10 @@ impl LoggedRequest {
     /// Gives the outcome as a status code or a few words.
     pub fn outcome_text(&self) -> String {
         match &self.outcome {
-            RequestOutcome::Status(0) => "hidden reply".to_owned(),
+            RequestOutcome::Status(0) => "opaque response".to_owned(),
             RequestOutcome::Status(status) => status.to_string(),
             RequestOutcome::Read => "read".to_owned(),
-            RequestOutcome::NoAnswer => "no answer".to_owned(),
+            RequestOutcome::NoAnswer => "no response".to_owned(),
             RequestOutcome::Failed(why) => why.clone(),
             RequestOutcome::Cancelled => "cancelled".to_owned(),
         }

@@ -52,13 +52,14 @@ impl Ancestry {
         match first.filter(|first| *first != oldest.snapshot) {
             None => Ok(Self { commits, gap }),
             Some(first) => {
-                let detail = format!("snapshot {first} is not an ancestor of the pinned one");
+                let detail =
+                    format!("snapshot {first} is not an ancestor of the selected snapshot");
                 let detail = match gap {
                     Some(gap) => format!("{detail}, or {gap}"),
                     None => detail,
                 };
                 Err(Problem::new(Cause::BadInput, detail)
-                    .with_remedy("Start from an earlier commit on its line."))
+                    .with_remedy("Set From to an ancestor of the selected snapshot."))
             }
         }
     }
@@ -144,12 +145,12 @@ impl Bisection {
 pub fn parse_verdict(value: Option<&str>) -> Result<bool> {
     value.and_then(|text| text.parse().ok()).ok_or_else(|| {
         let detail = format!(
-            "the check gave {}, and not true or false",
+            "the check returned {}, not true or false",
             quoted_value(value)
         );
         Problem::new(Cause::BadInput, detail).with_remedy(
-            "Compare the value, as in SELECT count(*) = 0 FROM t WHERE amount < 0. \
-             coalesce(…, true) covers a null.",
+            "Compare the value, as in SELECT count(*) = 0 FROM t WHERE amount < 0. Use coalesce(…, \
+             true) to handle a null.",
         )
     })
 }
@@ -159,7 +160,7 @@ pub fn parse_point(value: Option<&str>) -> Result<Option<f64>> {
     let parsed = value.map(str::parse::<f64>).transpose().map_err(|_| {
         Problem::new(
             Cause::BadInput,
-            format!("the query gave {}, and not a number", quoted_value(value)),
+            format!("the query returned {}, not a number", quoted_value(value)),
         )
         .with_remedy("Select one number, such as count(*) or sum(amount).")
     })?;

@@ -110,7 +110,7 @@ impl QuerySource {
             Err(
                 Problem::new(Cause::BadInput, "only an Iceberg table has metadata tables")
                     .in_file(&location)
-                    .with_remedy("Name the file alone."),
+                    .with_remedy("Write the file's name without a metadata table."),
             )
         }
     }

@@ -36,9 +36,9 @@ impl ProbeInputs {
 
         let (last, others) = changed.split_last()?;
         Some(match others {
-            [] => format!("Since it ran, {last} has changed."),
+            [] => format!("Since the last run, {last} has changed."),
             _ => format!(
-                "Since it ran, {} and {last} have changed.",
+                "Since the last run, {} and {last} have changed.",
                 others.join(", ")
             ),
         })

@@ -155,7 +155,7 @@ fn a_result_is_out_of_date_once_an_input_differs() {
             ..ran.clone()
         })
         .unwrap(),
-        "Since it ran, To has changed."
+        "Since the last run, To has changed."
     );
     let now = ProbeInputs {
         sql: "SELECT 2".into(),
@@ -165,6 +165,6 @@ fn a_result_is_out_of_date_once_an_input_differs() {
     };
     assert_eq!(
         ran.changes(&now).unwrap(),
-        "Since it ran, the query, From and the number of snapshots have changed."
+        "Since the last run, the query, From and the number of snapshots have changed."
     );
 }

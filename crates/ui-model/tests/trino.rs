@@ -364,7 +364,7 @@ fn a_round_compacts_the_worst_tables_that_fit_and_does_nothing_else() {
         .map(|job| format!("{} {}", job.name, job.state.label()));
     assert_eq!(
         Vec::from_iter(planned).join(", "),
-        "worst waiting, huge left out, second left out, broken left out, unchanged left out, \
+        "worst waiting, huge skipped, second skipped, broken skipped, unchanged skipped, \
          small waiting"
     );
     assert!(

@@ -236,7 +236,7 @@ impl QueueRun {
         }
         let run_job = async |(index, job): (usize, QueueJob)| {
             let state = if self.is_stopping() {
-                JobState::LeftOut("The queue was stopped before its turn.".to_owned())
+                JobState::LeftOut("The queue was stopped before it reached this table.".to_owned())
             } else {
                 let outcome = self.compact(index, &job).await;
                 let not_run = |problem| ChangeOutcome::not_run(&job.change, problem);

@@ -17,9 +17,9 @@ pub(super) fn copy_refusal(session: &Session) -> Option<Problem> {
     let recorded = session.metadata()?.info.moved_from?;
     Some(Problem::refused(
         format!(
-            "the page reads a copy of the table at {recorded}, and Trino would change that one"
+            "you opened a copy of the table, and Trino would change the original at {recorded}"
         ),
-        "Open the table where it was written, or copy the statement and run it yourself.",
+        "Open the table at its original location, or copy the statement and run it yourself.",
     ))
 }
 

@@ -55,11 +55,12 @@ fn write_refusal(session: &Session, metadata: &OpenMetadata) -> Option<Problem> 
         return Some(refusal);
     }
     if let Some(recorded) = &metadata.info.moved_from {
-        let detail = format!("the table is read as moved from {recorded}");
-        return Some(
-            Problem::new(Cause::Refused, detail)
-                .with_remedy("Change it where it was written, with an engine."),
+        let detail = format!(
+            "you opened a copy of the table, whose metadata gives its location as {recorded}"
         );
+        return Some(Problem::new(Cause::Refused, detail).with_remedy(
+            "Change the table at its original location, with an engine such as Spark or Trino.",
+        ));
     }
     session.source.catalog.as_ref()?.writing_refusal()
 }
@@ -173,9 +174,9 @@ fn FormsOnceWritable(
         }
         view! {
             <OfferNotice
-                text="This page is read-only. Writing can be turned on for this connection, until \
-                      you leave it or reload the tab. Each change then shows what it will do, and \
-                      asks first."
+                text="Icesonde is read-only by default. You can turn writing on for this \
+                      connection, until you leave it or reload the page. Each change is previewed, \
+                      and runs only when you confirm it."
                 button_text="Turn writing on"
                 on_accept=Callback::new(move |()| writing.set_enabled(true))
             />
@@ -199,9 +200,9 @@ fn StatementsOnly(reason: Problem, object: SendWrapper<ChangeObject>) -> impl In
         }
         view! {
             <OfferNotice
-                text="The page can still show what a change would do, and give its statement for \
-                      an engine. It writes nothing."
-                button_text="Get a statement"
+                text="Icesonde can still preview a change, and give its SQL for Spark or Trino. \
+                      Nothing is written."
+                button_text="Get the SQL"
                 on_accept=Callback::new(move |()| is_accepted.set(true))
             />
         }

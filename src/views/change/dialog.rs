@@ -41,11 +41,11 @@ pub fn ChangeDialog() -> impl IntoView {
 fn ActivityPane(activity: WriteActivity) -> impl IntoView {
     let writing = App::get().writing;
     let title = match activity {
-        WriteActivity::Previewing => "Working out what would change…",
+        WriteActivity::Previewing => "Preparing the preview…",
         WriteActivity::Writing => "Writing the new files. The table is not changed yet…",
         WriteActivity::Committing => "Committing…",
-        WriteActivity::Deleting => "Checking again, and deleting…",
-        WriteActivity::Clearing => "Stopped. Deleting what was written…",
+        WriteActivity::Deleting => "Rechecking and deleting the files…",
+        WriteActivity::Clearing => "Stopped. Deleting the uncommitted files…",
     };
     let format = match activity {
         WriteActivity::Previewing | WriteActivity::Writing => Some(ProgressFormat::Percent),
@@ -75,7 +75,7 @@ fn StagePane(stage: ChangeStage) -> impl IntoView {
     let writing = App::get().writing;
     let badge = StageBadge::new(&stage);
     let next_button = if stage.state == ChangeState::Unknown {
-        Some(view! { <StepButton text="Look again" step=ChangeStep::Recheck /> }.into_any())
+        Some(view! { <StepButton text="Check again" step=ChangeStep::Recheck /> }.into_any())
     } else if stage.state.awaits_confirmation() && stage.needs_table_name {
         let table_name = stage.table.clone().unwrap_or_default();
         Some(view! { <ConfirmedCommitForm table_name /> }.into_any())
@@ -142,7 +142,7 @@ impl StageBadge {
             ChangeState::Committed | ChangeState::Deleted => ("good", stage.state.name()),
             ChangeState::Unknown => ("warning", "outcome unknown"),
             ChangeState::Failed if is_cancelled => ("branch", "cancelled"),
-            ChangeState::Refused if !starts_with_problem => ("branch", "for an engine"),
+            ChangeState::Refused if !starts_with_problem => ("branch", "needs an engine"),
             ChangeState::Refused | ChangeState::Failed => ("broken", stage.state.name()),
         };
         Self { class, text }
@@ -175,7 +175,7 @@ fn ConfirmedCommitForm(table_name: String) -> impl IntoView {
                 "Type " <span class="code">{shown_name}</span> " to confirm "
                 <input
                     class="code"
-                    aria-label="The table's name"
+                    aria-label="Table name"
                     spellcheck="false"
                     bind:value=typed
                 />
@@ -208,7 +208,7 @@ fn UnneededFilesSection(files: UnneededFiles) -> impl IntoView {
         <section class="unneeded">
             <div>
                 <Paragraph text=files.amount.describe("file") />
-                <button on:click=download>"Download the list"</button>
+                <button on:click=download>"Download the file list"</button>
             </div>
             {files.table.map(|table_name| view! { <DeleteFilesForm table_name file_count /> })}
             <LatestProblem problem=failure />
@@ -229,7 +229,7 @@ fn DeleteFilesForm(table_name: String, file_count: u64) -> impl IntoView {
     let shown_name = table_name.clone();
     view! {
         <details class="folded">
-            <summary>"Delete them from this page"</summary>
+            <summary>"Delete these files from storage"</summary>
             <form class="actions" on:submit=delete autocomplete="off">
                 <label>
                     "This cannot be undone. Type "
@@ -237,7 +237,7 @@ fn DeleteFilesForm(table_name: String, file_count: u64) -> impl IntoView {
                     " to confirm "
                     <input
                         class="code"
-                        aria-label="The table's name"
+                        aria-label="Table name"
                         spellcheck="false"
                         bind:value=typed
                     />

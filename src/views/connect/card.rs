@@ -94,7 +94,7 @@ pub fn ConnectCard() -> impl IntoView {
                         "Check connection"
                     </button>
                     <span class="hint" hidden=move || form.read().settings.has(SIGNER)>
-                        "Keys stay in this tab's memory."
+                        "Keys stay in this browser tab's memory."
                     </span>
                 </div>
                 <div node_ref=result_box>{result}</div>
@@ -118,5 +118,5 @@ fn ConnectionKindButtons(form: RwSignal<OpenForm>, is_rest: Memo<bool>) -> impl 
             </button>
         }
     });
-    view! { <div class="choices" role="group" aria-label="Kind of connection">{buttons}</div> }
+    view! { <div class="choices" role="group" aria-label="Connection type">{buttons}</div> }
 }

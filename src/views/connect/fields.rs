@@ -21,7 +21,7 @@ static FIELDS: [SettingField; 25] = [
     SettingField {
         name: AZURE_SAS_TOKEN,
         label: "SAS token",
-        placeholder: "sv=…&sig=…, which may read and list",
+        placeholder: "sv=…&sig=…, with read and list permissions",
         kind: FieldKind::WideSecret,
     },
     SettingField {
@@ -33,7 +33,7 @@ static FIELDS: [SettingField; 25] = [
     SettingField {
         name: AZURE_ENDPOINT,
         label: "Blob endpoint",
-        placeholder: "empty for the account's own",
+        placeholder: "empty for the account's default",
         kind: FieldKind::Wide,
     },
     SettingField {
@@ -50,7 +50,7 @@ static FIELDS: [SettingField; 25] = [
     },
     SettingField {
         name: GOOGLE_USER_PROJECT,
-        label: "Project that pays",
+        label: "Billing project",
         placeholder: "for a requester-pays bucket",
         kind: FieldKind::Half,
     },
@@ -141,7 +141,7 @@ static FIELDS: [SettingField; 25] = [
     SettingField {
         name: OAUTH_URI,
         label: "Token server",
-        placeholder: "empty for the catalog's own",
+        placeholder: "empty for the catalog's own endpoint",
         kind: FieldKind::Wide,
     },
     SettingField {
@@ -153,7 +153,7 @@ static FIELDS: [SettingField; 25] = [
     SettingField {
         name: PREFIX,
         label: "Prefix",
-        placeholder: "empty for the catalog's choice",
+        placeholder: "empty for the catalog's default",
         kind: FieldKind::Half,
     },
     SettingField {
@@ -165,7 +165,7 @@ static FIELDS: [SettingField; 25] = [
     SettingField {
         name: SIGNING_REGION,
         label: "SigV4 region",
-        placeholder: "empty for the store's",
+        placeholder: "empty for the storage region",
         kind: FieldKind::Half,
     },
 ];

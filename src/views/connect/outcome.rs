@@ -12,8 +12,8 @@ use crate::state::{App, OpenState, Router};
 use crate::views::change::set_warehouse;
 use crate::widgets::{Note, ProblemNotice};
 
-const CHECK_ADDRESSES: &str = "Secrets are not kept in a link, nor in a connection that was saved \
-    without them. Check first that you know the addresses above.";
+const CHECK_ADDRESSES: &str = "Secrets are not stored in links, or in connections saved without \
+    them. First check that you trust the addresses above.";
 
 /// What there is to say about the opening.
 pub enum OpenOutcome {
@@ -55,15 +55,15 @@ impl OpenOutcome {
         let (title, text) = match missing {
             MissingInput::Secret(AuthKind::Presigned) => (
                 "Paste the presigned URL again.",
-                "A link never holds its signature.".to_owned(),
+                "A link never includes the URL's signature.".to_owned(),
             ),
             MissingInput::Secret(AuthKind::Token) => (
-                "Enter the token or credential to go on.",
+                "Enter the token or credential to continue.",
                 router.route.with(token_warning),
             ),
-            MissingInput::Secret(_) => ("Enter the keys to go on.", CHECK_ADDRESSES.to_owned()),
+            MissingInput::Secret(_) => ("Enter the keys to continue.", CHECK_ADDRESSES.to_owned()),
             MissingInput::Consent => (
-                "Press Open if you know this store.",
+                "Press Open if you trust this object store.",
                 router.route.with(store_warning),
             ),
         };
@@ -92,7 +92,9 @@ fn store_warning(route: &Route) -> String {
         })
         .find(|endpoint| !endpoint.is_empty())
         .unwrap_or("a path on this site");
-    format!("The link would use any keys that the catalog gives you on {store}.")
+    format!(
+        "The link would send requests signed with your catalog's vended credentials to {store}."
+    )
 }
 
 /// Returns a link that opens the target as a warehouse, if it is an S3 folder that was not found.
@@ -150,7 +152,7 @@ pub fn OpenOutcomeNotice(outcome: OpenOutcome) -> impl IntoView {
 fn EmptyCatalogHint(href: String) -> impl IntoView {
     view! {
         <p class="hint start">
-            "To keep new tables in this folder, "
+            "To create tables in this folder, "
             <a href=href>"open it as an empty catalog"</a>
             "."
         </p>

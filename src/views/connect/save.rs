@@ -71,7 +71,7 @@ pub fn SaveSection(form: RwSignal<OpenForm>) -> impl IntoView {
             <div on:keydown=save_on_enter>
                 <TextField
                     label="Name"
-                    placeholder="empty for its location"
+                    placeholder="empty to use the location"
                     kind=FieldKind::Wide
                     binding=Binding::to(name)
                 />
@@ -79,7 +79,7 @@ pub fn SaveSection(form: RwSignal<OpenForm>) -> impl IntoView {
             <div class="actions">
                 <button type="button" on:click=move |_| save()>"Save"</button>
                 <Checkbox
-                    label="Keep its keys and tokens too, unencrypted, in this browser"
+                    label="Also save keys and tokens, unencrypted, in this browser"
                     is_checked=keeps_secrets
                 />
             </div>
@@ -96,15 +96,15 @@ fn SaveNotice(outcome: RwSignal<Option<SaveOutcome>>) -> impl IntoView {
         None => ().into_any(),
         Some(SaveOutcome::WouldReplace(connection)) => {
             let warning = format!(
-                "A connection called {} is saved already. Replacing it forgets its settings and \
-                 any keys that it keeps.",
+                "A connection named {} already exists. Replacing it discards its settings and any \
+                 saved keys.",
                 connection.name
             );
             let replace = move |_| outcome.set(Some(store(connections, connection.clone())));
             view! {
                 <div class="notice with-button" role="alert">
                     <p>{warning}</p>
-                    <button type="button" on:click=replace>"Replace it"</button>
+                    <button type="button" on:click=replace>"Replace connection"</button>
                 </div>
             }
             .into_any()

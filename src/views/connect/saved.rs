@@ -59,7 +59,7 @@ fn ConnectionItem(connection: SavedConnection, origin: ConnectionOrigin) -> impl
     let badge = if connection.settings.has(SIGNER) {
         Some(view! { <span class="badge">"signer"</span> })
     } else if !connection.settings.secrets().is_empty() {
-        Some(view! { <span class="badge warning">"secrets kept"</span> })
+        Some(view! { <span class="badge warning">"secrets saved"</span> })
     } else {
         None
     };

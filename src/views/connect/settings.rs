@@ -36,7 +36,7 @@ const FOR_AZURE: &[&str] = &[AZURE_SAS_TOKEN, AZURE_ENDPOINT];
 const FOR_GOOGLE: &[&str] = &[GOOGLE_TOKEN, GOOGLE_ENDPOINT, GOOGLE_USER_PROJECT];
 
 /// Each value of the requester-pays setting, with its text.
-const PAYERS: [(&str, &str); 2] = [("", "The bucket's owner pays"), ("true", "Requester pays")];
+const PAYERS: [(&str, &str); 2] = [("", "Bucket owner pays"), ("true", "Requester pays")];
 
 /// Each value of the path-style setting, with its text.
 const ADDRESSING_STYLES: [(&str, &str); 3] = [
@@ -95,7 +95,7 @@ pub fn SecretInput(form: RwSignal<OpenForm>, name: &'static str) -> impl IntoVie
 fn PayerField(form: RwSignal<OpenForm>) -> impl IntoView {
     view! {
         <ChoiceField
-            label="Requests to S3"
+            label="S3 request billing"
             options=owned_options(&PAYERS)
             binding=bind_setting(form, REQUESTER_PAYS)
         />
@@ -109,8 +109,8 @@ fn LauncherHint(form: RwSignal<OpenForm>) -> impl IntoView {
     let is_hidden = move || !launcher.has_upstreams || form.read().settings.has_own_store_access();
     Some(view! {
         <p class="hint" hidden=is_hidden>
-            "Leave the fields below empty, and the launcher signs for the buckets that it was \
-             started on."
+            "Leave the fields below empty to have the launcher sign requests for the buckets that \
+             it was started with."
         </p>
     })
 }
@@ -221,8 +221,8 @@ pub fn RestSettings(form: RwSignal<OpenForm>) -> impl IntoView {
         </div>
         <Folded title="Storage" is_used=needs_store>
             <p class="hint">
-                "Leave these empty if the catalog gives access to its tables' files. For SigV4, \
-                 the keys also sign for the catalog."
+                "Leave these fields empty if the catalog vends credentials or signs requests. With \
+                 SigV4, the keys also sign catalog requests."
             </p>
             <StoreFields form />
             <Folded title="Azure or Google" is_used=has_other_store>

@@ -12,7 +12,7 @@ use crate::widgets::{Facts, Paragraph, PlainTable};
 
 const FINDINGS_ON_OVERVIEW: usize = 3;
 
-const ONLY_FOR_CURRENT: &str = "Statements are given only for the current snapshot.";
+const ONLY_FOR_CURRENT: &str = "SQL is offered only for the current snapshot.";
 
 /// Names a finding's severity, in that severity's colour.
 #[component]
@@ -55,11 +55,11 @@ pub fn FindingArticle(finding: Finding) -> impl IntoView {
                 <div>
                     <Paragraph text=finding.cause />
                     <p>
-                        <strong>"Gain. "</strong>
+                        <strong>"Benefit. "</strong>
                         {finding.gain}
                     </p>
                     <p>
-                        <strong>"Threshold. "</strong>
+                        <strong>"Why this was flagged. "</strong>
                         {finding.threshold}
                     </p>
                 </div>
@@ -86,9 +86,9 @@ pub fn TopFindings() -> impl IntoView {
     });
 
     let content = move || match report.value.get() {
-        None => view! { <Paragraph class="hint" text="Examining…" /> }.into_any(),
+        None => view! { <Paragraph class="hint" text="Running checks…" /> }.into_any(),
         Some(Err(problem)) => {
-            let text = format!("Not examined, as {}.", problem.detail);
+            let text = format!("The checks did not run, because {}.", problem.detail);
             view! { <Paragraph class="failed" text /> }.into_any()
         }
         Some(Ok(report)) => {
@@ -128,13 +128,13 @@ fn closing_remark(report: &HealthReport, table: TableState) -> String {
     if unlisted > 0 {
         format!("and {unlisted} more")
     } else if !table.coverage.get_untracked().is_complete() {
-        "Its files are not checked, as not every manifest has been read.".to_owned()
+        "The table's files were not checked, because some manifests have not been read.".to_owned()
     } else if !report.findings.is_empty() {
         String::new()
     } else if report.unchecked.is_empty() {
-        "Nothing was found.".to_owned()
+        "All checks passed.".to_owned()
     } else {
-        let checks = counted(report.passed.len() as u64, "check");
-        format!("Nothing was found in {checks}. Health makes the rest.")
+        let checks = counted(report.passed.len() as u64, "quick check");
+        format!("{checks} passed. Open Health to run all checks.")
     }
 }

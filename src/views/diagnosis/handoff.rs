@@ -52,7 +52,7 @@ pub fn EngineStatements(statements: Statements) -> impl IntoView {
             route.show(View::Change);
             route.fill_form(&draft);
         });
-        Some(view! { <a href=href>"Do it from this page…"</a> })
+        Some(view! { <a href=href>"Run in Icesonde…"</a> })
     };
     // Until the page has an address, only Trino's own tab offers to ask for one.
     let run_button = move || {
@@ -99,7 +99,7 @@ fn non_empty(text: &str) -> Option<String> {
 pub fn CatalogNameInput() -> impl IntoView {
     view! {
         <RouteInput
-            label="Catalog in statements"
+            label="Catalog name"
             placeholder=DEFAULT_CATALOG
             get=|route| route.statement_target.catalog.clone()
             set=|route, text| route.statement_target.catalog = non_empty(text)
@@ -122,7 +122,7 @@ pub fn StatementNamesBar(
 
     let guess_hint = move || {
         let is_guess = is_opened_by_path && typed_name.read().is_none();
-        is_guess.then(|| view! { <Paragraph class="hint" text="guessed from its path" /> })
+        is_guess.then(|| view! { <Paragraph class="hint" text="guessed from the table's path" /> })
     };
     let report_buttons =
         health_request.map(|request| view! { <ReportButtons request failure=export_failure /> });
@@ -175,7 +175,7 @@ fn ReportButtons(
     };
     view! {
         <span class="spacer"></span>
-        <Checkbox label="Leave out paths and values" is_checked=is_redacted />
+        <Checkbox label="Redact paths and values" is_checked=is_redacted />
         <button
             on:click=move |_| export(ReportFormat::Html, "health.html")
             disabled=move || request.read().is_none()

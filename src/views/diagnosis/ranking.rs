@@ -79,14 +79,15 @@ pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
         RankingCandidates::Locations(_) => None,
     };
     view! {
-        <Card title="Tables by need" class="ranking">
+        <Card title="Tables that need maintenance" class="ranking">
             <div class="handing">
                 <CatalogNameInput />
             </div>
             <div class="notice with-button offer">
                 <p>
-                    "This lists every namespace, and reads each table's metadata file and current \
-                     manifests. It reads no footer, listing or earlier snapshot."
+                    "Ranking lists every namespace, and reads each table's metadata file and \
+                     current manifests. It reads no file footers, storage listings or earlier \
+                     snapshots."
                 </p>
                 {control}
             </div>
@@ -105,12 +106,12 @@ fn RankingResults(stage: RankingStage) -> impl IntoView {
     let total = Memo::new(move |_| with_ranking(app, |ranking| ranking.ranked.len()).unwrap_or(0));
     let unlisted = Memo::new(move |_| with_ranking(app, |ranking| ranking.unlisted).unwrap_or(0));
     if stage == RankingStage::Complete && total.get_untracked() + unlisted.get_untracked() == 0 {
-        return view! { <EmptyState text="There is no table here." /> }.into_any();
+        return view! { <EmptyState text="No tables were found." /> }.into_any();
     }
 
     let cancelled_note = (stage == RankingStage::Cancelled).then(|| {
         view! {
-            <Note title="Cancelled." text="Not every table was examined, so there is no script." />
+            <Note title="Cancelled." text="Some tables were not checked, so no SQL is offered." />
         }
     });
     let unlisted_note = move || {
@@ -150,8 +151,8 @@ fn RankingResults(stage: RankingStage) -> impl IntoView {
         <ShowMore shown total />
         <p class="hint">
             {started}
-            "Tables that do not open come first, then broken ones, and then the rest by what \
-             their fixes would save."
+            "Tables that cannot be opened come first, then broken tables, then the others by how \
+             much their fixes would save."
         </p>
     }
     .into_any()
@@ -180,7 +181,7 @@ fn MaintenanceScriptBar() -> impl IntoView {
     view! {
         <div class="handing">
             <EngineChoices current=engine />
-            <button on:click=save>"Save the due statements"</button>
+            <button on:click=save>"Download maintenance SQL"</button>
         </div>
         <LatestProblem problem=failure />
     }
@@ -191,7 +192,7 @@ fn MaintenanceScriptBar() -> impl IntoView {
 fn RankedRow(table: RankedTable) -> impl IntoView {
     let router = Router::get();
     let partly_read = table.unread.map(|problem| {
-        let text = format!("Only partly read, as {}.", problem.detail);
+        let text = format!("Only partly read, because {}.", problem.detail);
         view! { <Paragraph class="failed" text /> }
     });
 
@@ -227,8 +228,7 @@ fn FindingTitles(report: Result<HealthReport>) -> impl IntoView {
         }
         Ok(report) if report.findings.is_empty() => {
             let checks = counted(report.passed.len() as u64, "check");
-            view! { <Paragraph class="hint" text=format!("Nothing found in {checks}") /> }
-                .into_any()
+            view! { <Paragraph class="hint" text=format!("{checks} passed") /> }.into_any()
         }
         Ok(report) => {
             let lines = report.findings.into_iter().map(|finding| {

@@ -20,9 +20,9 @@ use crate::state::{
 use crate::views::diagnosis::{DiagnosisSections, StatementNamesBar};
 use crate::widgets::{Answered, Card, Facts, Note, Switch};
 
-const HINT: &str = "A check gives one value, true or false. Bisecting finds the commit that \
-    changed it either way, and assumes one turning point: if the check changed more than once, it \
-    finds one of those commits, and perhaps not the first.";
+const HINT: &str = "Write a check: a query that returns one value, true or false. Bisect finds the \
+    commit at which the result changed, in either direction. If the result changed more than once, \
+    Bisect finds one of those commits, not necessarily the first.";
 
 /// The Bisect view: a check's editor and, once it has run, the commit at which it turned.
 #[component]
@@ -101,8 +101,8 @@ fn UnchangedNote(value: bool) -> impl IntoView {
         "The check is false at both ends."
     };
     let text = format!(
-        "It may have changed and changed back. To look further, set From or To to a snapshot at \
-         which it is {}.",
+        "The result may have changed and changed back. To look further, set From or To to a \
+         snapshot at which the check is {}.",
         !value
     );
     view! { <Note title text /> }
@@ -141,7 +141,7 @@ fn TurningCommit(probe: ProbeState, commit: CommitPoint, value: bool) -> impl In
         })
     };
     let detail = format!(
-        "It was committed at {} UTC, and the check is {} at its parent.",
+        "The snapshot was committed at {} UTC, and the check is {} at its parent.",
         time(commit.time_ms),
         !value
     );
@@ -154,16 +154,16 @@ fn TurningCommit(probe: ProbeState, commit: CommitPoint, value: bool) -> impl In
                 <strong>{format!("The check turned {value} at snapshot {snapshot}. ")}</strong>
                 {detail}
             </p>
-            <a class="button" href=rows_href>"See the rows that it changed"</a>
+            <a class="button" href=rows_href>"Show changed rows"</a>
         </div>
         <div class="row halves">
-            <Card title="The commit" class="scrolls short">
+            <Card title="Commit found" class="scrolls short">
                 <Answered answer=report let:report>
                     <Facts facts=report.facts.clone() />
                     <Facts facts=report.summary.clone() />
                 </Answered>
             </Card>
-            <Card title="Checks" class="scrolls short" caption=checks_caption>
+            <Card title="Snapshots checked" class="scrolls short" caption=checks_caption>
                 <ProbeValues probe value_title="Check" />
             </Card>
         </div>

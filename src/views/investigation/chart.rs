@@ -10,7 +10,7 @@ use crate::preferences::zone;
 use crate::state::{Probes, TableState};
 use crate::widgets::{Card, EmptyState, TabLinks, use_tabs};
 
-const HINT: &str = "A query that gives one number, with t standing for each snapshot in turn. \
+const HINT: &str = "Write a query that returns one number; t stands for each snapshot in turn. \
     Metadata tables work too: SELECT count(*) FROM t.files.";
 
 /// The Chart view: a query's editor, and its value over time as a chart and as a table.
@@ -46,7 +46,7 @@ pub fn ChartView() -> impl IntoView {
             let text = if probe.scan.is_busy() {
                 "Reading…"
             } else {
-                "Nothing has been charted."
+                "Run the query to draw a chart."
             };
             return view! { <EmptyState text /> }.into_any();
         }

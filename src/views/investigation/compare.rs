@@ -63,9 +63,9 @@ pub fn CompareView() -> impl IntoView {
         <HistoryCard />
         <div class="handing range">
             <TabLinks tabs />
-            <RangeInputs default_from="its parent" />
+            <RangeInputs default_from="the parent snapshot" />
             {swap_link}
-            <span class="hint">"An id, a ref or a time. Or drag across the strip."</span>
+            <span class="hint">"Enter an id, branch, tag or time, or drag on the timeline."</span>
         </div>
         <Switch on=tabs.current children=content />
     }
@@ -116,7 +116,11 @@ fn RowChanges() -> impl IntoView {
 
     let counts_text = move || {
         let has_filter = router.route.read().filter.is_some();
-        let qualifier = if has_filter { ", under the filter" } else { "" };
+        let qualifier = if has_filter {
+            ", matching the filter"
+        } else {
+            ""
+        };
         let counts = finished_run.get().and(counts.ok())?;
         Some(format!(
             "{}{qualifier} · ",
@@ -132,7 +136,7 @@ fn RowChanges() -> impl IntoView {
     let tools = move || {
         view! {
             <RouteInput
-                label="Pair by"
+                label="Key columns"
                 placeholder="identifier fields"
                 get=|route| route.option("key")
                 set=|route, text| route.set_option("key", text)
@@ -147,7 +151,7 @@ fn RowChanges() -> impl IntoView {
         </PreviewNotices>
         <Card title="Row changes" class="fill rows" tools caption>
             <PreviewFailure preview />
-            <ScanRows scan when_idle="Reading…" when_empty="No row differs." is_traceable=true />
+            <ScanRows scan when_idle="Reading…" when_empty="No rows differ." is_traceable=true />
         </Card>
     }
 }

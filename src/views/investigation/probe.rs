@@ -45,8 +45,8 @@ pub fn ProbeControls(
 
     let gap_note = move || {
         let gap = probe.ancestry.read().gap.clone()?;
-        let text = format!("It starts late, as {gap}.");
-        Some(view! { <Note title="Not all of history is here." text /> })
+        let text = format!("The range starts late, because {gap}.");
+        Some(view! { <Note title="Part of the history is missing." text /> })
     };
     let staleness_note = move || {
         let text = format!("{} Press {run_text} to run it again.", staleness.get()?);
@@ -82,7 +82,7 @@ fn progress_text(probe: ProbeState) -> Option<String> {
     let max_queries = probe.max_queries.get() as u64;
     Some(match probe.scan.stage.get() {
         ScanStage::Failed(_) => format!(
-            "It stopped at snapshot {}, of {} UTC.",
+            "The run stopped at snapshot {}, committed at {} UTC.",
             commit.snapshot,
             time(commit.time_ms)
         ),

@@ -14,7 +14,7 @@ use crate::widgets::{
 const DEPTHS: &[(&str, &str)] = &[
     ("200 commits", "200"),
     ("2,000", "2000"),
-    ("Pinned snapshot only", "1"),
+    ("Selected snapshot only", "1"),
 ];
 
 /// The Trace view: every version of the rows that meet a condition.
@@ -54,7 +54,7 @@ pub fn TraceView() -> impl IntoView {
         </div>
         <ScanNotices scan />
         <Card
-            title="Versions"
+            title="Row versions"
             class="fill"
             tools=|| view! { <BudgetChoice /> }
             caption=move || view! { <ScanStatus scan /> }
@@ -62,13 +62,15 @@ pub fn TraceView() -> impl IntoView {
             <PreviewFailure preview />
             <ScanRows
                 scan
-                when_idle="Give a key, or point at a row in Data, Query or Compare and press Trace."
-                when_empty="No such row was live in these commits."
+                when_idle="Enter a condition, or hover over a row in Preview, SQL or Compare and \
+                           press Trace."
+                when_empty="No matching row existed in these commits."
             />
             <p class="hint">
-                "Oldest first, up to the pinned snapshot. A version is one row of one file, so a \
-                 compaction ends it as “rewritten”. The key tells “updated” from “deleted”. A new \
-                 version is listed only if it meets the condition."
+                "Oldest first, up to the selected snapshot. A version is one row in one data file, \
+                 so compaction ends a version as “rewritten”. The key columns distinguish \
+                 “updated” from “deleted”. A new version is listed only if it matches the \
+                 condition."
             </p>
         </Card>
     }

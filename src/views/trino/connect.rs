@@ -9,9 +9,9 @@ use crate::widgets::{Binding, ChoiceField, FieldKind, LatestProblem, TextField};
 
 fn auth_text(auth: TrinoAuth) -> &'static str {
     match auth {
-        TrinoAuth::None => "The user's name alone",
-        TrinoAuth::Password => "A password",
-        TrinoAuth::Token => "A token (JWT or OAuth 2)",
+        TrinoAuth::None => "User name only",
+        TrinoAuth::Password => "Password",
+        TrinoAuth::Token => "Token (JWT or OAuth 2)",
     }
 }
 
@@ -61,7 +61,7 @@ pub fn ConnectPane(on_cancel: Callback<()>) -> impl IntoView {
             on_cancel.run(());
         };
         trino.remembered.read().is_some().then(|| {
-            view! { <button class="quiet" on:click=forget>"Forget this Trino"</button> }
+            view! { <button class="quiet" on:click=forget>"Forget this connection"</button> }
         })
     };
     view! {
@@ -85,11 +85,11 @@ pub fn ConnectPane(on_cancel: Callback<()>) -> impl IntoView {
                 {secret_field}
             </div>
             <p class="hint">
-                "This browser remembers the address and the user. A password or a token stays in \
-                 this tab's memory, and goes only to that address. Trino sends no CORS headers, so \
-                 the address must be that of a proxy; the launcher's "
+                "This browser remembers the address and the user. A password or token stays in \
+                 this tab's memory, and is sent only to that address. Trino sends no CORS headers, \
+                 so the address must be a proxy's. The launcher's "
                 <span class="code">"--trino"</span>
-                " needs none."
+                " option needs no proxy."
             </p>
             <LatestProblem problem=failure />
         </form>

@@ -68,7 +68,7 @@ pub fn badge_class(label: &str) -> &'static str {
     match label {
         "finished" => "badge good",
         "failed" => "badge broken",
-        "not run" | "left out" => "badge warning",
+        "not run" | "skipped" => "badge warning",
         _ => "badge branch",
     }
 }
@@ -124,16 +124,16 @@ fn ConfirmPane(change: TrinoChange) -> impl IntoView {
         Some(_) => view! {
             <Paragraph
                 class="hint"
-                text="The page first checks that Trino's table is this one, by its current \
-                      snapshot."
+                text="Icesonde first compares current snapshots, to check that Trino's table is \
+                      the one that you opened."
             />
         }
         .into_any(),
         None => view! {
             <Note
-                title="Check the names."
-                text="These statements are about no existing table, so the page cannot check that \
-                      Trino's catalog is this one."
+                title="Check the catalog and table names."
+                text="These statements refer to no existing table, so Icesonde cannot check that \
+                      Trino's catalog is the one that you opened."
             />
         }
         .into_any(),
@@ -180,7 +180,7 @@ fn NameConfirmation(danger: &'static str, name: String, typed: RwSignal<String>)
             " to confirm "
             <input
                 class="code"
-                aria-label="The table's name"
+                aria-label="Table name"
                 spellcheck="false"
                 autocomplete="off"
                 bind:value=typed
@@ -195,7 +195,7 @@ fn RunningPane(change: TrinoChange) -> impl IntoView {
     let run = App::get().trino_change;
     let query_id = move || match run.step.get() {
         RunStep::Running { progress, .. } if !progress.query_id.is_empty() => {
-            let text = format!("Its query id in Trino is {}.", progress.query_id);
+            let text = format!("The Trino query id is {}.", progress.query_id);
             Some(view! { <Paragraph class="hint" text /> })
         }
         _ => None,

@@ -13,8 +13,8 @@ pub fn WritingOffer() -> impl IntoView {
             view! {
                 <div class="notice with-button offer">
                     <p>
-                        "This page is read-only. Writing through Trino can be turned on for this \
-                         connection, until you leave it or reload the tab."
+                        "Icesonde is read-only by default. You can turn on writing through Trino \
+                         for this connection, until you leave it or reload the page."
                     </p>
                     <button on:click=move |_| writing.enable_for_trino()>"Turn writing on"</button>
                 </div>

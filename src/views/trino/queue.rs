@@ -65,7 +65,7 @@ pub fn QueueCard(
             <Card
                 title="Compact on Trino"
                 class="queue"
-                caption=|| "worst first; it never expires snapshots or deletes files"
+                caption=|| "worst tables first; never expires snapshots or deletes files"
             >
                 {body}
             </Card>
@@ -117,8 +117,8 @@ fn QueuePlan(catalog: BrowsedCatalog, ranked: Signal<Option<Vec<RankedTable>>>) 
         None => view! { <WritingOffer /> }.into_any(),
     };
     let repeat_hint = move || {
-        let text = "Each later round examines every table again, and runs the compactions that are \
-            then due without asking. It stops when you close the tab or leave this catalog.";
+        let text = "Each later round checks every table again, and runs any needed compactions \
+            without asking. The queue stops when you close the tab or leave this catalog.";
         repeats().then(|| view! { <Paragraph class="hint" text /> })
     };
     view! {
@@ -154,14 +154,14 @@ fn QueueLimits() -> impl IntoView {
     view! {
         <div class="handing">
             <LimitChoice
-                label="Tables at once"
+                label="Concurrent tables"
                 values=&CONCURRENCIES
                 text=|count| count.to_string()
                 get=|settings| settings.concurrency as u64
                 set=|settings, count| settings.concurrency = count as usize
             />
             <LimitChoice
-                label="Most bytes rewritten in a round"
+                label="Max bytes rewritten per round"
                 values=&BYTE_LIMITS
                 text=bytes
                 get=|settings| settings.max_bytes
@@ -219,8 +219,7 @@ fn StartedQueue() -> impl IntoView {
     let unexamined_note = move || {
         let count = queue.unexamined.get() as u64;
         (count > 0).then(|| {
-            let text =
-                format!("This round could not examine {count} of the tables and namespaces.");
+            let text = format!("This round could not check {count} of the tables and namespaces.");
             view! { <Note title="Some tables may be missing." text /> }
         })
     };
@@ -255,11 +254,14 @@ fn use_queue_text(queue: QueueState) -> Memo<String> {
             QueuePhase::Idle => format!("{round} The queue has ended."),
             _ if queue.is_stopping.get() => format!("{round} Stopping…"),
             QueuePhase::Running => round,
-            QueuePhase::Examining => format!("{round} Examining the tables for the next…"),
+            QueuePhase::Examining => format!("{round} Checking the tables for the next round…"),
             QueuePhase::WaitingUntil(time_ms) => {
                 ticks.track();
                 let minutes = ((time_ms - now_ms()).max(1) as u64).div_ceil(MINUTE_MS as u64);
-                format!("{round} The next starts in {}.", counted(minutes, "minute"))
+                format!(
+                    "{round} The next round starts in {}.",
+                    counted(minutes, "minute")
+                )
             }
         }
     })
@@ -284,7 +286,7 @@ fn JobTable(
                     <thead>
                         <tr>
                             <th>"Table and statements"</th>
-                            <th class="numeric">"Rewrites at most"</th>
+                            <th class="numeric">"Max bytes rewritten"</th>
                             <th>"Status"</th>
                         </tr>
                     </thead>

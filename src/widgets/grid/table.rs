@@ -35,7 +35,7 @@ pub fn Grid(
     source: Signal<Option<GridSource>>,
     /// What one row is called.
     noun: &'static str,
-    #[prop(default = "Nothing here.")] when_empty: &'static str,
+    #[prop(default = "There are no rows.")] when_empty: &'static str,
     /// Whether to keep the order and search for the user's return, as its links lead away.
     #[prop(optional)]
     remembers: bool,
@@ -200,7 +200,7 @@ fn GridTools(
         is_search_limited.then(|| {
             view! {
                 <span class="badge warning">
-                    "only the rows shown were searched; the filter covers all"
+                    "only the loaded rows were searched; use the filter to search all rows"
                 </span>
             }
         })
@@ -256,9 +256,11 @@ fn GridPlaceholder(
                     .coverage
                     .is_some_and(|coverage| !coverage.is_complete()) =>
             {
-                "None are in the manifests that have been read."
+                "Nothing was found in the manifests that have been read."
             }
-            Some(Ok(_)) if !search.read_untracked().trim().is_empty() => "No row holds that text.",
+            Some(Ok(_)) if !search.read_untracked().trim().is_empty() => {
+                "No rows contain that text."
+            }
             Some(Ok(_)) => when_empty,
         };
         Some(view! { <EmptyState text /> }.into_any())

@@ -84,15 +84,15 @@ export async function journey(page, check) {
     await done()
 
     await goTo(page, 'Compaction')
-    await card(page, "Amoro's verdict").getByRole('link', { name: 'Do it from this page…' }).click()
+    await card(page, "Amoro's verdict").getByRole('link', { name: 'Run in Icesonde…' }).click()
     await preview(page, null, { 'Or only in these, one on each line': '' })
     await commit(page, /optimising[^]*Data files\s+22\s+≈ 10/, /Data files\s+22\s+≈ 10\s+10[^]*Delete files\s+4\s+≈ 0\s+0[^]*150 rows were read back/)
     await done()
 
     await preview(page, 'Expire snapshots', { 'Keep snapshots younger than': '0s' })
     await commit(page, /Expire\s+3/i)
-    await dialog(page).getByText('Delete them from this page').click()
-    await dialog(page).getByLabel("The table's name").fill('db.people')
+    await dialog(page).getByText('Delete these files from storage').click()
+    await dialog(page).getByLabel('Table name').fill('db.people')
     await dialog(page).getByRole('button', { name: /^Delete \d+ files/ }).click()
     await shows(dialog(page).locator('header .badge'), /^deleted$/)
     await done()

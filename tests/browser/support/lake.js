@@ -54,7 +54,7 @@ export const catalogLink = (endpoint, warehouse, more) => link({ open: `s3://lak
 
 /** On a page that a link has brought to the form. */
 export async function enterKeys(page, endpoint) {
-  await page.getByText('Enter the keys to go on.').waitFor()
+  await page.getByText('Enter the keys to continue.').waitFor()
   await fillForm(page, keyFields(endpoint))
 }
 

@@ -42,7 +42,7 @@ impl TrinoChange {
         if has(StatementKind::DeletesFiles) {
             Some("Trino will delete files from storage, which cannot be undone.")
         } else {
-            has(StatementKind::LosesRows).then_some("Trino will take rows out of the table.")
+            has(StatementKind::LosesRows).then_some("Trino will remove rows from the table.")
         }
     }
 

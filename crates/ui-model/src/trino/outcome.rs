@@ -147,18 +147,18 @@ impl ChangeOutcome {
             TableAfter::NotRead => {}
             TableAfter::Counted { counts, .. } => blocks.extend(self.comparison(*counts)),
             TableAfter::NoNewVersion => blocks.push(Block::Text(
-                "Trino's table is still at the same snapshot, and the page finds no new version \
-                 of it."
+                "Trino's table is still at the same snapshot, and Icesonde found no new metadata \
+                 version."
                     .to_owned(),
             )),
             TableAfter::OutOfSight => blocks.push(Block::Warning(
-                "Trino has committed a snapshot that the page cannot find, so the page still shows \
-                 the old version. Either one metadata file was opened, or Trino has the table in \
-                 another catalog, and the two now differ."
+                "Trino committed a snapshot that Icesonde cannot find, so the old version is still \
+                 shown. Either you opened a specific metadata file, or Trino has the table in \
+                 another catalog and the two catalogs now differ."
                     .to_owned(),
             )),
             TableAfter::Unread(problem) => blocks.push(Block::Warning(format!(
-                "The table could not be read again, as {}.",
+                "The table could not be reloaded, because {}.",
                 problem.detail
             ))),
         }
@@ -174,7 +174,7 @@ impl ChangeOutcome {
         let took = duration_text(took_ms.sum());
         let done = self.finished.len();
         let (which, id_lead) = match self.statement_count {
-            1 => ("the statement".to_owned(), "Its query id"),
+            1 => ("the statement".to_owned(), "The query id"),
             all if all == done => (format!("{all} statements"), "The last query id"),
             all => (
                 format!("{done} of the {all} statements"),
@@ -186,9 +186,9 @@ impl ChangeOutcome {
             .iter()
             .filter_map(|(_, rows)| *rows)
             .reduce(u64::saturating_add);
-        let rows = rows.map(|rows| format!(", and reports {}", counted(rows, "row")));
+        let rows = rows.map(|rows| format!(", and reported {}", counted(rows, "row")));
         Some(format!(
-            "Trino has run {which} in {took}{}. {id_lead} is {}.",
+            "Trino ran {which} in {took}{}. {id_lead} is {}.",
             rows.unwrap_or_default(),
             last.query_id
         ))
@@ -229,7 +229,7 @@ impl ChangeOutcome {
             ]);
         }
 
-        let titles = ["Count", "Before", "Predicted", "Actual", "Outcome"].map(str::to_owned);
+        let titles = ["Metric", "Before", "Predicted", "Actual", "Outcome"].map(str::to_owned);
         let mut blocks = vec![Block::Table(SmallTable {
             titles: titles.to_vec(),
             rows,
@@ -247,12 +247,12 @@ impl ChangeOutcome {
             blocks.push(Block::Warning(text.to_owned()));
         }
         if self.had_moved_on {
-            let text = "Another writer had committed since the statement was written, and the \
-                prediction is from before that.";
+            let text = "Another writer committed after the statement was generated, and the \
+                prediction does not include that commit.";
             blocks.push(Block::Aside(text.to_owned()));
         } else if has_miss {
-            let text = "A prediction takes it that nothing else writes to the table meanwhile, and \
-                that Trino has its default settings.";
+            let text = "Predictions assume that nothing else writes to the table meanwhile, and \
+                that Trino uses its default settings.";
             blocks.push(Block::Aside(text.to_owned()));
         }
         blocks
@@ -272,7 +272,7 @@ pub fn predictions_text(predictions: &[Prediction]) -> Option<String> {
         ))
     });
     let parts = Vec::from_iter(parts);
-    (!parts.is_empty()).then(|| format!("Predicted afterwards are {}.", parts.join("; ")))
+    (!parts.is_empty()).then(|| format!("Predicted result: {}.", parts.join("; ")))
 }
 
 fn prediction_text(prediction: Prediction) -> String {

@@ -28,12 +28,12 @@ pub async fn other_snapshot_note(
 ) -> Option<String> {
     let theirs = trino_snapshot(trino, open, is_cancelled).await.ok()?;
     let state = |snapshot: Option<_>| match snapshot {
-        Some(id) => format!("is at the snapshot {id}"),
+        Some(id) => format!("is at snapshot {id}"),
         None => "has no snapshot".to_owned(),
     };
     (theirs != open.snapshot).then(|| {
         format!(
-            "Trino's {} {}, and the open table {}. They are different versions, or different \
+            "Trino's {} {}, but the open table {}. They are different versions, or different \
              tables.",
             trino_name(open),
             state(theirs),

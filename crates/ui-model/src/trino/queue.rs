@@ -62,15 +62,18 @@ pub fn plan_round(
         let snapshot = job.change.subject.as_ref().map(|subject| &subject.snapshot);
         let reason = match job.change.statement.rewritten_bytes {
             _ if snapshot.is_some() && compacted.get(&job.name) == snapshot => {
-                "Nothing has been committed since the queue compacted it.".to_owned()
+                "Nothing has been committed since the queue compacted this table.".to_owned()
             }
-            None => "It is not known how many bytes it would rewrite.".to_owned(),
+            None => "The number of bytes to rewrite is unknown.".to_owned(),
             Some(size) if size > max_bytes => {
-                format!("It alone is past the limit of {}.", bytes(max_bytes))
+                format!(
+                    "This table alone exceeds the limit of {} per round.",
+                    bytes(max_bytes)
+                )
             }
             Some(size) if size > bytes_left => {
                 format!(
-                    "The tables before it leave only {} of the limit.",
+                    "Only {} of the round's limit is left after the tables above.",
                     bytes(bytes_left)
                 )
             }
@@ -106,7 +109,7 @@ fn due_job(table: &RankedTable) -> Option<(u64, QueueJob)> {
     let state = if is_broken {
         JobState::LeftOut("The table is broken, and must be repaired first.".to_owned())
     } else if table.unread.is_some() {
-        JobState::LeftOut("The table could be read only in part.".to_owned())
+        JobState::LeftOut("The table could only be partly read.".to_owned())
     } else {
         JobState::Waiting
     };
@@ -150,8 +153,8 @@ pub fn plan_text(jobs: &[QueueJob]) -> String {
         .clone()
         .filter_map(|job| job.change.statement.rewritten_bytes);
     match waiting.count() as u64 {
-        0 if jobs.is_empty() => "No compaction is due.".to_owned(),
-        0 => "Every due compaction is left out.".to_owned(),
+        0 if jobs.is_empty() => "No table needs compaction.".to_owned(),
+        0 => "Every table that needs compaction is skipped.".to_owned(),
         tables => format!(
             "The statements below would compact {}, and rewrite at most {}.",
             counted(tables, "table"),
@@ -169,14 +172,14 @@ pub fn round_text(jobs: &[QueueJob]) -> String {
         "cancelled",
         "running",
         "waiting",
-        "left out",
+        "skipped",
     ];
     let parts = labels.into_iter().filter_map(|label| {
         let count = jobs.iter().filter(|job| job.state.label() == label).count();
         (count > 0).then(|| format!("{count} {label}"))
     });
     match Vec::from_iter(parts).join(", ") {
-        text if text.is_empty() => "no compaction is due".to_owned(),
+        text if text.is_empty() => "no table needs compaction".to_owned(),
         text => text,
     }
 }
@@ -186,7 +189,7 @@ impl JobState {
     pub fn label(&self) -> &'static str {
         match self {
             Self::Waiting => "waiting",
-            Self::LeftOut(_) => "left out",
+            Self::LeftOut(_) => "skipped",
             Self::Running(_) => "running",
             Self::Ended(outcome) => outcome.label(),
         }

@@ -105,9 +105,9 @@ impl TrinoChange {
         outcome.had_moved_on = Some(snapshot) != subject.snapshot;
         // A compaction keeps whatever rows it finds. A rollback or a DELETE would take new ones.
         if outcome.had_moved_on && !self.only_compacts() {
-            let detail = "the table has changed since the statement was written";
+            let detail = "the table has changed since the statement was generated";
             return Err(Problem::new(Cause::Conflict, detail)
-                .with_remedy("The page now shows the new version. Look at the statement again."));
+                .with_remedy("The new version is now shown. Review the statement again."));
         }
         match table {
             Some(table) => table.version().await,
@@ -120,7 +120,7 @@ impl TrinoChange {
             ([], _) => Ok(()),
             (paths, Some(table)) => table.check_still_missing(paths).await,
             (_, None) => Err(Problem::refused(
-                "the table is not open, so its missing files cannot be looked for again",
+                "the table is not open, so Icesonde cannot check that its files are still missing",
                 "Open the table, and preview the repair again.",
             )),
         }
@@ -196,8 +196,8 @@ impl RunStep {
     /// Says in a few words what is going on.
     pub fn text(&self) -> String {
         match self {
-            Self::Checking => "Checking that Trino's table is this one…".to_owned(),
-            Self::Reloading => "Reading the table again…".to_owned(),
+            Self::Checking => "Checking that Trino's table is the one that you opened…".to_owned(),
+            Self::Reloading => "Reloading the table…".to_owned(),
             Self::Running {
                 count: 1, progress, ..
             } => progress_text(progress),

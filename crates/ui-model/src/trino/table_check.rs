@@ -64,7 +64,7 @@ pub(super) async fn trino_snapshot(
 ) -> Result<Option<SnapshotId>> {
     if subject.name.len() < 2 {
         return Err(Problem::bad_input("the table's name has no namespace")
-            .with_remedy("Write it as namespace.table in the box Table."));
+            .with_remedy("Enter the name as namespace.table in the Table field."));
     }
     let refs = levels(subject, "$refs").map(|level| Engine::Trino.quoted_name(&level));
     let sql = format!(
@@ -101,7 +101,8 @@ pub(super) async fn check_same_table(
     };
     let Some(ours) = before.current else {
         return Err(Problem::refused(
-            "the table has no snapshot, so nothing shows that Trino's table is the same one",
+            "the table has no snapshot, so Icesonde cannot check that Trino's table is the same \
+             one",
             "Copy the statement, and run it in Trino yourself.",
         ));
     };
@@ -118,15 +119,15 @@ pub(super) async fn check_same_table(
         return Ok(theirs);
     }
     let their_state = match theirs {
-        Some(id) => format!("is at the snapshot {id}"),
+        Some(id) => format!("is at snapshot {id}"),
         None => "has no snapshot".to_owned(),
     };
     let detail = format!(
-        "Trino's {} {their_state}, and the page's table is at {ours}",
+        "Trino's {} {their_state}, but the open table is at {ours}",
         trino_name(subject)
     );
     Err(Problem::new(Cause::Refused, detail).with_remedy(
-        "They are different tables, or one of the two is out of date. Check the names in the boxes \
-         Catalog in statements and Table, and open the table through the catalog that Trino uses.",
+        "They are different tables, or one is out of date. Check the Catalog name and Table \
+         fields, and open the table through the catalog that Trino uses.",
     ))
 }
