@@ -44,13 +44,13 @@ test('a warehouse is listed as it is unfolded, and a folder that a catalog wrote
 for (const [dialect, folder] of [['released', 'ecs'], ['draft', 'draft']]) {
   test(`the ${dialect} ECS catalog gives the committed version, and no dropped table`, () => browser.visit('', async page => {
     await fillForm(page, { Location: `ecs://lake/${folder}`, ...keys })
-    await card(page, 'ECS catalog').waitFor()
+    await card(page, 'Dell ECS catalog').waitFor()
     if (dialect === 'released') await entry(page, 'db').click()
     await becomes(async () => (await entries(page)).slice(0, 2), ['db', 'events'])
     assert.ok(!(await entries(page)).join().includes('dropped'))
     await entry(page, 'db.events').click()
     await showsTable(page, facts[dialect])
-    assert.doesNotMatch(await page.locator('body').innerText(), /guess|moved/)
+    assert.doesNotMatch(await page.locator('body').innerText(), /guess|from this copy/)
 
     for (const location of [`s3://lake/${folder}/db/events.table`, `ecs://lake/${folder}/db/events`]) {
       await readsTable(page, location, keyOptions(minio.endpoint), facts[dialect])
@@ -77,9 +77,9 @@ test('a pasted metadata_location under hdfs:// reads through a prefix map', () =
   await page.getByText('More settings', { exact: true }).click()
   await fillForm(page, { 'Prefix map': map })
   await showsTable(page, facts.hdfs)
-  assert.doesNotMatch(await page.locator('body').innerText(), /guess|moved/)
+  assert.doesNotMatch(await page.locator('body').innerText(), /guess|from this copy/)
   await readsTable(page, pasted, { ...keyOptions(minio.endpoint), 'prefix-map': map }, facts.hdfs)
-  assert.match(await read(page, 'thrift://metastore:9083', {}), /cannot speak Hive Metastore's Thrift/)
+  assert.match(await read(page, 'thrift://metastore:9083', {}), /cannot use Hive Metastore's Thrift protocol/)
 }))
 
 test('settings fill the form, from its box or pasted into any field', () => browser.visit('', async page => {

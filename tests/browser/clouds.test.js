@@ -63,8 +63,8 @@ test('each of Azure\'s refusals says what to enter', () => browser.visit('', asy
   const cases = [
     [table, '', /Enter a SAS token/],
     [table, facts.expiredSas, /the SAS token has expired/],
-    [table, facts.readOnlySas, /may read and list/],
-    [facts.abfss.metadata, `${facts.sas}x`, /Check that the SAS token is whole/],
+    [table, facts.readOnlySas, /read and list permissions/],
+    [facts.abfss.metadata, `${facts.sas}x`, /Check that the SAS token is complete/],
   ]
   for (const [location, token, message] of cases) assert.match(await read(page, location, { ...onAzure, 'adls.sas-token': token }), message)
 }))
@@ -84,9 +84,9 @@ test('writing to Azure or Google is refused by name, before anything is sent', (
   await fillForm(page, { 'Catalog URI': catalog.uri, Warehouse: 'shop & co', 'Bearer token': 'fixed-token' })
   await turnOn(page)
   vend(facts.abfss, { 'adls.endpoint': clouds.blobEndpoint }, [{ 'adls.sas-token.account': facts.sas }])
-  is(await propose(page, 'delete', { where: 'id = 1' }, 'sales.orders'), 'refused', /reads Azure Storage, but writes and deletes no file/)
+  is(await propose(page, 'delete', { where: 'id = 1' }, 'sales.orders'), 'refused', /can read Azure Storage, but cannot write or delete files/)
   vend(facts.gs, { 'gcs.service.host': clouds.google.url }, [{ 'gcs.oauth2.token': 'google-token' }])
-  is(await propose(page, 'rewrite-manifests', {}, 'sales.orders'), 'refused', /reads Google Cloud Storage, but writes and deletes no file/)
+  is(await propose(page, 'rewrite-manifests', {}, 'sales.orders'), 'refused', /can read Google Cloud Storage, but cannot write or delete files/)
   assert.deepEqual(catalog.requests.filter(({ method }) => method !== 'GET'), [])
 }))
 
@@ -97,7 +97,7 @@ test('the CORS rule that the page offers opens a Google bucket, and a token that
     [clouds.google.rule] = JSON.parse(await page.getByRole('alert').locator('pre').innerText())
     clouds.google.wantsProject = true
     await fillForm(page, {})
-    await shows(page.getByRole('alert'), /makes its requesters pay/)
+    await shows(page.getByRole('alert'), /this is a requester-pays bucket/)
     await fillForm(page, { 'Billing project': 'mine' })
     await showsTable(page, facts.gs)
     assert.equal((await figures(page.locator('.tiles'))).Partitions, '3')

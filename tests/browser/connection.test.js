@@ -43,14 +43,14 @@ test('the check passes a good connection, and tells real failures apart', t => b
   const untrusted = await proxy(minio.endpoint, { isSecure: true })
   t.after(untrusted.close)
   assert.equal(await check(page, {}), '')
-  assert.deepEqual(await page.locator('.findings li > strong').allInnerTexts(), ['Store', 'Listing', 'Ranges', 'Content-Range', 'ETag', 'Clock'])
+  assert.deepEqual(await page.locator('.findings li > strong').allInnerTexts(), ['Storage', 'Listing', 'Ranges', 'Content-Range', 'ETag', 'Clock'])
   const cases = [
     [{ Endpoint: `127.0.0.1:${await freePort()}` }, /No answer: nothing answers at/],
     [{ Endpoint: closed.endpoint }, new RegExp(`Blocked by CORS[^]*"AllowedOrigins": \\["${browser.site.url}"\\]`)],
     [{ Endpoint: `127.0.0.1:${minio.consolePort}` }, /web console, not the S3 API[^]*port 9000/],
-    [{ Endpoint: `https://127.0.0.1:${minio.port}` }, /speaks plain HTTP[^]*http:\/\//],
+    [{ Endpoint: `https://127.0.0.1:${minio.port}` }, /uses plain HTTP[^]*http:\/\//],
     [{ Endpoint: untrusted.url }, /certificate/],
-    [{ 'Access key id': 'wrong-key' }, /Wrong key or token: the store does not know this access key/],
+    [{ 'Access key id': 'wrong-key' }, /Wrong key or token: the object store does not recognise this access key/],
     [{ 'Secret access key': 'wrong-secret' }, /the signature is wrong/],
     [{ Region: 'eu-west-1' }, /Wrong region[^]*Enter us-east-1/],
     [{ Location: 's3://nowhere/db/t' }, /No such bucket/],
@@ -69,7 +69,7 @@ test('the check names faults that only a proxy can show', () => browser.visit(''
     [(_, response) => s3Error(response, 403, 'InvalidObjectState'), /Archived[^]*Restore the object/],
     [(_, response) => s3Error(response, 403, 'AccessDenied', 'User is not authorized to perform: kms:Decrypt'), /KMS key[^]*kms:Decrypt/],
     [(_, response) => s3Error(response, 403, 'RequestTimeTooSkewed'), /The clock is wrong/],
-    [request => void delete request.headers.range, /ignores ranges/],
+    [request => void delete request.headers.range, /ignores range requests/],
     [hiding, /ETag is hidden/],
   ]
   for (const [tamper, message] of cases) {
@@ -93,7 +93,7 @@ test('a wrong clock is corrected by the store\'s, and reported', async () => {
   for (const [hours, way] of [[-3, 'behind'], [3, 'ahead of']]) {
     await browser.visit('', async page => {
       await page.clock.setSystemTime(Date.now() + hours * 3_600_000)
-      assert.match(await check(page, {}), new RegExp(`this computer is 180 minutes ${way} the store`))
+      assert.match(await check(page, {}), new RegExp(`this computer is 180 minutes ${way} the object store`))
       await readsTable(page, 's3://lake/wh/sales/orders', keyOptions(minio.endpoint), facts.orders)
     })
   }
@@ -120,7 +120,7 @@ test('when temporary keys run out, new ones go on in the same view', () => brows
   await dialog.getByRole('button', { name: 'Not now' }).click()
   await page.getByRole('button', { name: /reading is paused/ }).click()
   await fillForm(page, { 'Access key id': 'mistyped', 'Secret access key': 'mistyped' }, 'Continue')
-  await shows(dialog, /does not know this access key/)
+  await shows(dialog, /does not recognise this access key/)
   const lines = `export AWS_ACCESS_KEY_ID=${second.id}\nexport AWS_SECRET_ACCESS_KEY=${second.secret}\nexport AWS_SESSION_TOKEN=${second.token}`
   await fillForm(page, { 'Or paste the keys': lines }, 'Continue')
   await shows(page.locator('.grid .total'), /^90 rows/)
@@ -142,7 +142,7 @@ test('a path on another host is fetched only once the user agrees, and with no s
     assert.match(await read(page, `s3://${name}`, keyOptions(minio.endpoint)), /On another host/)
     await fillForm(page, { Location: `s3://${name}`, ...keyFields(minio.endpoint) })
     await page.getByRole('button', { name: 'Deny' }).click()
-    await shows(page.getByRole('alert'), /not agreed/)
+    await shows(page.getByRole('alert'), /not allowed Icesonde to read/)
     assert.deepEqual(other.requests, [])
 
     const urls = []

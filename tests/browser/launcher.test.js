@@ -150,11 +150,11 @@ test('a local folder is browsed as a warehouse, whether its tables were written 
   await visit(['./plain'], {}, async page => {
     await entry(page, 'db.events').click()
     await showsTable(page, facts.plain)
-    assert.doesNotMatch(await page.locator('.status-bar').innerText(), /moved/i)
+    assert.doesNotMatch(await page.locator('.status-bar').innerText(), /from this copy/i)
     await page.reload()
     await showsRows(page)
     await readsTable(page, `file://${launcher.home}/plain/db/events`, {}, facts.plain)
-    assert.match(await read(page, `file://${launcher.home}/catalog.db.json`), /Start it again with --allow/)
+    assert.match(await read(page, `file://${launcher.home}/catalog.db.json`), /Restart the launcher with --allow/)
   })
 
   const shipped = await browser.visit('#open=demo://sales/orders', page => eventually(async () => {

@@ -110,7 +110,7 @@ test('remote signing reads a table, and the token is not sent to a signer on ano
 
   browser.site.reset()
   catalog.config = { 'signer.uri': browser.site.url }
-  assert.match(await read(page, 'sales.orders', options), /its token is sent only to the catalog/)
+  assert.match(await read(page, 'sales.orders', options), /the catalog's token is sent only to the catalog/)
   assert.deepEqual(browser.site.requests.filter(({ path }) => path.includes('sign')), [])
 }))
 
@@ -145,8 +145,8 @@ test('a link cannot send the token, or what the catalog vends, elsewhere', () =>
 
 test('each refusal is named, and repeats no secret', () => browser.visit('', async page => {
   const cases = [
-    ['sales.orders', { token: '' }, /wants a login/],
-    ['sales.orders', { token: 'wrong-token' }, /did not accept the login/],
+    ['sales.orders', { token: '' }, /requires authentication/],
+    ['sales.orders', { token: 'wrong-token' }, /did not accept the credentials/],
     ['sales.orders', { token: '', credential: 'reader:wrong-secret' }, /Check the credential/],
     ['sales.orders', { warehouse: 'other' }, /no such warehouse[^]*Check the warehouse/],
     ['sales.Orders', {}, /sales\.Orders[^]*letter case/],

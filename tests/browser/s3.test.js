@@ -165,7 +165,7 @@ test('a presigned URL opens its one file', () => browser.visit('', async page =>
 test('each wrong setting is named, and no key is repeated', () => browser.visit('', async page => {
   const cases = [
     [{ 'Secret access key': 'wrong-secret' }, /the signature is wrong/],
-    [{ 'Access key id': 'wrong-key' }, /does not know this access key/],
+    [{ 'Access key id': 'wrong-key' }, /does not recognise this access key/],
     [{ 'Access key id': '', 'Secret access key': '' }, /not public/],
     [{ 'Secret access key': '' }, /secret key is missing/],
     [{ Location: 's3://nowhere/db/orders' }, /no such bucket/],

@@ -46,6 +46,6 @@ releaseTest('a catalog that checks SigV4 takes the page\'s signatures', async t 
   await browser.visit('', async page => {
     await readsTable(page, 'sales.orders', options, strict.facts.orders)
     assert.match(await read(page, 'sales', options), /the location is a catalog, a namespace or a view/)
-    assert.match(await read(page, 'sales.orders', { ...options, 's3.secret-access-key': 'other' }), /HTTP 403[^]*signing name/)
+    assert.match(await read(page, 'sales.orders', { ...options, 's3.secret-access-key': 'other' }), /HTTP 403[^]*SigV4 service/)
   })
 })

@@ -124,7 +124,7 @@ test('a site\'s signer opens its prefix with no keys, in batches, and nothing el
   assert.equal((await sign([], { origin: 'http://127.0.0.1:1' })).status, 403)
   assert.equal((await sign(Array(101).fill({}))).status, 400)
 
-  await browser.visit('', async page => assert.match(await read(page, facts.orders.metadata, { signer }), /not one that this site's icesonde\.json names/))
+  await browser.visit('', async page => assert.match(await read(page, facts.orders.metadata, { signer }), /not listed in this site's icesonde\.json/))
   host({ '/icesonde.json': JSON.stringify({ version: 1, connections: [{ name: 'Lake', location: 's3://lake/wh', settings: { signer } }] }) })
   await browser.visit('', async page => {
     const batches = []
@@ -138,6 +138,6 @@ test('a site\'s signer opens its prefix with no keys, in batches, and nothing el
     await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
     assert.ok(Math.max(...batches) > 1)
     await readsTable(page, 's3://lake/wh/web/eu/clicks', { signer }, facts.clicks)
-    assert.match(await read(page, 's3://lake/ecs/db/events.table', { signer }), /the signer will not sign it: it is outside/)
+    assert.match(await read(page, 's3://lake/ecs/db/events.table', { signer }), /the signer refused to sign the request: it is outside/)
   })
 })

@@ -90,10 +90,10 @@ test('a wrong login is named, a token logs in, and a reload asks for the secret 
     await connect(page, { address: trino.url })
     await shows(alert, /Blocked by CORS.*launcher with --trino/s)
     await connect(page, { address: minio.endpoint })
-    await shows(alert, /Wrong port or address|the server answers 400/)
+    await shows(alert, /Wrong port or address|the server returned HTTP 400/)
     for (const wrong of [{ password: 'wrong' }, { token: `${tokenFor('ben')}x` }]) {
       await connect(page, { address: guarded.url, user: LOGIN.user, ...wrong })
-      await shows(alert, /Trino refuses the login/)
+      await shows(alert, /Trino refused the login/)
     }
     await connect(page, { address: `${guarded.url}/ui/`, user: '', token: tokenFor('ben') })
     await dialogOf(page).getByText('Trino at').waitFor()
@@ -138,7 +138,7 @@ test("nothing is run on another table, on one that has changed, or with a settin
   const { label, text } = await inView('db.ours', {}, page => runOnTrino(page, smallFiles(page), login))
     .finally(() => { front.exposesSession = true })
   assert.equal(label, 'failed')
-  assert.match(text, /cannot read X-Trino-Set-Session/)
+  assert.match(text, /cannot read the X-Trino-Set-Session/)
   assert.deepEqual([await dataFiles('db.ours'), await dataFiles('db.theirs')], [24, 18])
 })
 
@@ -281,7 +281,7 @@ test("the launcher's --trino logs in for the page, and changes a table only with
     assert.ok(!(await exposed(page)).includes(LOGIN.password))
   }))
 
-  await visit([], page => shows(dialogOf(page), /as ana, through the launcher.*Start it again with --allow-writes/s))
+  await visit([], page => shows(dialogOf(page), /as ana, through the launcher.*Restart the launcher with --allow-writes/s))
   await visit(['--allow-writes'], async page => {
     await confirm(page)
     const { counts, text } = await outcome(page)

@@ -200,7 +200,7 @@ def check_serves_pointer(launcher, pointer):
     assert launcher.ask(TABLE).text == f'{{"metadata-location": "{pointer}", "metadata": {METADATA}}}'
     assert launcher.ask(f"{TABLE}-absent").status == 404
     for method in ("POST", "DELETE"):
-        assert "commits only to REST and ECS" in launcher.ask(TABLE, method, body=b"{}").error["detail"]
+        assert "commits only to REST and Dell ECS" in launcher.ask(TABLE, method, body=b"{}").error["detail"]
 
 
 def test_a_sql_catalog_gives_its_current_pointer_and_is_never_written(launch, fails, configure, pointer, tmp_path):
@@ -255,14 +255,14 @@ def test_refused_keys_from_the_configuration_name_its_file(launch, configure, st
     keys = {"s3.endpoint": store.url, "s3.access-key-id": "OLD", "s3.secret-access-key": "old-secret"}
     fill_sql_catalog(configure, tmp_path, "prod", "s3://lake/t/metadata/1.metadata.json", **keys)
     store.answer = lambda request: s3_error(403, "InvalidAccessKeyId")
-    assert "Replace them in .pyiceberg.yaml" in launch("--catalog", "prod").ask(TABLE).error["remedy"]
+    assert "Replace the keys in .pyiceberg.yaml" in launch("--catalog", "prod").ask(TABLE).error["remedy"]
 
 
 def test_a_rest_catalog_that_is_down_gets_a_plain_line(fails, configure):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         configure(uri=f"http://127.0.0.1:{unused.getsockname()[1]}")
-        assert "the catalog prod could not be read (it gives no answer)" in fails("--catalog", "prod")
+        assert "the catalog prod could not be read (no response)" in fails("--catalog", "prod")
 
 
 def test_a_hive_metastore_gives_its_iceberg_tables(launch, fails, configure, pointer):

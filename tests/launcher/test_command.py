@@ -92,9 +92,9 @@ def test_a_credential_process_that_fails_is_not_quoted(fails, tmp_path):
     ("arguments", "words"),
     [
         (["./absent"], "there is no file or folder"),
-        (["hdfs://namenode/t"], "no store that the launcher reads"),
-        (["abfss://c@a.dfs.example.test/t"], "no store that the launcher reads"),
-        (["s3://lake/t", "--endpoint-url", "not a url"], "address or region is not valid"),
+        (["hdfs://namenode/t"], "not in storage that the launcher supports"),
+        (["abfss://c@a.dfs.example.test/t"], "not in storage that the launcher supports"),
+        (["s3://lake/t", "--endpoint-url", "not a url"], "endpoint or region is not valid"),
         (["gs://lake/t"], "Run gcloud auth application-default login"),
         (["abfss://c@a.dfs.core.windows.net/t"], "Run az login"),
         (["--catalog", "prod"], "no catalog called prod"),

@@ -55,7 +55,7 @@ def test_it_listens_only_on_loopback(launch):
 def test_only_named_buckets_are_reached(on_s3, store):
     launcher = on_s3("--allow", "s3://second/x")
     reply = launcher.ask("store/s3/other/k")
-    assert (reply.error["kind"], reply.error["remedy"]) == ("not-named", "Start it again with --allow s3://other")
+    assert (reply.error["kind"], reply.error["remedy"]) == ("not-named", "Restart the launcher with --allow s3://other")
 
     for path in [
         "store/s3/other/?list-type=2",
@@ -86,7 +86,7 @@ def test_nothing_is_written_without_allow_writes(on_s3, store):
     launcher = on_s3()
     for method, path in [("PUT", OBJECT), ("DELETE", OBJECT), ("POST", f"{OBJECT}?uploads"), ("PATCH", OBJECT)]:
         reply = launcher.ask(path, method, body=b"new")
-        assert (reply.status, reply.error["remedy"]) == (403, "Start it again with --allow-writes.")
+        assert (reply.status, reply.error["remedy"]) == (403, "Restart the launcher with --allow-writes.")
     assert store.requests == []
 
 
@@ -176,7 +176,7 @@ def test_only_the_named_folder_is_read_and_none_is_written(launch, tmp_path):
         return of.ask(f"store/file/root/?list-type=2&prefix={str(tmp_path)[1:]}/{prefix}")
 
     # A listing that left out what is behind the link would have the page report those files as missing.
-    remedy = f"Start it again with --allow {tmp_path}/wh/t/link"
+    remedy = f"Restart the launcher with --allow {tmp_path}/wh/t/link"
     assert listing("wh/").error["remedy"] == launcher.ask(f"{root}/wh/t/link/day=1/f").error["remedy"] == remedy
     assert listing("wh/", launch("wh", "--allow", "wh/t/link")).text.count("<Key>") == 2
     assert launcher.ask(f"{root}/data/day=1/hour=2/f").error["remedy"].endswith(f"--allow {tmp_path}/data")

@@ -63,8 +63,8 @@ impl AddressScheme {
 pub(crate) fn check_no_keys(location: &str) -> Result<()> {
     match AddressScheme::split(location).and_then(|(_, rest)| rest.split_once(':')) {
         Some((name, rest)) if !name.contains('/') && rest.contains('@') => Err(bad_input(
-            "the location holds a key or password",
-            "Leave it out, and enter the keys in their own fields.",
+            "the location contains a key or password",
+            "Remove the secret from the location, and enter the keys in their own fields.",
         )),
         _ => Ok(()),
     }
@@ -97,8 +97,8 @@ impl Address {
         }
         if scheme == AddressScheme::Azure && rest.contains('?') && rest.contains("sig=") {
             return Err(bad_input(
-                "the location holds a SAS token",
-                "Leave it out, and enter it in its own field.",
+                "the location contains a SAS token",
+                "Remove the token from the location, and enter it in the SAS token field.",
             ));
         }
         check_no_keys(typed)?;
@@ -119,7 +119,7 @@ impl Address {
         })?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err(bad_input(
-                "the URL holds a user name or password",
+                "the URL contains a user name or password",
                 "Use s3:// with keys, or a presigned URL.",
             ));
         }
@@ -186,14 +186,14 @@ fn missing_bucket(scheme: AddressScheme) -> Problem {
     };
     bad_input(
         format!("the location has no {lacking}"),
-        &format!("Write it as {example}."),
+        &format!("Write the location as {example}."),
     )
 }
 
 /// Reports a path of the file system, which a page has no access to.
 pub(crate) fn path_on_this_computer() -> Problem {
     bad_input(
-        "a page cannot open a path on this computer",
+        "a web page cannot open a path on this computer",
         "Drop the folder here, choose it, or give its path to the launcher.",
     )
 }
@@ -213,7 +213,8 @@ fn unknown_scheme(typed: &str) -> Problem {
     } else {
         bad_input(
             "the location has no scheme",
-            "Start it with s3:// or https://. A table's name needs a REST catalog.",
+            "Start the location with s3:// or https://. To open a table by name, use a REST \
+             catalog.",
         )
     }
 }
@@ -258,6 +259,9 @@ pub fn read_only_store_refusal(location: &str) -> Option<Problem> {
         (AddressScheme::File, _) => "a local folder",
         _ => return None,
     };
-    let detail = format!("Icesonde reads {store}, but writes and deletes no file there");
-    Some(Problem::refused(detail, "Make this change with an engine."))
+    let detail = format!("Icesonde can read {store}, but cannot write or delete files there");
+    Some(Problem::refused(
+        detail,
+        "Make this change with an engine such as Spark or Trino.",
+    ))
 }

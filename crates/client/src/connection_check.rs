@@ -21,7 +21,7 @@ const MAX_NAMESPACES_TRIED: usize = 20;
 /// A smaller difference between two clocks does no harm.
 const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
 const CATALOG: &str = "Catalog";
-const STORE: &str = "Store";
+const STORE: &str = "Storage";
 
 /// How one step of the connection check went.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,7 +55,10 @@ pub async fn check_connection(
     };
     if let Err(problem) = log.run(platform, request).await {
         if log.step == STORE && problem.cause == Cause::NotFound {
-            log.add_good(STORE, "It answers, and lets this page read its replies.");
+            log.add_good(
+                STORE,
+                "The storage responds, and allows the browser to read its responses.",
+            );
             log.step = "Location";
         }
         log.add(log.step, CheckStatus::Bad(problem));
@@ -98,7 +101,10 @@ impl CheckLog {
         let located = match open_location(platform.clone(), request, None).await? {
             Opened::Data { located, catalog } => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
-                    self.add_good(CATALOG, "It answers, accepts the login, and has the table.");
+                    self.add_good(
+                        CATALOG,
+                        "The catalog responds, accepts the credentials, and has the table.",
+                    );
                 }
                 located
             }
@@ -121,12 +127,15 @@ impl CheckLog {
     ) -> Result<Option<Located>> {
         let table = first_table(&catalog).await?;
         let next_step = match &table {
-            Some(table) => format!("The rest is tried on {}.", dotted_name(&table.name)),
-            None => "No table was found to try the store with.".to_owned(),
+            Some(table) => format!(
+                "The remaining checks use the table {}.",
+                dotted_name(&table.name)
+            ),
+            None => "No table was found to check the storage with.".to_owned(),
         };
         self.add_good(
             CATALOG,
-            format!("It answers, and can be listed. {next_step}"),
+            format!("The catalog responds, and can be listed. {next_step}"),
         );
 
         let Some(table) = table else {
@@ -151,7 +160,7 @@ impl CheckLog {
             return Ok(());
         }
         let text = format!(
-            "It answers, lets this page read its replies, and serves {}.",
+            "The storage responds, allows the browser to read its responses, and serves {}.",
             file_name(&file)
         );
         self.add_good(STORE, text);
@@ -182,29 +191,32 @@ impl CheckLog {
     fn check_headers(&mut self, file: &str, head: &ResponseHead) {
         let hidden = |detail: &str| Problem::new(Cause::HiddenHeader, detail).in_file(file);
         if head.status == 200 {
-            let detail = "the server ignores ranges, so a footer or a column costs its file up to \
-                          that point";
-            let remedy = "Use a server that honours the Range header, and check any proxy before \
-                          it.";
+            let detail = "the server ignores range requests, so reading a footer or a column \
+                downloads the file up to that point";
+            let remedy =
+                "Use a server that supports the Range header, and check any proxy in front of it.";
             self.add_doubtful(
                 "Ranges",
                 Problem::new(Cause::Unsupported, detail).with_remedy(remedy),
             );
         } else {
-            self.add_good("Ranges", "A part of a file can be read by itself.");
+            self.add_good(
+                "Ranges",
+                "Range requests work, so parts of a file can be read.",
+            );
             if head.content_range.is_some() {
-                self.add_good("Content-Range", "It can be read.");
+                self.add_good("Content-Range", "The browser can read this header.");
             } else {
                 let detail =
-                    "Content-Range cannot be read, so a file's size costs one more request";
+                    "Content-Range cannot be read, so finding a file's size takes one more request";
                 self.add_doubtful("Content-Range", hidden(detail));
             }
         }
 
         if head.etag.is_some() {
-            self.add_good("ETag", "It can be read.");
+            self.add_good("ETag", "The browser can read this header.");
         } else {
-            let detail = "ETag is hidden or not sent, which does no harm to reading";
+            let detail = "ETag is hidden or not sent, which does not affect reading";
             self.add_doubtful("ETag", hidden(detail));
         }
     }
@@ -217,21 +229,25 @@ impl CheckLog {
             None => {
                 self.add_good(
                     "Clock",
-                    "The store hides its time, but takes this computer's.",
+                    "The object store hides its time, but accepts this computer's time.",
                 );
                 return;
             }
         };
         if offset_ms.abs() <= CLOCK_TOLERANCE_MS {
-            self.add_good("Clock", "It agrees with the store's.");
+            self.add_good(
+                "Clock",
+                "This computer's clock agrees with the object store's.",
+            );
             return;
         }
 
         let minutes = (offset_ms.abs() + 30_000) / 60_000;
         let direction = if offset_ms > 0 { "behind" } else { "ahead of" };
-        let detail = format!("this computer is {minutes} minutes {direction} the store");
+        let detail = format!("this computer is {minutes} minutes {direction} the object store");
         let problem = Problem::new(Cause::ClockSkew, detail).with_remedy(
-            "Signatures are corrected for it where they are refused. Set the clock all the same.",
+            "Icesonde corrects the time of signatures that are refused, but you should still set \
+             the clock.",
         );
         self.add_doubtful("Clock", problem);
     }
@@ -246,7 +262,7 @@ async fn file_to_read(connection: &Connection, target: &LocationContent) -> Resu
                 .iter()
                 .find(|file| file.size != Some(0))
                 .ok_or_else(|| {
-                    Problem::new(Cause::NotFound, "the folder holds no file").in_file(location)
+                    Problem::new(Cause::NotFound, "the folder contains no files").in_file(location)
                 })?;
             Ok(format!("{location}/{}", first.name))
         }

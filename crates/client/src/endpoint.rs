@@ -54,7 +54,7 @@ pub(crate) fn amazon_host(service: &str, region: &str) -> String {
 pub(crate) fn parse_endpoint(typed: &str, label: &str) -> Result<Url> {
     let invalid = || {
         Problem::bad_input(format!("the {label} is not a web address"))
-            .with_remedy("Write it as https://host or http://host:port.")
+            .with_remedy("Write the address as https://host or http://host:port.")
     };
     if typed.contains("://") {
         return parse_http_url(typed)

@@ -20,7 +20,7 @@ pub(crate) fn request(request: StoreRequest, settings: &ConnectionSettings) -> R
     if let Some(project) = settings.value(GOOGLE_USER_PROJECT) {
         if !is_valid_header(USER_PROJECT_HEADER, project) {
             return Err(Problem::bad_input(format!(
-                "{GOOGLE_USER_PROJECT} is no project's id"
+                "{GOOGLE_USER_PROJECT} is not a valid project id"
             )));
         }
         get = get.with_header(USER_PROJECT_HEADER, project);

@@ -41,10 +41,10 @@ fn is_separator(character: char) -> bool {
 pub(crate) fn hive_metastore_unsupported() -> Problem {
     Problem::new(
         Cause::Unsupported,
-        "a browser cannot speak Hive Metastore's Thrift",
+        "a browser cannot use Hive Metastore's Thrift protocol",
     )
     .with_remedy(
-        "Open the catalog with the launcher, as icesonde --catalog NAME. Or open the table's \
-         metadata_location, which SHOW TBLPROPERTIES in Hive gives.",
+        "Open the catalog with the launcher: icesonde --catalog NAME. Or open the table's \
+         metadata_location, which SHOW TBLPROPERTIES shows in Hive.",
     )
 }

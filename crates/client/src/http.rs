@@ -116,7 +116,7 @@ impl HttpRequest {
     pub(crate) fn with_bearer_token(self, token: &str) -> Result<Self, Problem> {
         if !is_valid_header("Authorization", token) {
             return Err(Problem::bad_input(
-                "the token holds a character that HTTP does not allow",
+                "the token contains a character that HTTP does not allow",
             ));
         }
         let request = Self {
@@ -183,7 +183,7 @@ impl From<Problem> for FetchError {
 
 /// Words a request's failure after this many seconds of silence.
 pub fn stall_problem(seconds: u32) -> Problem {
-    let detail = format!("the server was silent for {seconds} seconds");
+    let detail = format!("the server sent nothing for {seconds} seconds");
     Problem::new(Cause::Unreachable, detail)
         .with_remedy("Check the network and the endpoint, and try again.")
 }

@@ -79,7 +79,10 @@ impl HttpClient {
             Err(FetchError::Known(problem)) => Err(problem),
             Err(FetchError::Stalled(seconds)) => Err(stall_problem(seconds)),
             Err(FetchError::NoAnswer) => {
-                let detail = format!("no reply to a {} could be read", request.method.name());
+                let detail = format!(
+                    "no response to a {} request could be read",
+                    request.method.name()
+                );
                 Err(Problem::new(Cause::Unreachable, detail).with_remedy(
                     "The network failed, or the server's CORS rule does not allow this method and \
                      its headers.",

@@ -8,7 +8,8 @@ use serde_json::Value as Json;
 /// the text.
 pub(crate) fn parse_json(text: &[u8]) -> Result<Json, String> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    serde_json::from_slice(text).map_err(|error| format!("it is not valid JSON in UTF-8 ({error})"))
+    serde_json::from_slice(text)
+        .map_err(|error| format!("the file is not valid JSON in UTF-8 ({error})"))
 }
 
 /// Gives the items of an array, and nothing for any other value.

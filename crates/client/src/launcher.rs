@@ -118,7 +118,7 @@ pub(crate) fn own_failure(reply: &HttpResponse) -> Option<Problem> {
 /// Reports that the launcher does not answer.
 pub(crate) fn has_stopped() -> Problem {
     Problem::new(Cause::Unreachable, "the launcher has stopped")
-        .with_remedy("Start it again, and open the address that it prints.")
+        .with_remedy("Start the launcher again, and open the address that it prints.")
 }
 
 fn parse_problem(json: &Json) -> Option<Problem> {

@@ -34,10 +34,13 @@ pub async fn all_tables(catalog: &dyn NamespaceLister, enough: usize) -> Result<
         namespaces_seen += level.len();
         if namespaces_seen > MAX_NAMESPACES || tables.len() > MAX_TABLES {
             let detail = format!(
-                "the catalog is past the limit of {MAX_NAMESPACES} folders or {MAX_TABLES} tables \
+                "the catalog exceeds the limit of {MAX_NAMESPACES} folders or {MAX_TABLES} tables \
                  to check"
             );
-            return Err(Problem::refused(detail, "Use an engine for this."));
+            return Err(Problem::refused(
+                detail,
+                "Use an engine such as Spark or Trino.",
+            ));
         }
 
         let listings: Vec<_> = stream::iter(&level)

@@ -147,13 +147,15 @@ async fn detect_by_content(storage: &dyn Storage, location: &str) -> Result<Loca
         _ if starts_like_bundle(&start) => Ok(LocationContent::Bundle { location }),
         // Metadata is JSON, which may be compressed with gzip.
         [b'{', ..] | [0x1f, 0x8b, ..] => Ok(LocationContent::named_metadata(location)),
-        [] | [b'<', ..] => {
-            Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location))
-        }
+        [] | [b'<', ..] => Err(Problem::new(
+            Cause::NotFound,
+            "the file is empty, or is a web page",
+        )
+        .in_file(&location)),
         _ => {
-            let detail = "it is neither table metadata nor a Parquet file";
-            let remedy = "Open a table's folder, a .metadata.json file, a Parquet file, or one \
-                          that ends in .csv or .jsonl.";
+            let detail = "the file is neither table metadata nor a Parquet file";
+            let remedy =
+                "Open a table's folder, a .metadata.json file, or a Parquet, .csv or .jsonl file.";
             Err(Problem::new(Cause::Unsupported, detail)
                 .in_file(&location)
                 .with_remedy(remedy))

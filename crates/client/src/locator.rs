@@ -82,12 +82,12 @@ impl Locator {
         match (&self.0, found) {
             (LocatorKind::Name(..), _) => None,
             (LocatorKind::Fixed(..), _) | (_, MetadataChoice::Named) => Some(
-                "One metadata file was opened. To follow the table, open its folder or its name \
-                 in a catalog.",
+                "You opened a specific metadata file. To follow the table, open its folder, or its \
+                 name in a catalog.",
             ),
             (LocatorKind::Address(connection, _), _) => connection
                 .is_local()
-                .then_some("A local folder is read as it was when it was opened."),
+                .then_some("A local folder is read as it was when you opened it."),
         }
     }
 
@@ -99,14 +99,19 @@ impl Locator {
                 return None;
             }
             (_, MetadataChoice::Guessed { .. }) => {
-                "the table's version is a guess, and only its catalog knows the true one"
+                "the table's metadata version is a guess, and only its catalog knows the current \
+                 one"
             }
             (_, MetadataChoice::Named) => {
-                "one metadata file was opened, and nothing says that it is the current one"
+                "you opened a specific metadata file, which may not be the current one"
             }
-            _ => "the table was found by its path, where no pointer can be swapped safely",
+            _ => {
+                "the table was opened by its path, so there is no catalog pointer to commit to \
+                 safely"
+            }
         };
-        let remedy = "Open it through its ECS or REST catalog, or run the statement in an engine.";
+        let remedy = "Open the table through its REST catalog or Dell ECS catalog (which keeps \
+            table pointers in the bucket), or run the statement in Spark or Trino.";
         Some(Problem::refused(detail, remedy))
     }
 

@@ -95,13 +95,13 @@ async fn diagnose_tls(platform: &dyn Platform, url: &Url) -> Problem {
     if !answers(platform, plain_url.clone(), FetchMode::Opaque).await {
         let problem = nothing_answers(&origin);
         let remedy = format!(
-            "{} A page cannot always tell this from an untrusted certificate: open the address in \
-             a new tab to see.",
+            "{} An untrusted certificate can look the same: open the address in a new tab to \
+             check.",
             problem.remedy
         );
         problem.with_remedy(remedy)
     } else if answers(platform, plain_url, FetchMode::Plain).await {
-        let detail = format!("{origin} speaks plain HTTP, not HTTPS");
+        let detail = format!("{origin} uses plain HTTP, not HTTPS");
         Problem::new(Cause::Certificate, detail).with_remedy("Start the address with http://.")
     } else {
         let detail = format!(
@@ -117,19 +117,20 @@ fn nothing_answers(origin: &str) -> Problem {
 
 fn local_network_problem(url: &Url, site: &Url) -> Problem {
     let origin = url.origin().ascii_serialization();
-    let detail =
-        format!("{origin} is on a private network, which the browser has not let this page reach");
+    let detail = format!(
+        "{origin} is on a private network, which the browser has not allowed this page to reach"
+    );
     let problem = Problem::new(Cause::LocalNetwork, detail);
 
     if site.scheme() != "https" {
         problem.with_remedy(
-            "A browser asks only for a page served over HTTPS. Serve this site so, or from inside \
-             that network.",
+            "Browsers ask for this permission only on HTTPS pages. Serve this site over HTTPS, or \
+             from inside that network.",
         )
     } else if url.scheme() == "http" && address_space(url) == AddressSpace::Local {
         let remedy = format!(
-            "{} Only Chrome then lets an HTTPS page read plain HTTP; to others it is mixed \
-             content.",
+            "{} Even then, only Chrome lets an HTTPS page read plain HTTP; other browsers block it \
+             as mixed content.",
             problem.remedy
         );
         problem.with_remedy(remedy)
@@ -143,47 +144,47 @@ fn cors_problem(request: &UnansweredRequest, url: &Url, site: &Url) -> Problem {
     if request.origin_has_answered && request.service != Service::Trino {
         let detail = format!("{origin} answers other requests, but the browser blocked this one");
         return Problem::new(Cause::Cors, detail).with_remedy(
-            "Its error replies may lack CORS headers, which hides a missing file, a refusal, \
-             expired keys or a wrong clock; or it does not allow a header or method that this \
-             request needs.",
+            "The server's error responses may be missing CORS headers, which hides a missing file, \
+             denied access, expired keys or a wrong clock. Or the server does not allow a header \
+             or method that this request needs.",
         );
     }
 
     let remedy = match request.service {
         Service::S3 if is_amazon(url) => {
-            "Give the bucket a CORS rule for it. Amazon S3 answers a wrong region or bucket name \
-             in the same way."
+            "Add a CORS rule for this origin to the bucket. On Amazon S3, a wrong region or bucket \
+             name causes the same error."
         }
         Service::S3 => {
-            "Give the bucket a CORS rule for it. MinIO takes origins from \
+            "Add a CORS rule for this origin to the bucket. On MinIO, set \
              MINIO_API_CORS_ALLOW_ORIGIN instead."
         }
         Service::OtherStore => {
-            "Give the bucket, or on Azure the storage account, a CORS rule for it."
+            "Add a CORS rule for this origin to the bucket, or on Azure to the storage account."
         }
         Service::TokenServer => {
-            "Many token servers, such as Okta's and Entra ID's, take no client credential from a \
+            "Many token servers, such as Okta's and Entra ID's, accept no client credential from a \
              web page. Paste a bearer token instead."
         }
         Service::Web => {
-            "Have the server send Access-Control-Allow-Origin for it; for a bucket, add a CORS \
-             rule."
+            "Have the server send Access-Control-Allow-Origin for this origin; for a bucket, add a \
+             CORS rule."
         }
         Service::Catalog => {
-            "Turn on CORS in the catalog, or put a proxy before it, and allow the headers \
+            "Turn on CORS in the catalog, or put a proxy in front of it, and allow the headers \
              Authorization, Content-Type and X-Iceberg-Access-Delegation."
         }
         Service::Trino => {
-            "Trino has no setting for CORS, so it needs a proxy that adds the headers, or that \
-             serves it on this site. Or start the launcher with --trino."
+            "Trino has no CORS setting, so it needs a proxy that adds the headers, or that serves \
+             Trino on this site. Or start the launcher with --trino."
         }
         Service::Signer => {
-            "Have the signer allow that origin, with credentials. If it needs a login, open it in \
-             a new tab first."
+            "Have the signer allow this origin, with credentials. If the signer needs a login, \
+             open it in a new tab first."
         }
     };
     let page = site.origin().ascii_serialization();
-    let detail = format!("{origin} answers, but does not let {page} read the answer");
+    let detail = format!("{origin} answers, but does not let {page} read the response");
     let alternative = match request.service {
         Service::Web | Service::Signer | Service::Trino => "",
         _ => " The launcher needs no CORS.",

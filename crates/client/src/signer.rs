@@ -171,14 +171,15 @@ impl SignerClient {
 fn batch_failure(head: &ResponseHead) -> Problem {
     let status = head.status;
     if matches!(status, 0 | 401 | 403) {
-        Problem::new(Cause::WrongKey, "the signer does not know you")
-            .with_remedy("Open it in a new tab, log in, and try again.")
+        Problem::new(Cause::WrongKey, "you are not logged in to the signer")
+            .with_remedy("Open the signer in a new tab, log in, and try again.")
     } else if head.is_transient() {
         let detail = format!("the signer is busy or failing (HTTP {status})");
         Problem::new(Cause::Unavailable, detail).with_remedy("Try again in a moment.")
     } else {
-        let detail =
-            format!("the reply is not in version {VERSION} of the signer protocol (HTTP {status})");
+        let detail = format!(
+            "the response does not follow version {VERSION} of the signer protocol (HTTP {status})"
+        );
         Problem::new(Cause::WrongService, detail)
             .with_remedy("Check the signer's address in icesonde.json.")
     }
@@ -205,8 +206,8 @@ fn signed_url(result: &Json) -> Result<String> {
     {
         return Ok(url.to_owned());
     }
-    let reason = result["error"].as_str().unwrap_or("it gave no reason");
+    let reason = result["error"].as_str().unwrap_or("no reason was given");
     let reason = ConnectionSettings::default().scrub(reason);
-    let detail = format!("the signer will not sign it: {reason}");
+    let detail = format!("the signer refused to sign the request: {reason}");
     Err(Problem::new(Cause::Denied, detail).with_remedy("Ask whoever runs this site."))
 }

@@ -216,16 +216,16 @@ fn no_metadata_file(folder: &str) -> Problem {
     Problem::new(Cause::NotFound, detail)
         .in_file(folder)
         .with_remedy(
-            "Give the table's own folder, which holds metadata/, or the path of a metadata file. \
-             For a folder of plain files, end it with /*.",
+            "Give the table folder that contains metadata/, or the path of a metadata file. For a \
+             folder of plain data files, end the path with /*.",
         )
 }
 
 /// Says why the listing was needed, where it failed for lack of a right or of a way to list.
 fn explain_listing_failure(problem: Problem, hint: Option<&str>) -> Problem {
     let hint_fault = match hint {
-        Some(_) => "does not lead to the newest file",
-        None => "is missing or may not be read",
+        Some(_) => "does not point to the newest metadata file",
+        None => "is missing or cannot be read",
     };
     let detail = format!(
         "{VERSION_HINT} {hint_fault}, and the folder could not be listed: {}",

@@ -71,8 +71,8 @@ class App:
         elif area == "catalog" and target.catalog:
             response = target.catalog.answer(request, rest)
         elif area in ("store", "catalog"):
-            detail = f"the launcher was started on no {area}"
-            raise LauncherError(ErrorKind.NOT_NAMED, detail, "Start it again with a location, or with --catalog.")
+            detail = f"the launcher was started with no {area}"
+            raise LauncherError(ErrorKind.NOT_NAMED, detail, "Restart the launcher with a location, or with --catalog.")
         else:
             return self._site.answer(request, unquote(path.removeprefix("/")))
         response.headers.update(NOT_A_PAGE)

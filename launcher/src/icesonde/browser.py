@@ -24,4 +24,4 @@ def open_browser(url: str) -> None:
             threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
             time.sleep(BROWSER_START_SECONDS)
     except OSError:
-        log.warning("the browser was not opened, as your home folder cannot be written. Open the address yourself.")
+        log.warning("the browser was not opened, because your home folder is not writable. Open the address yourself.")

@@ -13,7 +13,7 @@ from icesonde.errors import LauncherError
 from icesonde.launch import DEFAULT_PORT, Launch
 from icesonde.options import Options
 
-DESCRIPTION = "Opens an Apache Iceberg table, a warehouse or a catalog in your browser, under your own login."
+DESCRIPTION = "Opens an Apache Iceberg table, a warehouse or a catalog in your browser, with your own credentials."
 EXAMPLES = """examples:
   icesonde                                      the demo
   icesonde s3://lake/db/orders --profile prod   a table or a warehouse on S3, Azure or Google
@@ -25,7 +25,7 @@ EXAMPLES = """examples:
 
 def port_number(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
-        raise argparse.ArgumentTypeError("it must be a number from 0 to 65535")
+        raise argparse.ArgumentTypeError("the port must be a number from 0 to 65535")
     return int(text)
 
 
@@ -41,14 +41,14 @@ def argument_parser() -> argparse.ArgumentParser:
     add("location", nargs="?", help="an s3://, abfss://, wasbs:// or gs:// location, a local path, or a table's name")
     add("--catalog", metavar="NAME", help="a REST, Glue, Hive or SQL catalog that PyIceberg is configured for")
     add("--profile", metavar="NAME", help="the AWS profile to sign with")
-    add("--region", help="the AWS region; a bucket's own is found by itself")
-    add("--endpoint-url", metavar="URL", help="the store's address, as for MinIO or an emulator")
+    add("--region", help="the AWS region; a bucket's region is detected automatically")
+    add("--endpoint-url", metavar="URL", help="the storage endpoint, such as MinIO or an emulator")
     add("--requester-pays", action="store_true", help="pay for requests to a requester-pays bucket on S3")
-    add("--no-sign-request", action="store_true", help="read a public bucket with no login")
-    add("--allow", metavar="LOCATION", action="append", default=[], help="a further bucket or folder to forward to")
-    add("--allow-writes", action="store_true", help="let the page commit to a REST or an ECS catalog, and via Trino")
-    add("--trino", metavar="URL", help="a Trino to run statements on; a secret goes in TRINO_PASSWORD or TRINO_TOKEN")
-    add("--trino-user", metavar="NAME", help="the user in Trino; by default the token's, or your own name here")
+    add("--no-sign-request", action="store_true", help="read a public bucket without credentials")
+    add("--allow", metavar="LOCATION", action="append", default=[], help="another bucket or folder to give access to")
+    add("--allow-writes", action="store_true", help="allow commits to a REST or Dell ECS catalog, and through Trino")
+    add("--trino", metavar="URL", help="the Trino coordinator to use; log in with TRINO_PASSWORD or TRINO_TOKEN")
+    add("--trino-user", metavar="NAME", help="the Trino user; by default the token's user, or your local user name")
     add("--port", type=port_number, help=f"the port on 127.0.0.1; by default {DEFAULT_PORT}, or any that is free")
     add("--no-browser", action="store_true", help="only print the address to open")
     add("--version", action="version", version=f"icesonde {version('icesonde')}")

@@ -52,4 +52,4 @@ def missing_extra(extra: str, purpose: str) -> LauncherError:
 
 
 def not_named(detail: str, location: str) -> LauncherError:
-    return LauncherError(ErrorKind.NOT_NAMED, detail, f"Start it again with --allow {shlex.quote(location)}")
+    return LauncherError(ErrorKind.NOT_NAMED, detail, f"Restart the launcher with --allow {shlex.quote(location)}")

@@ -72,5 +72,5 @@ def serve(app: App, port: int | None, started: "Future[Server]") -> None:
         server.serve()
         return
 
-    remedy = "Run the command again without --port, and it takes a free one."
-    started.set_exception(LauncherError(ErrorKind.UNUSABLE, f"port {port} is in use, or is not yours to use", remedy))
+    remedy = "Run the command again without --port, to use any free port."
+    started.set_exception(LauncherError(ErrorKind.UNUSABLE, f"port {port} is in use, or is restricted", remedy))

@@ -86,15 +86,15 @@ class Location:
         if location is None:
             raise LauncherError(
                 ErrorKind.UNUSABLE,
-                "the location is on no store that the launcher reads",
-                "Write it as s3://bucket/path, abfss://container@account.dfs.core.windows.net/path, "
+                "the location is not in storage that the launcher supports",
+                "Write the location as s3://bucket/path, abfss://container@account.dfs.core.windows.net/path, "
                 "gs://bucket/path, or a local path.",
             )
         if location.kind is StoreKind.AZURE and "sig=" in location.key:
             raise LauncherError(
                 ErrorKind.UNUSABLE,
-                "the location holds a SAS token",
-                "Leave it out, and run export AZURE_STORAGE_SAS_TOKEN=… first.",
+                "the location contains a SAS token",
+                "Remove the token from the location, and run export AZURE_STORAGE_SAS_TOKEN=… first.",
             )
         return location
 

@@ -38,7 +38,7 @@ class Target:
 def open_target(options: Options) -> Target:
     """Fails at once, and not in the page, if the login or the location cannot be used."""
     if options.trino_user and not options.trino:
-        raise LauncherError(ErrorKind.UNUSABLE, "--trino-user is given without a Trino", "Add --trino URL.")
+        raise LauncherError(ErrorKind.UNUSABLE, "--trino-user was given without --trino", "Add --trino URL.")
     trino = TrinoForwarder(options.trino, options) if options.trino else None
 
     if options.catalog is not None:
@@ -90,7 +90,7 @@ def open_in_catalog(name: str, options: Options) -> Target:
         raise LauncherError(
             ErrorKind.UNUSABLE,
             "with --catalog, a table is given by its name",
-            "Write it as db.orders, or leave out --catalog to open the location.",
+            "Write the name as db.orders, or leave out --catalog to open the location.",
         )
 
     catalog = open_catalog(name, options)
@@ -106,8 +106,9 @@ def open_in_catalog(name: str, options: Options) -> Target:
 def write_refusal(options: Options, takes_no_commit: str | None) -> LauncherError | None:
     """`takes_no_commit` names what was opened, if no option lets the launcher write to it."""
     if takes_no_commit:
-        detail = f"the launcher commits only to REST and ECS catalogs, and only reads {takes_no_commit}"
+        detail = f"the launcher commits only to REST and Dell ECS catalogs, and only reads {takes_no_commit}"
         return LauncherError(ErrorKind.REFUSED, detail, "Make changes in Spark or Trino.")
     if not options.allow_writes:
-        return LauncherError(ErrorKind.REFUSED, "the launcher is read-only", "Start it again with --allow-writes.")
+        remedy = "Restart the launcher with --allow-writes."
+        return LauncherError(ErrorKind.REFUSED, "the launcher is read-only", remedy)
     return None

@@ -41,7 +41,7 @@ class TrinoForwarder:
         self.write_refusal = None
         if not options.allow_writes:
             detail = "the launcher is read-only, and forwards only queries to Trino"
-            self.write_refusal = LauncherError(ErrorKind.REFUSED, detail, "Start it again with --allow-writes.")
+            self.write_refusal = LauncherError(ErrorKind.REFUSED, detail, "Restart the launcher with --allow-writes.")
         self._session = requests.Session()
 
     def answer(self, request: Request, path: str) -> Response:
@@ -63,7 +63,7 @@ class TrinoForwarder:
             return Response(reply.content, reply.status_code, passed, mimetype="application/json")
         if reply.status_code == 401:
             remedy = "Start the launcher again with --trino-user, and with TRINO_PASSWORD or TRINO_TOKEN set."
-            raise LauncherError(ErrorKind.DENIED, f"Trino at {self._root} refuses the login", remedy)
+            raise LauncherError(ErrorKind.DENIED, f"Trino at {self._root} refused the login", remedy)
         if reply.is_redirect:
             remedy = "Give the coordinator's own address to --trino."
             raise LauncherError(ErrorKind.UNUSABLE, f"{self._root} redirects to another address", remedy)
@@ -75,11 +75,11 @@ class TrinoForwarder:
             settings = self._session.merge_environment_settings(self._root, {}, False, None, None)
             return self._session.send(request.prepare(), allow_redirects=False, timeout=TIMEOUTS, **settings)
         except requests.exceptions.SSLError:
-            detail = f"the launcher does not trust the certificate of {self._root}, or it speaks no TLS"
-            remedy = "Check the address. For a private authority, start the launcher with REQUESTS_CA_BUNDLE set."
+            detail = f"the launcher does not trust the certificate of {self._root}, or the server does not use TLS"
+            remedy = "Check the address. For a private CA, start the launcher with REQUESTS_CA_BUNDLE set."
             raise LauncherError(ErrorKind.UNREACHABLE, detail, remedy) from None
         except OSError:
-            detail = f"the launcher gets no answer from Trino at {self._root}"
+            detail = f"the launcher got no response from Trino at {self._root}"
             raise LauncherError(ErrorKind.UNREACHABLE, detail, "Check the address, and any VPN.") from None
 
 
@@ -99,7 +99,7 @@ def is_loopback(host: str) -> bool:
 def root_url(typed: str) -> str:
     """With no scheme, this computer is reached by HTTP and any other by HTTPS. The web interface's path is dropped."""
     text = typed.strip()
-    remedy = "Write it as in --trino https://host:8443, and give the user with --trino-user."
+    remedy = "Write the address as in --trino https://host:8443, and give the user with --trino-user."
     invalid = LauncherError(ErrorKind.UNUSABLE, "the address of Trino is not a web address", remedy)
     try:
         address = urlsplit(text if "://" in text else f"//{text}")
@@ -124,8 +124,8 @@ def login_headers(root: str, given_user: str | None) -> tuple[str | None, dict[s
         raise LauncherError(ErrorKind.UNUSABLE, "TRINO_PASSWORD and TRINO_TOKEN are both set", "Unset one of them.")
     address = urlsplit(root)
     if (password or token) and address.scheme != "https" and not is_loopback(address.hostname or ""):
-        detail = "the password or token would go to Trino unencrypted"
-        raise LauncherError(ErrorKind.UNUSABLE, detail, "Give its https:// address to --trino.")
+        detail = "the password or token would be sent to Trino unencrypted"
+        raise LauncherError(ErrorKind.UNUSABLE, detail, "Give Trino's https:// address to --trino.")
 
     user = given_user or (None if token else getpass.getuser())
     headers = {"X-Trino-User": user} if user and not password else {}
@@ -134,7 +134,7 @@ def login_headers(root: str, given_user: str | None) -> tuple[str | None, dict[s
     if password:
         headers["Authorization"] = basic_authorization(f"{user}:{password}")
     if not all(value.isascii() and value.isprintable() for value in headers.values()):
-        detail = "the user's name or the token holds a character that HTTP does not allow"
+        detail = "the user name or the token contains a character that HTTP does not allow"
         raise LauncherError(ErrorKind.UNUSABLE, detail, "Check --trino-user and TRINO_TOKEN.")
     return user, headers
 
@@ -143,7 +143,7 @@ def basic_authorization(user_and_password: str) -> str:
     try:
         encoded = b64encode(user_and_password.encode("latin-1")).decode()
     except UnicodeEncodeError:
-        detail = "Trino takes only Latin-1 characters in a name and a password"
+        detail = "Trino accepts only Latin-1 characters in a user name and a password"
         raise LauncherError(ErrorKind.UNUSABLE, detail, "Check --trino-user and TRINO_PASSWORD.") from None
     redaction.remember(encoded)
     return f"Basic {encoded}"

@@ -28,8 +28,9 @@ impl<'a> AzureContainer<'a> {
     /// Azure's, as a token may be sent to it.
     pub(crate) fn parse(authority: &'a str) -> Result<Self> {
         let malformed = || {
-            Problem::bad_input("the location names no container and account")
-                .with_remedy("Write it as abfss://container@account.dfs.core.windows.net/path.")
+            Problem::bad_input("the location is missing its container or account").with_remedy(
+                "Write the location as abfss://container@account.dfs.core.windows.net/path.",
+            )
         };
         let (name, host) = authority.split_once('@').ok_or_else(malformed)?;
         if !is_plain_name(name) || !is_plain_name(host) {
@@ -41,7 +42,7 @@ impl<'a> AzureContainer<'a> {
             [account, "dfs" | "blob", domain] if DOMAINS.contains(&domain) => {
                 Ok(Self { name, account, host, domain })
             }
-            _ => Err(Problem::new(Cause::OtherHost, "its host is not one of Azure Storage's")
+            _ => Err(Problem::new(Cause::OtherHost, "the host is not an Azure Storage host")
                 .with_remedy(
                     "Write the host as account.dfs.core.windows.net. For an emulator or a gateway, \
                      enter its address as the Blob endpoint.",

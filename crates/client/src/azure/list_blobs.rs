@@ -93,7 +93,7 @@ impl ListPage {
     pub(crate) fn parse_blobs(body: &[u8], prefix: &str) -> Result<Self> {
         let text = String::from_utf8_lossy(body);
         let reply: BlobListing = instant_xml::from_str(&text).map_err(|error| {
-            Problem::new(Cause::WrongService, "the reply is not a listing of blobs")
+            Problem::new(Cause::WrongService, "the response is not a blob listing")
                 .with_remedy("Check the Blob endpoint.")
                 .caused_by(error)
         })?;

@@ -69,7 +69,7 @@ pub(crate) fn too_large() -> Problem {
         Cause::TooLarge,
         format!("a bundle is limited to {} MiB", MAX_BYTES >> 20),
     )
-    .with_remedy("Make one of a single snapshot, or of metadata only.")
+    .with_remedy("Create a bundle of a single snapshot, or of metadata only.")
 }
 
 impl ShareBundle {
@@ -77,7 +77,7 @@ impl ShareBundle {
     pub fn parse(text: &[u8]) -> Result<Self> {
         let damaged = |detail: String| {
             Problem::new(Cause::Corrupt, detail)
-                .with_remedy("Ask for the bundle again, as it was first saved.")
+                .with_remedy("Ask for an unmodified copy of the bundle.")
         };
         let lacks = |member: &str| damaged(format!("the bundle has no valid {member}"));
         let json = parse_json(text).map_err(damaged)?;
@@ -86,8 +86,9 @@ impl ShareBundle {
         if version != VERSION {
             let detail =
                 format!("the bundle has version {version}, and this release reads {VERSION}");
-            return Err(Problem::new(Cause::Unsupported, detail)
-                .with_remedy("Open it with the release that made it, or a later one."));
+            return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
+                "Open the bundle with the Icesonde release that created it, or a later one.",
+            ));
         }
 
         let snapshot = match &json["snapshot"] {
@@ -180,6 +181,6 @@ impl ShareBundle {
     pub(crate) fn expired(&self) -> Problem {
         let time = format_time(self.terms.expires_ms, "%Y-%m-%d %H:%M UTC");
         Problem::new(Cause::Expired, format!("the bundle expired at {time}"))
-            .with_remedy("Ask whoever made it for a new one.")
+            .with_remedy("Ask the bundle's creator for a new one.")
     }
 }

@@ -41,10 +41,10 @@ impl ShareBundle {
             seconds: (seconds + BACKDATE_SECONDS).min(MAX_SECONDS),
         };
         let Some(signed_metadata) = connection.presign(metadata, validity).await? else {
-            let detail = "the metadata file is not on an S3 store";
+            let detail = "the metadata file is not in S3 storage";
             return Err(Problem::new(Cause::Unsupported, detail)
                 .in_file(metadata)
-                .with_remedy("Share its link instead."));
+                .with_remedy("Share this page's link instead."));
         };
         let urls_expire_ms = validity.from_ms + validity.seconds as i64 * 1000;
         terms.expires_ms = urls_expire_ms.min(signed_metadata.keys_expire_ms.unwrap_or(i64::MAX));

@@ -81,7 +81,7 @@ impl CatalogClient {
         match &self.backend {
             CatalogBackend::Rest(_) if self.settings.names_launcher_catalog() => "Catalog",
             CatalogBackend::Rest(_) => "REST catalog",
-            CatalogBackend::Warehouse(warehouse) if warehouse.is_ecs() => "ECS catalog",
+            CatalogBackend::Warehouse(warehouse) if warehouse.is_ecs() => "Dell ECS catalog",
             CatalogBackend::Warehouse(_) => "Warehouse",
         }
     }

@@ -22,7 +22,7 @@ impl CatalogClient {
         match &self.backend {
             CatalogBackend::Warehouse(warehouse) if !warehouse.connection.can_sign_writes() => {
                 Some(Problem::refused(
-                    "only keys to an S3 store can write, and this connection has none",
+                    "writing requires S3 access keys, and this connection has none",
                     "Open the catalog as s3:// with keys.",
                 ))
             }
@@ -32,8 +32,8 @@ impl CatalogClient {
                 let is_read_only = rest.endpoints.missing_changes() == RestEndpoint::ALL;
                 is_read_only.then(|| {
                     Problem::refused(
-                        "the catalog's endpoints say that it takes no change",
-                        "Make the change with an engine that can write to it.",
+                        "the catalog advertises no endpoints for writing",
+                        "Make the change with an engine that can write to this catalog.",
                     )
                 })
             }),
@@ -72,7 +72,7 @@ impl CatalogClient {
             }
             if let Some(table) = entries.iter().find(|entry| entry.kind.is_table()) {
                 let detail = format!(
-                    "it is another catalog's warehouse, with tables such as {}",
+                    "this folder is another catalog's warehouse, with tables such as {}",
                     dotted_name(&table.name)
                 );
                 let remedy = "Start a catalog in a folder of its own, and register tables there.";
@@ -133,7 +133,7 @@ impl CatalogClient {
         if request.writes() && !self.is_writable.get() {
             return Err(Problem::refused(
                 "writing is off for this connection",
-                "Turn it on under Change.",
+                "Turn writing on under Change.",
             ));
         }
         match self.rest() {

@@ -46,7 +46,7 @@ impl Connection {
                 if !keys.borrow().s3.is_anonymous()
                     && keys.borrow().settings.store_of(folder) == Some(AddressScheme::S3) =>
             {
-                let detail = "the store knows these keys, but they may not list this folder";
+                let detail = "the keys are valid, but have no permission to list this folder";
                 Problem::new(Cause::NoListPermission, detail).in_file(folder)
             }
             _ => self.explain(folder, problem),
@@ -60,11 +60,11 @@ fn explain_refused_delegation(refusal: &Problem, problem: Problem) -> Problem {
     match problem.cause {
         Cause::Denied | Cause::Cors | Cause::Unreachable | Cause::NoBucket | Cause::NotFound => {
             let detail = format!(
-                "the catalog gave the table's metadata, but no access to its files: {}",
+                "the catalog returned the table's metadata, but no access to its files: {}",
                 refusal.detail
             );
             about_same_file(problem, Cause::Denied, &detail)
-                .with_remedy("Enter keys of your own under Storage.")
+                .with_remedy("Enter your own keys under Storage.")
         }
         _ => problem,
     }
@@ -73,12 +73,11 @@ fn explain_refused_delegation(refusal: &Problem, problem: Problem) -> Problem {
 fn explain_for_azure(has_own_secrets: bool, problem: Problem) -> Problem {
     match problem.cause {
         Cause::Denied if has_own_secrets => problem.with_remedy(
-            "Check that the SAS token is whole, is for this account and container, and may read \
-             and list.",
+            "Check that the SAS token is complete, is for this account and container, and has read \
+             and list permissions.",
         ),
-        Cause::Denied => {
-            problem.with_remedy("Enter a SAS token that may read and list the container.")
-        }
+        Cause::Denied => problem
+            .with_remedy("Enter a SAS token with read and list permissions on the container."),
         // Azure hides a private container from a request that has no secret.
         Cause::NotFound if problem.detail.contains("ResourceNotFound") => problem
             .with_remedy("Check the path. If the container is not public, enter a SAS token."),
@@ -88,11 +87,12 @@ fn explain_for_azure(has_own_secrets: bool, problem: Problem) -> Problem {
 
 fn explain_for_google(has_own_secrets: bool, problem: Problem) -> Problem {
     match problem.cause {
-        Cause::Denied if has_own_secrets => problem
-            .with_remedy("Check that the token's account has the role Storage Object Viewer here."),
+        Cause::Denied if has_own_secrets => problem.with_remedy(
+            "Check that the token's account has the Storage Object Viewer role on this bucket.",
+        ),
         Cause::Denied => problem.with_remedy(
-            "Enter an OAuth token that may read the bucket, such as gcloud auth print-access-token \
-             gives.",
+            "Enter an OAuth token that can read the bucket, such as the output of gcloud auth \
+             print-access-token.",
         ),
         _ => problem,
     }
@@ -105,14 +105,15 @@ fn explain_for_keys(
 ) -> Problem {
     match problem.cause {
         Cause::NotFound if s3.endpoint_has_path() => problem.with_remedy(
-            "The endpoint has a path. If that is the bucket's name, take it out: the location \
-             gives the bucket.",
+            "The endpoint includes a path. If that path is the bucket's name, remove it: the \
+             location already names the bucket.",
         ),
         Cause::Denied if s3.is_anonymous() && delegation.is_none() => {
-            problem.with_remedy("The bucket is not public. Enter keys that may read it.")
+            problem.with_remedy("The bucket is not public. Enter keys with read access to it.")
         }
         Cause::Denied if s3.is_anonymous() => problem.with_remedy(
-            "The catalog gave no keys that may read it. Enter keys of your own under Storage.",
+            "The catalog vended no credentials that can read this file. Enter your own keys under \
+             Storage.",
         ),
         Cause::Denied if s3.may_want_payment() => {
             let remedy = format!(
@@ -124,12 +125,12 @@ fn explain_for_keys(
         Cause::KeysExpired if delegation.is_none() && !s3.is_temporary() => {
             let detail = "these are temporary keys, and their session token is missing";
             about_same_file(problem, Cause::WrongKey, detail)
-                .with_remedy("Enter the session token that came with them.")
+                .with_remedy("Enter the session token that came with the keys.")
         }
         // The URL was signed a moment ago.
         Cause::Expired => {
-            let detail = "the store takes a new signature for expired, so this computer's clock \
-                          is behind";
+            let detail = "the object store rejected a new signature as expired, so this computer's \
+                clock is behind";
             about_same_file(problem, Cause::ClockSkew, detail)
         }
         _ => problem,
@@ -137,7 +138,7 @@ fn explain_for_keys(
 }
 
 fn explain_for_launcher(location: &str, problem: Problem) -> Problem {
-    const REMEDY: &str = "Start the launcher with a login that may read it.";
+    const REMEDY: &str = "Start the launcher with credentials that can read this location.";
     let scheme = AddressScheme::split(location).map(|(scheme, _)| scheme);
     match (problem.cause, scheme) {
         (Cause::Denied, Some(AddressScheme::S3)) => problem.with_remedy(format!(
@@ -163,7 +164,7 @@ fn explain_for_bundle(bundle: &ShareBundle, now_ms: i64, problem: Problem) -> Pr
         Cause::Expired => bundle.expired(),
         Cause::Cors | Cause::Denied if bundle.terms.expires_ms < now_ms => bundle.expired(),
         Cause::Denied | Cause::WrongKey | Cause::KeysExpired => problem.with_remedy(
-            "The keys that signed the bundle have run out or lost their rights. Ask for a new \
+            "The keys that signed the bundle have expired or lost their permissions. Ask for a new \
              bundle.",
         ),
         _ => problem,
@@ -175,14 +176,14 @@ fn explain_for_web(opened: &Address, location: &str, problem: Problem) -> Proble
     match problem.cause {
         Cause::Expired if is_presigned_file => problem.with_remedy("Ask for a new presigned URL."),
         Cause::Denied | Cause::WrongKey | Cause::KeysExpired if is_presigned_file => {
-            problem.with_remedy("Ask for a new presigned URL, and paste it whole and unchanged.")
+            problem.with_remedy("Ask for a new presigned URL, and paste it in full and unchanged.")
         }
         _ if is_presigned_file => problem,
         Cause::Denied | Cause::Cors if opened.is_presigned() => {
-            let detail = "a presigned URL opens one file only, and this is another";
+            let detail = "a presigned URL opens one file only, and this is a different file";
             about_same_file(problem, Cause::NotCovered, detail).with_remedy(
-                "History, schemas and each commit's summary are in that file. For files, \
-                 partitions and rows you need keys, a share bundle, or a site with a signer.",
+                "History, schemas and snapshot summaries are in the metadata file. To see files, \
+                 partitions and rows, you need keys, a share bundle, or a site with a signer.",
             )
         }
         Cause::Denied => problem

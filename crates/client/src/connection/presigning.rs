@@ -24,7 +24,7 @@ impl Connection {
         let (detail, remedy) = match &self.access {
             AccessMethod::Keys(keys, None) if keys.borrow().settings.secrets().is_empty() => (
                 "this table is read without keys",
-                "Share this page's link instead: it works for anyone who can reach the store.",
+                "Share this page's link instead: it works for anyone who can reach the storage.",
             ),
             AccessMethod::Keys(keys, delegation)
                 if delegation.is_some() || !keys.borrow().s3.is_anonymous() =>
@@ -32,21 +32,22 @@ impl Connection {
                 return None;
             }
             AccessMethod::Launcher(_) => (
-                "the launcher gives this page no keys to sign with",
-                "Open the table with keys of your own to make a bundle.",
+                "the launcher does not give the browser any keys to sign with",
+                "Open the table with your own keys to create a bundle.",
             ),
             AccessMethod::Signer(_) => (
                 "a signer's URLs are short-lived",
-                "Share this page's link, or have a bundle made with the signer's script.",
+                "Share this page's link, or have a bundle created with the signer's script.",
             ),
-            AccessMethod::Bundle(_) => {
-                ("this table was opened from a bundle", "Pass on that file.")
-            }
+            AccessMethod::Bundle(_) => (
+                "this table was opened from a bundle",
+                "Share that bundle file instead.",
+            ),
             AccessMethod::Keys(..)
             | AccessMethod::Web(_)
             | AccessMethod::Demo
             | AccessMethod::Local(_) => (
-                "only keys to an S3 store can sign a bundle",
+                "a bundle can be signed only with S3 access keys",
                 "Open the table as s3:// with keys.",
             ),
         };
@@ -79,15 +80,15 @@ impl Connection {
 
         let access = self.s3_access(keys, store_request).await?;
         if access.is_signed_remotely {
-            let detail = "this catalog signs each request itself, and gives no keys";
+            let detail = "this catalog uses remote signing, and vends no credentials";
             return Err(Problem::new(Cause::Unsupported, detail)
-                .with_remedy("Open the table with keys of your own to make a bundle."));
+                .with_remedy("Open the table with your own keys to create a bundle."));
         }
         let accepted = self.accepted_placement(store_request.bucket());
         if access.s3.refuses_presigned(store_request)
             || accepted == Some(SignaturePlacement::Headers)
         {
-            let detail = "this bucket refuses presigned URLs, of which a bundle is made";
+            let detail = "this bucket refuses presigned URLs, which a bundle needs";
             return Err(Problem::new(Cause::Unsupported, detail)
                 .with_remedy("Share this page's link with someone who has keys to the bucket."));
         }

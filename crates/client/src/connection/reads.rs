@@ -145,7 +145,7 @@ impl Connection {
                 return Ok(joined);
             }
         }
-        let detail = "its listing is past the limit of 1,000 pages";
+        let detail = "the folder's listing exceeds the limit of 1,000 pages";
         Err(Problem::new(Cause::NotListable, detail).in_file(folder))
     }
 

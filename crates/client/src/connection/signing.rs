@@ -44,7 +44,10 @@ impl Connection {
             && let Some(store_request) = StoreRequest::for_location(location, listing)
         {
             if listing.is_none() && store_request.key().trim_end_matches('/').is_empty() {
-                return Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"));
+                return Err(Problem::new(
+                    Cause::NotFound,
+                    "the location is a bucket, not a file",
+                ));
             }
             if let Some(signed) = self.sign_for_store(store_request, placement).await? {
                 return Ok(signed);
@@ -73,7 +76,7 @@ impl Connection {
         let refused = || {
             Problem::new(
                 Cause::Refused,
-                "only an object in an S3 bucket is written, with keys",
+                "Icesonde writes only to S3 buckets, and only with access keys",
             )
         };
         let read = StoreRequest::for_location(location, None)
@@ -128,14 +131,15 @@ impl Connection {
     /// Refuses to list a folder of a bundle or of a web server.
     fn check_listable(&self, location: &str) -> Result<()> {
         match (&self.access, AddressScheme::split(location)) {
-            (AccessMethod::Bundle(_), _) => {
-                Err(Problem::new(Cause::NotCovered, "a bundle lists no folders"))
-            }
+            (AccessMethod::Bundle(_), _) => Err(Problem::new(
+                Cause::NotCovered,
+                "folders cannot be listed through a share bundle",
+            )),
             (AccessMethod::Web(_) | AccessMethod::Demo, _) | (_, Some((AddressScheme::Web, _))) => {
                 let detail = "a web server does not list its folders";
                 Err(Problem::new(Cause::NotListable, detail).with_remedy(
-                    "Give the path of a metadata file. If this is an S3 store, write \
-                     s3://bucket/… instead: keys are used only there.",
+                    "Give the path of a metadata file. If this is S3 storage, write s3://bucket/… \
+                     instead: keys are used only for s3:// locations.",
                 ))
             }
             _ => Ok(()),
@@ -177,9 +181,9 @@ impl Connection {
                 Err(unmapped_location(location))
             }
             _ => {
-                let detail = "it is not on the store that the table was opened from";
+                let detail = "the file is not in the object store that the table was opened from";
                 Err(Problem::new(Cause::OtherHost, detail)
-                    .with_remedy("Open the table with the settings for that store."))
+                    .with_remedy("Open the table with the settings for the file's object store."))
             }
         }
     }
@@ -193,7 +197,7 @@ impl Connection {
         if !is_allowed {
             return Err(Problem::new(
                 Cause::OtherHost,
-                "it is on a host that you have not agreed to read from",
+                "the file is on a host that you have not allowed Icesonde to read from",
             ));
         }
         Ok(())

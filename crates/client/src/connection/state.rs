@@ -53,7 +53,7 @@ impl Connection {
             _ if settings.has(SIGNER) => {
                 if !platform.is_site_signer(settings.get(SIGNER)).await {
                     return Err(Problem::bad_input(
-                        "the signer is not one that this site's icesonde.json names",
+                        "the signer is not listed in this site's icesonde.json",
                     )
                     .with_remedy(
                         "Choose one of the site's connections, or open the table with keys.",

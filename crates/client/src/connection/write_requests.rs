@@ -68,7 +68,7 @@ impl Connection {
                 self.delete_object(&location, RetryPolicy::SendOnce).await
             }
 
-            _ => Err(Problem::new(Cause::Refused, "this is no REST catalog")),
+            _ => Err(Problem::new(Cause::Refused, "this is not a REST catalog")),
         }
     }
 
@@ -138,7 +138,7 @@ impl Connection {
     fn check_delete_enabled(&self, folder: &str) -> Result<()> {
         let settings = self.write_settings(folder);
         if settings.get(DELETE_ENABLED).eq_ignore_ascii_case("false") {
-            let detail = format!("{DELETE_ENABLED} is false, so no file is deleted here");
+            let detail = format!("{DELETE_ENABLED} is false, so Icesonde deletes no files here");
             let remedy = "Leave the files to the catalog's own clean-up.";
             return Err(Problem::refused(detail, remedy).in_file(folder));
         }
@@ -219,7 +219,7 @@ impl Connection {
     /// Gives where a recorded location is written, and refuses one that the prefix map changes.
     fn writable_location(&self, location: &str) -> Result<String> {
         if self.prefix_map.mapped(location).is_some() {
-            let detail = "a path that the prefix map changes is never written";
+            let detail = "Icesonde never writes to a path that the prefix map redirects";
             return Err(Problem::new(Cause::Refused, detail).in_file(location));
         }
         Ok(self.key_candidates(location).first)
@@ -272,13 +272,13 @@ impl Connection {
         match problem.cause {
             Cause::Denied => Problem::new(
                 Cause::Denied,
-                format!("the store refused a {}", method.name()),
+                format!("the object store refused a {} request", method.name()),
             )
             .in_file(location)
             .with_remedy("Use keys that have s3:PutObject and s3:DeleteObject here."),
             Cause::Cors if method == HttpMethod::Post => problem.in_file(location).with_remedy(
-                "Large files go up in parts. Allow POST as well as PUT and DELETE in the bucket's \
-                 CORS rule.",
+                "Large files use multipart upload. Allow POST as well as PUT and DELETE in the \
+                 bucket's CORS rule.",
             ),
             _ => self.explain(location, problem),
         }
@@ -321,7 +321,11 @@ fn final_response(reply: &HttpResponse, location: &str) -> Option<WriteResponse>
     let problem = || failure(&reply.head, &reply.body.to_vec()).in_file(location);
     let status = match reply.head.status {
         200..300 if is_web_page(reply) => WriteStatus::Unknown(
-            Problem::new(Cause::WrongService, "a web page answered").in_file(location),
+            Problem::new(
+                Cause::WrongService,
+                "the server returned a web page, not an S3 response",
+            )
+            .in_file(location),
         ),
         200..300 => {
             return Some(WriteResponse {
@@ -331,9 +335,9 @@ fn final_response(reply: &HttpResponse, location: &str) -> Option<WriteResponse>
             });
         }
         404 if problem().cause == Cause::NotFound => WriteStatus::Absent(problem()),
-        409 | 412 => {
-            WriteStatus::Conflict(Problem::new(Cause::Conflict, "it has changed").in_file(location))
-        }
+        409 | 412 => WriteStatus::Conflict(
+            Problem::new(Cause::Conflict, "another writer has changed the file").in_file(location),
+        ),
         _ if reply.head.leaves_outcome_unknown() => WriteStatus::Unknown(problem()),
         _ => return None,
     };

@@ -147,7 +147,7 @@ impl EcsCatalog {
         for level in name {
             if level.contains('/') || is_only_dots(level) {
                 return Err(Problem::bad_input(
-                    "a part of the name has a slash, or is only dots",
+                    "a part of the name contains a slash, or is only dots",
                 ));
             }
             location.push('/');
@@ -164,7 +164,7 @@ impl EcsCatalog {
             return Ok(None);
         };
         if response.body.len() as u64 >= MAX_OBJECT_BYTES {
-            let detail = "it is past the limit of 64 KiB for a catalog's object";
+            let detail = "the catalog object exceeds the limit of 64 KiB";
             return Err(Problem::new(Cause::TooLarge, detail).in_file(&location));
         }
 
@@ -286,8 +286,8 @@ impl EcsCatalog {
             return Err(refusal);
         }
         let remedy = format!(
-            "{} Its pointer is empty now, and its metadata is {}. Make the same change again to \
-             finish.",
+            "{} The table's pointer is now empty, and its metadata file is {}. Make the same \
+             change again to finish.",
             refusal.remedy, pointer.location
         );
         Err(refusal.with_remedy(remedy))

@@ -97,7 +97,10 @@ pub(crate) async fn read_pointer(storage: &dyn Storage, pointer: &str) -> Result
         ),
         None => Problem::new(
             Cause::Corrupt,
-            format!("it holds no {}", EcsFormat::Released.pointer_key()),
+            format!(
+                "the table's pointer has no {} property",
+                EcsFormat::Released.pointer_key()
+            ),
         ),
     };
     Err(problem.in_file(pointer))
@@ -123,7 +126,8 @@ pub(super) fn put_request(
 pub(super) fn hidden_etag(location: &str) -> Problem {
     Problem::new(
         Cause::HiddenHeader,
-        "the store does not reveal ETag, without which no pointer can be swapped",
+        "the object store does not expose the ETag header, which is needed to swap a table pointer \
+         safely",
     )
     .in_file(location)
 }

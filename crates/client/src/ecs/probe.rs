@@ -79,9 +79,11 @@ async fn try_write(
         (WriteStatus::Done, ExpectedWrite::Refused) => {
             Err(unsafe_store(&format!("ignores {header}")))
         }
-        (WriteStatus::Conflict(_) | WriteStatus::Absent(_), ExpectedWrite::Accepted) => Err(
-            unsafe_store(&format!("refused a write though its {header} held")),
-        ),
+        (WriteStatus::Conflict(_) | WriteStatus::Absent(_), ExpectedWrite::Accepted) => {
+            Err(unsafe_store(&format!(
+                "refused a write although its {header} condition was met"
+            )))
+        }
         (WriteStatus::Unknown(problem), _) if problem.cause == Cause::Unreachable => {
             let blocked = Problem {
                 cause: Cause::Cors,
@@ -99,7 +101,7 @@ async fn try_write(
 
 fn unsafe_store(fault: &str) -> Problem {
     Problem::refused(
-        format!("the store {fault}, so commits to it are not safe"),
-        "Use a store that enforces conditional writes, or a REST catalog.",
+        format!("the object store {fault}, so commits to it are not safe"),
+        "Use an object store that enforces conditional writes, or a REST catalog.",
     )
 }

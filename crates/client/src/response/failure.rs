@@ -60,24 +60,25 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
         code == "RequestTimeTooSkewed" || says("not valid yet") || says("not yet valid");
 
     match (status, code) {
-        _ if head.is_transient() => problem(Cause::Unavailable, "the store is busy or failing"),
+        _ if head.is_transient() => {
+            problem(Cause::Unavailable, "the object store is busy or failing")
+        }
         (_, "ContainerNotFound") => problem(Cause::NoBucket, "the account has no such container")
             .with_remedy("Check the container's name."),
-        (_, "UserProjectMissing") => {
-            problem(Cause::BadInput, "the bucket makes its requesters pay")
-                .with_remedy("Enter the project that is to pay, under More settings.")
-        }
-        (_, "PublicAccessNotPermitted") => problem(Cause::Denied, "the store refused to serve it"),
+        (_, "UserProjectMissing") => problem(Cause::BadInput, "this is a requester-pays bucket")
+            .with_remedy("Enter the billing project under More settings."),
+        (_, "PublicAccessNotPermitted") => problem(Cause::Denied, "the object store denied access"),
         (_, "NoSuchBucket" | "InvalidBucketName") => {
-            problem(Cause::NoBucket, "the store has no such bucket")
+            problem(Cause::NoBucket, "the object store has no such bucket")
         }
-        (_, "InvalidAccessKeyId") => {
-            problem(Cause::WrongKey, "the store does not know this access key")
-        }
+        (_, "InvalidAccessKeyId") => problem(
+            Cause::WrongKey,
+            "the object store does not recognise this access key",
+        ),
         (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong")
             .with_remedy(
-                "Check the secret key. A proxy before the store must pass on the host and the path \
-             unchanged.",
+                "Check the secret key. A proxy in front of the object store must forward the host \
+                 and the path unchanged.",
             ),
         (_, "ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId") => {
             problem(
@@ -103,30 +104,33 @@ pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
         }
         (400 | 403, _) if is_about_kms => problem(
             Cause::KmsDenied,
-            "the object is encrypted with a KMS key that may not be used",
+            "the object is encrypted with a KMS key that these credentials cannot use",
         ),
         (400, _) if says("server side encryption") => problem(
             Cause::KmsDenied,
-            "the object is encrypted with a key of its writer's own",
+            "the object is encrypted with a customer-provided key (SSE-C)",
         )
-        .with_remedy("Read it with an engine that has that key."),
-        (400, _) if says("api port") => problem(Cause::WrongService, "this is the console's port"),
+        .with_remedy("Read the file with an engine that has that key."),
+        (400, _) if says("api port") => problem(
+            Cause::WrongService,
+            "this is the web console's port, not the S3 API's",
+        ),
         (403, _) if is_about_skew => problem(
             Cause::ClockSkew,
-            "the signature's time is too far from the store's",
+            "the signature's time is too far from the object store's clock",
         ),
         (400 | 403, _) if says("expired") => problem(Cause::Expired, "the signed URL has expired"),
         (0, _) => Problem::new(
             Cause::WrongRegion,
-            "the store redirects, and a signature in headers is not sent on",
+            "the object store redirected the request, and a signature in headers is not forwarded",
         ),
-        (401 | 403, _) => problem(Cause::Denied, "the store refused to serve it"),
+        (401 | 403, _) => problem(Cause::Denied, "the object store denied access"),
         (404 | 410, _) => problem(Cause::NotFound, "there is no such file"),
         (400, "") if String::from_utf8_lossy(body).contains("HTTPS") => {
-            problem(Cause::WrongService, "the store speaks HTTPS")
+            problem(Cause::WrongService, "the object store requires HTTPS")
                 .with_remedy("Start the endpoint with https://.")
         }
-        _ => problem(Cause::BadInput, "the store refused the request")
+        _ => problem(Cause::BadInput, "the object store refused the request")
             .with_remedy("Check the endpoint and the location."),
     }
 }

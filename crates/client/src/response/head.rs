@@ -101,9 +101,9 @@ impl ResponseHead {
             }),
             (200, Some(asked)) if asked.end > MAX_READ_BYTES => Err(Problem::new(
                 Cause::Unsupported,
-                "the server ignores ranges, and the file is too large to read whole",
+                "the server ignores range requests, and the file is too large to read in full",
             )
-            .with_remedy("Serve it from a server that honours the Range header.")),
+            .with_remedy("Serve the file from a server that supports the Range header.")),
             (200, Some(asked)) => Ok(BodyWindow {
                 keep: asked.clone(),
                 file_size: self.content_length,
@@ -121,7 +121,7 @@ impl ResponseHead {
             }),
             _ => Err(Problem::new(
                 Cause::Unavailable,
-                "the store sent other bytes than were asked for",
+                "the object store returned a different byte range from the one requested",
             )),
         }
     }

@@ -149,7 +149,7 @@ impl RestClient {
             )),
             _ => Err(Problem::new(Cause::NotFound, "the name has no namespace")
                 .in_file(&dotted_name(name))
-                .with_remedy("Write it as namespace.table.")),
+                .with_remedy("Write the name as namespace.table.")),
         }
     }
 
@@ -175,11 +175,11 @@ impl RestClient {
         }
 
         let detail = format!(
-            "the catalog names a signer on {}, and its token is sent only to the catalog",
+            "the catalog names a signer on {}, but the catalog's token is sent only to the catalog",
             origin_of(base)
         );
         Err(Problem::new(Cause::OtherHost, detail)
-            .with_remedy("Enter the catalog's URI under that host name, or keys of your own."))
+            .with_remedy("Enter a catalog URI with that host name, or your own storage keys."))
     }
 
     /// Says why the launcher would forward no write, if this is its catalog.
@@ -208,7 +208,7 @@ impl RestClient {
                 next => token = next.to_owned(),
             }
         }
-        let detail = "the catalog's listing repeats itself, or is past the limit of 1,000 pages";
+        let detail = "the catalog's listing repeats itself, or exceeds the limit of 1,000 pages";
         Err(Problem::new(Cause::NotListable, detail).with_remedy("Open the table by its name."))
     }
 
@@ -316,9 +316,8 @@ async fn fetch_config(auth: &AuthSession, settings: &ConnectionSettings) -> Resu
     let url = format!("{}/v1/config{query}", settings.get(URI));
     let reply = auth.fetch_json(HttpRequest::get(url), None).await;
     reply.map_err(|problem| match problem.cause {
-        Cause::NotFound | Cause::BadInput => {
-            problem.with_remedy("Check the warehouse, and the URI, which ends just before /v1.")
-        }
+        Cause::NotFound | Cause::BadInput => problem
+            .with_remedy("Check the warehouse, and the catalog URI, which ends just before /v1."),
         _ => problem,
     })
 }
@@ -334,8 +333,8 @@ fn base_url(uri: &str, prefix: &str) -> Result<String> {
         .any(|segment| matches!(segment, "." | ".."));
     if has_dot_segment || prefix.contains(['?', '#', '\\']) {
         return Err(
-            Problem::bad_input("the prefix leads out of the catalog's path")
-                .with_remedy("Clear it, or write it without ?, # or dots as a folder."),
+            Problem::bad_input("the prefix points outside the catalog's path")
+                .with_remedy("Clear the prefix, or write it without ?, #, or a . or .. segment."),
         );
     }
 

@@ -114,11 +114,11 @@ impl AccessDelegation {
     /// Fails if the catalog forbids clients to read the table's manifests themselves.
     pub(crate) fn check_files_may_be_read(&self) -> Result<()> {
         if self.grant().get("scan-planning-mode") == Some("server") {
-            let detail = "the catalog requires that scans are planned on its server, so the \
-                          table's files are not read";
+            let detail = "the catalog requires server-side scan planning, so Icesonde does not \
+                read the table's files";
             return Err(Problem::new(Cause::Unsupported, detail).with_remedy(
-                "Use an engine that can. History and schemas come from the catalog, and still \
-                 show.",
+                "Use an engine that supports server-side planning. History and schemas come from \
+                 the catalog, and are still shown.",
             ));
         }
         Ok(())
@@ -200,9 +200,8 @@ impl AccessDelegation {
         match outcome {
             Err(problem) if store_request.listing.is_some() && is_refusal(&problem) => {
                 let detail = "the catalog signs requests for single files, but not for a listing";
-                Err(Problem::new(Cause::NotListable, detail).with_remedy(
-                    "To list the table's folder, enter keys of your own under Storage.",
-                ))
+                Err(Problem::new(Cause::NotListable, detail)
+                    .with_remedy("To list the table's folder, enter your own keys under Storage."))
             }
             outcome => outcome,
         }
@@ -256,8 +255,9 @@ fn check_keys_fit_store(entered: &ConnectionSettings, offered: &ConnectionSettin
             "the catalog keeps this table on {}, but your keys were entered for Amazon S3",
             endpoint.origin().ascii_serialization()
         );
-        return Err(Problem::bad_input(detail)
-            .with_remedy("If they are meant for that store, enter it as the endpoint."));
+        return Err(Problem::bad_input(detail).with_remedy(
+            "If the keys are for that object store, enter its address as the endpoint.",
+        ));
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ impl LoadTableResponse {
         let not_a_table = || {
             Problem::new(
                 Cause::Corrupt,
-                "the catalog's reply holds no table metadata",
+                "the catalog's response contains no table metadata",
             )
             .in_file(url)
             .with_remedy("Check the catalog's URI.")

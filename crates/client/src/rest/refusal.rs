@@ -9,8 +9,11 @@ use crate::settings::{ConnectionSettings, SIGNING_NAME};
 
 /// Reports a reply that no REST catalog would give.
 pub(super) fn not_a_catalog() -> Problem {
-    Problem::new(Cause::WrongService, "the reply is not a REST catalog's")
-        .with_remedy("Check the URI, which ends just before /v1.")
+    Problem::new(
+        Cause::WrongService,
+        "the response is not from a REST catalog",
+    )
+    .with_remedy("Check the catalog URI, which ends just before /v1.")
 }
 
 /// Gives the problem that a failed reply stands for. The server's own words are repeated without
@@ -34,13 +37,13 @@ pub(super) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Pr
         200 => not_a_catalog(),
         0 => Problem::new(
             Cause::WrongService,
-            "the server redirects, and secrets are not sent on",
+            "the server redirected the request, and secrets are not forwarded",
         )
-        .with_remedy("Enter the address that it redirects to."),
+        .with_remedy("Enter the address that the server redirects to."),
         401 | 403 if settings.secrets().is_empty() && !settings.names_launcher_catalog() => {
             problem(
                 Cause::Denied,
-                "the catalog wants a login",
+                "the catalog requires authentication",
                 "Enter a token, a client credential, or keys for SigV4.",
             )
         }
@@ -59,31 +62,31 @@ pub(super) fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Pr
         403 if is_sigv4 => problem(
             Cause::Denied,
             "the catalog refused the request",
-            "Check the keys and their rights, the signing name and the signing region.",
+            "Check the keys and their permissions, the SigV4 service and the SigV4 region.",
         ),
         419 => problem(
             Cause::KeysExpired,
             "the token has expired",
-            "Get a new one.",
+            "Get a new token.",
         ),
         401 => problem(
             Cause::WrongKey,
-            "the catalog did not accept the login",
+            "the catalog did not accept the credentials",
             "Check the token or credential. A token may have expired.",
         ),
         403 => problem(
             Cause::Denied,
             "the catalog refused the request",
-            "Ask for the right to this from whoever runs the catalog.",
+            "Ask the catalog's administrator for this permission.",
         ),
         404 => problem(
             Cause::NotFound,
-            "the catalog has no such thing",
+            "the catalog did not find the requested resource",
             "Check the name, the warehouse and the prefix.",
         ),
         405 | 406 | 501 => problem(
             Cause::Unsupported,
-            "the catalog does not offer this",
+            "the catalog does not support this request",
             "Check the catalog's URI.",
         ),
         _ if reply.head.is_transient() => problem(
@@ -114,13 +117,13 @@ pub(super) fn token_refusal(reply: &HttpResponse, settings: &ConnectionSettings)
         let check = "Check the credential, written as id:secret, and the scope.";
         let way_round = "Paste a bearer token, or open the catalog with the launcher.";
         wrong_key.with_remedy(if is_about_browser {
-            format!("This token server takes no client credential from a web page. {way_round}")
+            format!("This token server accepts no client credential from a web page. {way_round}")
         } else if settings.foreign_token_server().is_some() {
             format!(
-                "{check} Okta and Entra ID take no client credential from a web page. {way_round}"
+                "{check} Okta and Entra ID accept no client credential from a web page. {way_round}"
             )
         } else {
-            format!("{check} Polaris wants PRINCIPAL_ROLE:ALL.")
+            format!("{check} Polaris needs the scope PRINCIPAL_ROLE:ALL.")
         })
     } else if problem.cause == Cause::Unavailable {
         problem

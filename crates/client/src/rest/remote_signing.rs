@@ -134,7 +134,7 @@ fn signed_request(s3: &S3Client, reply: &Json) -> Result<HttpRequest> {
         .filter(|uri| is_web_url(uri))
         .and_then(|uri| Url::parse(uri).ok())
         .ok_or_else(|| {
-            Problem::new(Cause::WrongService, "the signer's reply holds no URL")
+            Problem::new(Cause::WrongService, "the signer's response contains no URL")
                 .with_remedy("Check the catalog's remote signing.")
         })?;
     let request = HttpRequest {

@@ -31,12 +31,10 @@ impl CatalogRoute {
         };
 
         if platform.launcher().is_none() || !is_plain_name(name) {
-            return Err(
-                Problem::bad_input("the catalog is one that only the launcher reaches")
-                    .with_remedy(
-                        "Run icesonde --catalog NAME, and open the address that it prints.",
-                    ),
-            );
+            return Err(Problem::bad_input(
+                "this catalog can be reached only through the launcher",
+            )
+            .with_remedy("Run icesonde --catalog NAME, and open the address that it prints."));
         }
         Ok(Some(Self {
             from: uri.to_owned(),

@@ -25,7 +25,7 @@ pub(super) fn sign(
     let [key_id, secret, token] = key_names.map(|name| settings.value(name));
     let (Some(key_id), Some(secret)) = (key_id, secret) else {
         return Err(
-            Problem::bad_input("the catalog takes SigV4, which needs keys")
+            Problem::bad_input("the catalog uses SigV4, which needs keys")
                 .with_remedy("Enter an access key id and a secret key."),
         );
     };

@@ -124,7 +124,7 @@ impl RestClient {
                     cause: Cause::Refused,
                     ..problem
                 };
-                Err(refused.with_remedy("Make this change with an engine."))
+                Err(refused.with_remedy("Make this change with an engine such as Spark or Trino."))
             }
             Err(problem) => Err(problem),
         }

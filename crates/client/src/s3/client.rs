@@ -66,7 +66,7 @@ impl S3Client {
         let region = settings.value(REGION).unwrap_or(DEFAULT_REGION);
         if !is_plain_name(region) || region.contains('.') {
             return Err(Problem::bad_input(
-                "the region may hold only letters, digits and dashes",
+                "the region may contain only letters, digits and dashes",
             ));
         }
 
@@ -293,19 +293,25 @@ fn check_bucket_kind(name: &str) -> Result<()> {
     let (kind, remedy) = if name.ends_with(".mrap") {
         (
             "a Multi-Region Access Point",
-            "Open one of the buckets behind it.",
+            "Open one of the buckets behind the access point.",
         )
     } else if name.starts_with("arn:") {
         (
             "an access point's ARN",
-            "Write the access point's alias in the place of the bucket.",
+            "Use the access point's alias as the bucket name.",
         )
     } else if name.ends_with("--x-s3") {
-        ("an S3 Express directory bucket", "Read it with an engine.")
+        (
+            "an S3 Express directory bucket",
+            "Read the table with an engine such as Spark or Trino.",
+        )
     } else {
         return Ok(());
     };
-    Err(Problem::new(Cause::Unsupported, format!("{kind} cannot be read here")).with_remedy(remedy))
+    Err(
+        Problem::new(Cause::Unsupported, format!("Icesonde cannot read {kind}"))
+            .with_remedy(remedy),
+    )
 }
 
 /// rusty-s3 takes the time of a signature only as a jiff timestamp. All our other times go through
@@ -328,7 +334,7 @@ fn parse_credentials(settings: &ConnectionSettings) -> Result<Option<Credentials
         ["", ..] | [_, "", _] => Err(Problem::bad_input(
             "the access key id or the secret key is missing",
         )
-        .with_remedy("Give both, or neither for a public bucket.")),
+        .with_remedy("Enter both keys, or neither for a public bucket.")),
         [id, secret, ""] => Ok(Some(Credentials::new(id, secret))),
         [id, secret, token] => Ok(Some(Credentials::new_with_token(id, secret, token))),
     }

@@ -53,11 +53,12 @@ fn in_amazon_namespace(text: &str) -> String {
 
 fn unreadable_listing(text: &str) -> Problem {
     if text.contains("<IsTruncated>true<") {
-        let detail = "the store cuts its listing short, and gives no token for the rest";
+        let detail = "the object store truncated its listing, and returned no continuation token";
         Problem::new(Cause::NotListable, detail).with_remedy(
-            "It may lack ListObjectsV2. Give the path of the table's pointer or metadata file.",
+            "The object store may not support ListObjectsV2. Give the path of the table's pointer \
+             or metadata file.",
         )
     } else {
-        Problem::new(Cause::WrongService, "the reply is not an S3 listing")
+        Problem::new(Cause::WrongService, "the response is not an S3 listing")
     }
 }

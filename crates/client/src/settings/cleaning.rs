@@ -118,8 +118,8 @@ impl ConnectionSettings {
                 })
                 .filter(|token| !token.contains(char::is_whitespace))
                 .ok_or_else(|| {
-                    Problem::bad_input("the SAS token has no signature, or is broken over lines")
-                        .with_remedy("Paste all of sv=…&sig=…. An account key is no SAS token.")
+                    Problem::bad_input("the SAS token has no signature, or is split across lines")
+                        .with_remedy("Paste all of sv=…&sig=…. An account key is not a SAS token.")
                 })?;
             *typed = token.to_owned();
         }
@@ -155,10 +155,10 @@ impl ConnectionSettings {
         if headers.all(|(name, value)| is_valid_header(name, value)) {
             return Ok(());
         }
-        let detail = "a key, token or header holds a line break or a character that HTTP does not \
-                      allow";
+        let detail =
+            "a key, token or header contains a line break or a character that HTTP does not allow";
         Err(Problem::bad_input(detail).with_remedy(
-            "Copy it again, whole and on one line. A header is written as Name: value.",
+            "Copy the value again, in full and on one line. Write a header as Name: value.",
         ))
     }
 }

@@ -36,9 +36,12 @@ impl ConnectionSettings {
             "dsse-kms" => "aws:kms:dsse",
             other => {
                 let detail = format!(
-                    "{SSE_TYPE} is {other}, and the page writes only with s3, kms or dsse-kms"
+                    "{SSE_TYPE} is {other}, but Icesonde writes only with s3, kms or dsse-kms"
                 );
-                return Err(Problem::refused(detail, "Make this change with an engine."));
+                return Err(Problem::refused(
+                    detail,
+                    "Make this change with an engine such as Spark or Trino.",
+                ));
             }
         };
 

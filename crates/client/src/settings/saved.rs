@@ -96,7 +96,7 @@ impl SavedConnection {
             location, settings, ..
         } = typed.cleaned()?;
         if Address::parse(&location).is_ok_and(|address| address.is_presigned()) {
-            let detail = "a presigned URL is not saved, as it is a secret that expires";
+            let detail = "a presigned URL cannot be saved, because it is a secret that expires";
             return Err(Problem::bad_input(detail).with_remedy("Save the table's s3:// location."));
         }
 
@@ -138,7 +138,7 @@ pub fn parse_site(text: &[u8], site: &str) -> Result<SiteConfig> {
 /// strictly.
 fn parse(text: &[u8], site: Option<&Url>) -> Result<SiteConfig> {
     if text.len() > MAX_BYTES {
-        let detail = format!("it is past the limit of {} MiB", MAX_BYTES >> 20);
+        let detail = format!("the file exceeds the limit of {} MiB", MAX_BYTES >> 20);
         return Err(Problem::bad_input(detail));
     }
     let json = parse_json(text).map_err(Problem::bad_input)?;
@@ -163,11 +163,11 @@ fn check_format(json: &Json) -> Result<()> {
     match json["version"].as_u64() {
         Some(VERSION) if json["connections"].is_array() || is_only_about_writing => Ok(()),
         Some(later) if later > VERSION => {
-            let detail = format!("it has version {later}, from a later release");
+            let detail = format!("the file has version {later}, from a later Icesonde release");
             Err(Problem::new(Cause::Unsupported, detail).with_remedy("Update the site."))
         }
         _ => Err(Problem::bad_input(format!(
-            "it needs \"version\": {VERSION} and a list of \"connections\""
+            "the file needs \"version\": {VERSION} and a list of \"connections\""
         ))),
     }
 }
@@ -196,14 +196,14 @@ fn parse_connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> 
 /// `translated` ones.
 fn check_site_settings(written: &Json, translated: &ConnectionSettings) -> Result<()> {
     if let Some((name, _)) = members(written).find(|(name, _)| !is_understood(name)) {
-        let detail = format!("\"{name}\" is not the name of a setting, as s3.endpoint is");
+        let detail = format!("\"{name}\" is not a known setting, such as s3.endpoint");
         return Err(Problem::bad_input(detail));
     }
     if let Some((name, _)) = translated.secrets().iter().next() {
         let detail = format!("{name} is a secret, and anyone can read this file");
         return Err(Problem::bad_input(detail).with_remedy(
-            "Take it out and replace that secret. Set \"auth\" to have the page ask for it, or \
-             name a signer.",
+            "Remove the secret from the file, and rotate it. Set \"auth\" to have Icesonde ask for \
+             the secret, or name a signer.",
         ));
     }
     Ok(())

@@ -158,7 +158,7 @@ impl ConnectionSettings {
         if !path.split('/').all(is_plain_name) {
             return Err(
                 Problem::bad_input("the proxy path is not a path on this site")
-                    .with_remedy("Write it as /store, or as /catalog."),
+                    .with_remedy("Write the path as /store or /catalog, for example."),
             );
         }
         Ok(Some(format!("{}/{path}", origin_of(site))))
@@ -196,11 +196,11 @@ impl ConnectionSettings {
             }
             let Some(PrefixMapping { from, to }) = PrefixMapping::parse(line) else {
                 let detail = format!(
-                    "in the prefix map, \"{}\" does not lead to an s3:// location",
+                    "in the prefix map, \"{}\" does not map to an s3:// location",
                     self.scrub(line)
                 );
                 return Err(Problem::bad_input(detail).with_remedy(
-                    "Write it as hdfs://namenode/warehouse = s3://bucket/warehouse.",
+                    "Write each line as hdfs://namenode/warehouse = s3://bucket/warehouse.",
                 ));
             };
             map.add(from, to);

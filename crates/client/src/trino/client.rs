@@ -43,8 +43,8 @@ impl TrinoClient {
         let is_private = root.scheme() == "https" || address_space(&root) == AddressSpace::Loopback;
         if connection.auth != TrinoAuth::None && !is_private {
             return Err(Problem::refused(
-                format!("the {} would go unencrypted", connection.auth.name()),
-                "Use Trino's https:// address. Trino itself takes no secret over plain HTTP.",
+                format!("the {} would be sent unencrypted", connection.auth.name()),
+                "Use Trino's https:// address. Trino itself accepts no secret over plain HTTP.",
             ));
         }
 
@@ -130,25 +130,25 @@ impl TrinoClient {
         let status = reply.head.status;
         let words = self.server_words(reply);
         match status {
-            401 => Problem::new(Cause::WrongKey, format!("Trino refuses the login{words}"))
+            401 => Problem::new(Cause::WrongKey, format!("Trino refused the login{words}"))
                 .with_remedy("Connect again with the right user, and a password or a new token."),
-            403 => Problem::new(Cause::Denied, format!("Trino refuses the request{words}"))
+            403 => Problem::new(Cause::Denied, format!("Trino refused the request{words}"))
                 .with_remedy("Check the user, and that the address starts with https://."),
             0 | 300..400 => Problem::new(Cause::WrongService, "the address redirects")
                 .with_remedy("Give the coordinator's own address. A login page cannot be used."),
             404 | 410 if method != HttpMethod::Post => {
                 Problem::new(Cause::NotFound, "Trino no longer knows the query")
-                    .with_remedy("The coordinator has restarted, or has given the query up.")
+                    .with_remedy("The coordinator has restarted, or has abandoned the query.")
             }
             404 | 405 | 501 => not_trino(),
             400..=499 => Problem::new(
                 Cause::Refused,
-                format!("the server answers {status}{words}"),
+                format!("the server returned HTTP {status}{words}"),
             )
-            .with_remedy("Check that the address is Trino's, and any proxy before it."),
+            .with_remedy("Check that the address is Trino's, and check any proxy in front of it."),
             _ => Problem::new(
                 Cause::Unavailable,
-                format!("Trino answers with the status {status}{words}"),
+                format!("Trino returned HTTP {status}{words}"),
             ),
         }
     }
@@ -177,14 +177,14 @@ impl TrinoClient {
 pub(super) fn not_trino() -> Problem {
     Problem::new(
         Cause::WrongService,
-        "the server does not answer as Trino does",
+        "the server's response is not from Trino",
     )
-    .with_remedy("Give the address of Trino's coordinator, as its command line takes it.")
+    .with_remedy("Give the address of Trino's coordinator, as you would for the Trino CLI.")
 }
 
 fn login_headers(auth: TrinoAuth, user: &str, secret: &str) -> Result<Vec<(String, String)>> {
     if user.is_empty() && auth != TrinoAuth::Token {
-        return Err(Problem::bad_input("the user's name is empty"));
+        return Err(Problem::bad_input("the user name is empty"));
     }
     if secret.is_empty() && auth != TrinoAuth::None {
         return Err(Problem::bad_input(format!("the {} is empty", auth.name())));
@@ -207,7 +207,7 @@ fn login_headers(auth: TrinoAuth, user: &str, secret: &str) -> Result<Vec<(Strin
         .all(|(name, value)| is_valid_header(name, value))
     {
         return Err(Problem::bad_input(
-            "the user's name or the token holds a character that HTTP does not allow",
+            "the user name or the token contains a character that HTTP does not allow",
         ));
     }
     Ok(headers)
@@ -216,14 +216,14 @@ fn login_headers(auth: TrinoAuth, user: &str, secret: &str) -> Result<Vec<(Strin
 /// Trino reads the name and the password as Latin-1.
 fn basic_authorization(user: &str, password: &str) -> Result<String> {
     if user.contains(':') {
-        return Err(Problem::bad_input("a user's name cannot hold a colon"));
+        return Err(Problem::bad_input("a user name cannot contain a colon"));
     }
     let latin1: Option<Vec<u8>> = format!("{user}:{password}")
         .chars()
         .map(|character| u8::try_from(character).ok())
         .collect();
     let latin1 = latin1.ok_or_else(|| {
-        Problem::bad_input("Trino takes only Latin-1 characters in a name and a password")
+        Problem::bad_input("Trino accepts only Latin-1 characters in a user name and a password")
     })?;
     Ok(format!("Basic {}", BASE64_STANDARD.encode(latin1)))
 }

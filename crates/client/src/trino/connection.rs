@@ -86,7 +86,7 @@ impl TrinoConnection {
         let typed = trim_pasted(&self.address);
         if typed.is_empty() {
             return Err(Problem::bad_input("Trino's address is empty")
-                .with_remedy("Write it as https://host or http://host:port."));
+                .with_remedy("Write the address as https://host or http://host:port."));
         }
         let is_on_site = typed.starts_with('/') || typed.starts_with("./");
         let on_site = Url::parse(site).and_then(|site| site.join(typed));

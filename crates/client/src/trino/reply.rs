@@ -137,14 +137,15 @@ impl QueryError {
     fn into_problem(self, query_id: &str) -> Problem {
         let (cause, advice) = match (&*self.error_name, &*self.error_type) {
             ("USER_CANCELED", _) => {
-                let detail = format!("Trino has stopped the query {query_id}");
-                return Problem::new(Cause::Cancelled, detail).with_remedy("It can be run again.");
+                let detail = format!("Trino cancelled the query {query_id}");
+                return Problem::new(Cause::Cancelled, detail)
+                    .with_remedy("You can run the query again.");
             }
-            ("PERMISSION_DENIED", _) => (Cause::Denied, "Use a login that may do this. "),
+            ("PERMISSION_DENIED", _) => (Cause::Denied, "Use a login that has this permission. "),
             ("CATALOG_NOT_FOUND" | "SCHEMA_NOT_FOUND" | "TABLE_NOT_FOUND", _) => (
                 Cause::NotFound,
-                "Check the table's name, and give Trino's own name for the catalog in the box \
-                 Catalog in statements. ",
+                "Check the table's name, and enter Trino's name for the catalog in the Catalog \
+                 name field. ",
             ),
             ("NOT_SUPPORTED" | "PROCEDURE_NOT_FOUND", _) => (Cause::Unsupported, ""),
             (_, "USER_ERROR") => (Cause::Refused, ""),
@@ -157,7 +158,7 @@ impl QueryError {
             format!("Trino says: {}", message.trim_end_matches('.')),
         )
         .with_remedy(format!(
-            "{advice}Trino has it as the query {query_id}, with the error {}.",
+            "{advice}The Trino query id is {query_id}, and the error is {}.",
             self.error_name
         ))
     }

@@ -39,7 +39,7 @@ impl TrinoSession {
     pub fn in_catalog(self, catalog: &str) -> Result<Self> {
         if !is_valid_header("X-Trino-Catalog", catalog) {
             return Err(Problem::bad_input(
-                "the catalog's name holds a character that HTTP does not allow",
+                "the catalog's name contains a character that HTTP does not allow",
             ));
         }
         Ok(Self {
@@ -152,13 +152,15 @@ impl TrinoSession {
 
 fn not_started() -> Problem {
     Problem::new(Cause::Cancelled, "the statement was not started")
-        .with_remedy("It can be run again.")
+        .with_remedy("You can run the statement again.")
 }
 
 fn hidden_session_header() -> Problem {
-    let detail = "the page cannot read X-Trino-Set-Session, so the setting would have no effect";
-    Problem::new(Cause::HiddenHeader, detail)
-        .with_remedy("Have the proxy before Trino name it in Access-Control-Expose-Headers.")
+    let detail = "the browser cannot read the X-Trino-Set-Session header, so the setting would \
+        have no effect";
+    Problem::new(Cause::HiddenHeader, detail).with_remedy(
+        "Have the proxy in front of Trino list this header in Access-Control-Expose-Headers.",
+    )
 }
 
 /// Adds to a failure of the connection that the query's own outcome is not known.

@@ -135,10 +135,14 @@ fn a_site_file_with_a_mistake_names_it() {
         (
             "\"warehouse\"",
             "\"warehuose\"",
-            "in connection 3, \"warehuose\" is not the name of a setting",
+            "in connection 3, \"warehuose\" is not a known setting",
         ),
         ("\"warehouse\"", "\"token\"", "token is a secret"),
-        ("\"version\": 1", "\"version\": 2", "a later release"),
+        (
+            "\"version\": 1",
+            "\"version\": 2",
+            "a later Icesonde release",
+        ),
         ("\"keys\"", "\"key\"", "neither"),
         ("\"main\"", "\"main\",", "not valid JSON"),
     ];

@@ -56,7 +56,7 @@ fn a_stalled_read_is_tried_again_with_more_patience() {
 
     let (platform, connection) = connect(|_, _| STALL);
     let problem = read(&connection, "s3://b/second").unwrap_err();
-    assert_eq!(problem.detail, "the server was silent for 30 seconds");
+    assert_eq!(problem.detail, "the server sent nothing for 30 seconds");
     assert_eq!(silences(&platform), [7, 15, 30]);
     assert_eq!(
         platform.outages.take(),

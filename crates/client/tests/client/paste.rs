@@ -179,8 +179,8 @@ fn what_cannot_be_taken_over_is_said() {
     assert_eq!(
         notes,
         [
-            "s3.secret-access-key names a variable",
-            "a browser cannot speak Hive Metastore's Thrift"
+            "s3.secret-access-key refers to a variable",
+            "a browser cannot use Hive Metastore's Thrift protocol"
         ]
     );
     assert!(hive.location == "s3://b/wh" && hive.settings.is_empty());

@@ -67,7 +67,7 @@ fn a_read_past_the_limit_is_refused_at_its_headers() {
         huge.window(Some(&(MAX_READ_BYTES..MAX_READ_BYTES + 1)))
             .unwrap_err()
             .detail
-            .contains("ignores ranges")
+            .contains("ignores range requests")
     );
 }
 
@@ -77,7 +77,7 @@ fn an_error_body_gives_its_code_and_nothing_else() {
                  <Message>KEY</Message><AWSAccessKeyId>KEY</AWSAccessKeyId></Error>";
     let message = failure(&head(403, None), body).to_string();
     assert!(
-        message.contains("does not know this access key (HTTP 403 InvalidAccessKeyId)")
+        message.contains("does not recognise this access key (HTTP 403 InvalidAccessKeyId)")
             && !message.contains("KEY"),
         "{message}"
     );

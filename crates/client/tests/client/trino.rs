@@ -233,26 +233,26 @@ fn failures_name_their_cause_and_quote_no_secret() {
             401,
             "Invalid credentials.",
             Cause::WrongKey,
-            "Trino refuses the login: Invalid credentials",
+            "Trino refused the login: Invalid credentials",
         ),
         (
             401,
             "wrong: pä:ss",
             Cause::WrongKey,
-            "Trino refuses the login",
+            "Trino refused the login",
         ),
         (
             403,
             "no: Basic YW5hOnDkOnNz",
             Cause::Denied,
-            "Trino refuses the request",
+            "Trino refused the request",
         ),
         (0, "", Cause::WrongService, "the address redirects"),
         (
             200,
             "<html>",
             Cause::WrongService,
-            "the server does not answer as Trino does",
+            "the server's response is not from Trino",
         ),
     ] {
         let problem = rows(&serving(vec![(status, body.into())])).unwrap_err();

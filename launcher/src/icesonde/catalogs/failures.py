@@ -18,8 +18,8 @@ AWS_LOGIN_CODES = {"ExpiredToken", "ExpiredTokenException", "InvalidSignatureExc
 
 
 def refused_login(name: str) -> LauncherError:
-    remedy = f"Put a new token or credential for it in .pyiceberg.yaml, and run icesonde --catalog {name}"
-    return LauncherError(ErrorKind.LOGIN, f"the catalog {name} takes the login for expired or wrong", remedy)
+    remedy = f"Put a new token or credential for the catalog in .pyiceberg.yaml, and run icesonde --catalog {name}"
+    return LauncherError(ErrorKind.LOGIN, f"the catalog {name} rejected the credentials as expired or wrong", remedy)
 
 
 def explain_catalog_error(error: Exception, name: str, properties: Properties) -> LauncherError:
@@ -31,13 +31,13 @@ def explain_catalog_error(error: Exception, name: str, properties: Properties) -
     # PyIceberg has no error of its own for a Glue table with no parameters at all.
     if isinstance(error, NOT_ICEBERG) or (isinstance(error, ValueError) and "missing Parameters" in words):
         detail = "the catalog has this table, but it is not an Iceberg table"
-        return LauncherError(ErrorKind.NOT_FOUND, detail, "Open it in an engine.")
+        return LauncherError(ErrorKind.NOT_FOUND, detail, "Open the table in an engine.")
     if isinstance(error, MISSING):
-        return LauncherError(ErrorKind.NOT_FOUND, f"the catalog has no such thing ({words})", "Check the name.")
+        return LauncherError(ErrorKind.NOT_FOUND, f"the catalog did not find that name ({words})", "Check the name.")
     if isinstance(error, REFUSED_LOGINS):
         return refused_login(name)
     if isinstance(error, iceberg.ForbiddenError) or aws_code == "AccessDeniedException":
-        remedy = "Ask for the right to this from whoever runs the catalog."
+        remedy = "Ask the catalog's administrator for this permission."
         return LauncherError(ErrorKind.DENIED, f"the catalog {name} refused the request ({words})", remedy)
     if isinstance(error, aws.NoRegionError):
         remedy = f"Run icesonde --catalog {name} --region REGION"
@@ -51,10 +51,10 @@ def explain_catalog_error(error: Exception, name: str, properties: Properties) -
             return missing_extra("postgres", "a catalog in PostgreSQL")
         return LauncherError(ErrorKind.UNUSABLE, f"the catalog {name} needs another package ({words})", "Install it.")
     if isinstance(error, requests.exceptions.SSLError):
-        remedy = "Check its uri. For a private authority, start the launcher with REQUESTS_CA_BUNDLE set."
-        detail = f"the launcher does not trust the certificate of the catalog {name}, or it speaks no TLS"
+        remedy = "Check the catalog's uri. For a private CA, start the launcher with REQUESTS_CA_BUNDLE set."
+        detail = f"the launcher does not trust the certificate of the catalog {name}, or the server does not use TLS"
         return LauncherError(ErrorKind.UNREACHABLE, detail, remedy)
     if isinstance(error, requests.ConnectionError | requests.Timeout):
-        words = "it gives no answer"
-    remedy = "Check its settings in .pyiceberg.yaml, and that it is running."
+        words = "no response"
+    remedy = "Check that the catalog is running, and check its settings in .pyiceberg.yaml."
     return LauncherError(ErrorKind.UNREACHABLE, f"the catalog {name} could not be read ({words})", remedy)

@@ -61,8 +61,8 @@ class CatalogFront(ABC):
         """Answers a request for `NAME/v1/…`."""
         name, _, rest = path.partition("/v1/")
         if f"launcher://{name}" != self.uri:
-            detail = f"the launcher was started on the catalog {self.name}, and the link is for another"
-            raise LauncherError(ErrorKind.NOT_NAMED, detail, "Start it again with that name after --catalog.")
+            detail = f"the launcher was started with the catalog {self.name}, but the link is for another catalog"
+            raise LauncherError(ErrorKind.NOT_NAMED, detail, "Restart the launcher with that name after --catalog.")
         match = PATH.fullmatch(rest)
         if match is None or {".", ".."} & set(re.split(r"[/\\;]", unquote(rest))):
             raise unknown_call()
@@ -104,4 +104,5 @@ def json_response(body: Json, status: int = 200) -> Response:
 
 
 def unknown_call() -> LauncherError:
-    return LauncherError(ErrorKind.REFUSED, "the launcher forwards no such call to a catalog", "Use an engine for it.")
+    detail = "the launcher does not forward this request to a catalog"
+    return LauncherError(ErrorKind.REFUSED, detail, "Use an engine such as Spark or Trino.")

@@ -83,9 +83,9 @@ class MetastoreFront(CatalogFront):
     def _read_metadata(self, text: str) -> str:
         location = Location.parse(text)
         if location is None or not location.key:
-            detail = f"the table's metadata is in {text}, which is on no store that the launcher reads"
+            detail = f"the table's metadata is in {text}, which is not in storage that the launcher supports"
             raise LauncherError(
-                ErrorKind.UNUSABLE, detail, "Open it in an engine, or copy its folder to this computer."
+                ErrorKind.UNUSABLE, detail, "Open the table in an engine, or copy its folder to this computer."
             )
 
         stored = io.BytesIO()
@@ -104,7 +104,7 @@ class MetastoreFront(CatalogFront):
             metadata = content.decode("utf-8-sig")
             self.allow_table_folders(json.loads(metadata))
         except (OSError, EOFError, ValueError, RecursionError, zlib.error):
-            remedy = "Open that file or its folder with the launcher, and the page says what is wrong with it."
+            remedy = "Open that file or its folder with the launcher to see what is wrong with it."
             raise LauncherError(ErrorKind.UNUSABLE, f"the metadata file {text} is not valid JSON", remedy) from None
         return metadata
 
@@ -144,15 +144,15 @@ def check_is_here(recorded: str, location: str) -> None:
 
 def check_size(location: str, size: int) -> None:
     if size > MAX_METADATA_BYTES:
-        detail = f"the metadata file {location} is past the limit of {MAX_METADATA_BYTES >> 20} MiB"
+        detail = f"the metadata file {location} exceeds the limit of {MAX_METADATA_BYTES >> 20} MiB"
         raise LauncherError(ErrorKind.UNUSABLE, detail, "Expire old snapshots with Spark or Trino.")
 
 
 def unreadable_metadata(location: str, status: int) -> LauncherError:
-    detail = f"the catalog names the metadata file {location}, for which the store answers HTTP {status}"
+    detail = f"the catalog names the metadata file {location}, for which the object store returned HTTP {status}"
     if status in (401, 403):
-        return LauncherError(ErrorKind.DENIED, detail, "Start the launcher with a login that may read it.")
+        return LauncherError(ErrorKind.DENIED, detail, "Start the launcher with credentials that can read this file.")
     if status == 429 or status >= 500:
         return LauncherError(ErrorKind.UNREACHABLE, detail, "Try again in a moment.")
-    remedy = "Check the store's address. If the file is gone, open the table's folder to see its other versions."
+    remedy = "Check the storage endpoint. If the file is gone, open the table's folder to see its other versions."
     return LauncherError(ErrorKind.UNUSABLE, detail, remedy)

@@ -35,12 +35,12 @@ def configured_properties(name: str) -> Properties:
         raise LauncherError(
             ErrorKind.UNUSABLE,
             f"PyIceberg cannot read .pyiceberg.yaml{where}",
-            "Correct it: it is YAML in UTF-8, indented with spaces, with each catalog's settings below catalog:",
+            "The file must be YAML in UTF-8, indented with spaces, with each catalog's settings below catalog:",
         ) from None
 
     if properties is None:
         remedy = f"Run icesonde --catalog with one of {', '.join(known)}." if known else "Add it to ~/.pyiceberg.yaml."
-        raise LauncherError(ErrorKind.UNUSABLE, f"PyIceberg is configured for no catalog called {name}", remedy)
+        raise LauncherError(ErrorKind.UNUSABLE, f"PyIceberg's configuration has no catalog called {name}", remedy)
     return dict(properties)
 
 
@@ -56,6 +56,6 @@ def catalog_kind(name: str, properties: Properties) -> str:
     except ValueError:
         kind = None
     if kind is None or (kind.value in ("rest", "hive", "sql") and not properties.get("uri")):
-        remedy = "In .pyiceberg.yaml, set its type to rest, glue, hive or sql, and for all but glue its uri."
+        remedy = "In .pyiceberg.yaml, set the catalog's type to rest, glue, hive or sql, and (except for glue) its uri."
         raise LauncherError(ErrorKind.UNUSABLE, f"the catalog {name} has no known type, or no uri", remedy)
     return kind.value

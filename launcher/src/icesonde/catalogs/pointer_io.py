@@ -21,10 +21,10 @@ class PointerIO(FileIO):
         raise FileWanted(location)
 
     def new_output(self, location: str) -> NoReturn:
-        raise PermissionError("The launcher has PyIceberg write nothing.")
+        raise PermissionError("The launcher does not let PyIceberg write files.")
 
     def delete(self, location: object) -> NoReturn:
-        raise PermissionError("The launcher has PyIceberg delete nothing.")
+        raise PermissionError("The launcher does not let PyIceberg delete files.")
 
 
 PROPERTIES = {"py-io-impl": f"{__name__}.{PointerIO.__name__}"}

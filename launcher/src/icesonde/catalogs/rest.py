@@ -79,10 +79,10 @@ class RestFront(CatalogFront):
     def _public_members(self, call: CatalogCall, reply: requests.Response, delegation: str | None) -> Json:
         members = json_object(reply)
         if members is None:
-            remedy = "Check its uri in .pyiceberg.yaml, which ends just before /v1."
+            remedy = "Check the catalog's uri in .pyiceberg.yaml. The uri ends just before /v1."
             # A change that got such a reply may have landed.
             kind = ErrorKind.UNUSABLE if call.request.method == "GET" else ErrorKind.UNREACHABLE
-            raise LauncherError(kind, f"the reply of {self.name} is not a REST catalog's", remedy)
+            raise LauncherError(kind, f"the response of {self.name} is not from a REST catalog", remedy)
 
         public = {name: members[name] for name in ROUTES[call.route] if name in members}
         if call.route == "GET namespaces/*/tables/*":
@@ -124,6 +124,6 @@ def error_response(reply: requests.Response) -> Response:
     error = members.get("error")
     message = error.get("message") if isinstance(error, dict) else members.get("message")
     if 300 <= reply.status_code < 400:
-        remedy = "Give the address that it redirects to as its uri in .pyiceberg.yaml."
-        raise LauncherError(ErrorKind.UNUSABLE, "the catalog redirects, and its login is not sent on", remedy)
+        remedy = "In .pyiceberg.yaml, set the catalog's uri to the address that it redirects to."
+        raise LauncherError(ErrorKind.UNUSABLE, "the catalog redirects, and credentials are not forwarded", remedy)
     return json_response({"error": {"message": redaction.scrub(message or "")}}, reply.status_code)

@@ -78,7 +78,7 @@ class TableGrant:
             kind = ErrorKind.UNREACHABLE if reply.status_code >= 500 else ErrorKind.DENIED
             what = "a listing" if request.is_listing else "the request"
             detail = f"the catalog would not sign {what} (HTTP {reply.status_code})"
-            raise LauncherError(kind, detail, "Start the launcher with --profile, to sign with keys of your own.")
+            raise LauncherError(kind, detail, "Start the launcher with --profile, to sign with your own keys.")
 
         signed = reply.json()
         if urlsplit(signed["uri"])[:2] != urlsplit(unsigned.url)[:2]:
@@ -104,7 +104,7 @@ class TableGrant:
 
         url = urljoin(f"{(base or self._session.catalog.uri).rstrip('/')}/", (path or "v1/aws/s3/sign").lstrip("/"))
         if not self._session.is_own_origin(url):
-            detail = "the catalog names a signer on another host, and its token is sent only to the catalog"
+            detail = "the catalog names a signer on another host, but the catalog's token is sent only to the catalog"
             raise LauncherError(ErrorKind.NOT_NAMED, detail, "Start the launcher with --profile.")
         return url
 

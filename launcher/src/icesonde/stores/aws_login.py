@@ -36,7 +36,7 @@ def explain_aws_error(error: Exception, profile: str | None) -> LauncherError:
     option = profile_option(profile)
     if isinstance(error, exceptions.ProfileNotFound):
         detail = f"there is no AWS profile called {error.kwargs['profile']}"
-        remedy = "Run aws configure list-profiles to see those that there are."
+        remedy = "Run aws configure list-profiles to list the profiles."
     elif isinstance(error, SSO_ERRORS):
         detail = f"{login} has expired"
         remedy = f"Run aws sso login{option}"

@@ -80,7 +80,7 @@ class AzureSigner:
     def sign(self, request: StoreRequest, grant: Grant | None) -> SignedRequest:
         match = AZURE_CONTAINER.fullmatch(request.location.bucket)
         if match is None:
-            raise LauncherError(ErrorKind.REFUSED, "the host is not one of Azure Storage's", "Check the location.")
+            raise LauncherError(ErrorKind.REFUSED, "the host is not an Azure Storage host", "Check the location.")
         container = Container(match["container"], match["account"], match["domain"])
 
         # A secret or an address that is configured for one account is not used for another.
@@ -106,8 +106,8 @@ class AzureSigner:
 
     def login_error(self) -> LauncherError:
         if any(name.startswith(("adls.sas-token", "adls.account-key", "adls.token")) for name in self._own):
-            detail = "Azure takes the configured SAS token, key or token for expired or wrong"
-            remedy = "Replace it, or unset it and run az login. Then start the launcher again."
+            detail = "Azure rejected the configured SAS token, key or token as expired or wrong"
+            remedy = "Replace the secret, or unset it and run az login. Then start the launcher again."
             return LauncherError(ErrorKind.LOGIN, detail, remedy)
         return LauncherError(ErrorKind.LOGIN, "the Azure login is missing or has expired", "Run az login")
 
@@ -144,7 +144,7 @@ def check_has_not_expired(sas_token: str) -> None:
     expiry = dict(parse_qsl(sas_token.strip().lstrip("?"))).get("se", "")
     # A SAS has its times in ISO 8601 and in UTC, so they compare as text.
     if expiry and expiry.rstrip("Z") < datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S"):
-        remedy = "Run az storage container generate-sas for a new one, and start the launcher again with it."
+        remedy = "Run az storage container generate-sas for a new token, and start the launcher again with it."
         raise LauncherError(ErrorKind.LOGIN, "the configured SAS token has expired", remedy)
 
 

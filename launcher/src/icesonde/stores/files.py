@@ -41,7 +41,7 @@ class LocalFolders:
         try:
             return self._list(request) if request.is_listing else read(path, request.headers)
         except PermissionError:
-            raise LauncherError(ErrorKind.DENIED, "you may not read it", "Check its permissions.") from None
+            raise LauncherError(ErrorKind.DENIED, "you may not read the file", "Check its permissions.") from None
 
     def _contains(self, path: str | Path) -> bool:
         real = Path(os.path.realpath(path))

@@ -96,14 +96,14 @@ class StoreForwarder:
             settings = self._session.merge_environment_settings(signed.url, {}, True, signed.ca_bundle, None)
             return self._session.send(prepared, allow_redirects=False, timeout=TIMEOUTS, **settings)
         except requests.exceptions.SSLError:
-            detail = f"the launcher does not trust the certificate of {host}, or it speaks no TLS"
-            remedy = "Check the address. For a private authority, start the launcher with REQUESTS_CA_BUNDLE set."
+            detail = f"the launcher does not trust the certificate of {host}, or the server does not use TLS"
+            remedy = "Check the address. For a private CA, start the launcher with REQUESTS_CA_BUNDLE set."
             raise LauncherError(ErrorKind.UNREACHABLE, detail, remedy) from None
         except ValueError:
-            remedy = "Write it as in --endpoint-url https://host:9000, and keep each secret on one line."
-            raise LauncherError(ErrorKind.UNUSABLE, "the store's address or secret is not valid", remedy) from None
+            remedy = "Write the endpoint as in --endpoint-url https://host:9000, and keep each secret on one line."
+            raise LauncherError(ErrorKind.UNUSABLE, "the storage endpoint or secret is not valid", remedy) from None
         except OSError:
-            detail = f"the launcher gets no answer from {host}"
+            detail = f"the launcher got no response from {host}"
             raise LauncherError(ErrorKind.UNREACHABLE, detail, "Check the address, and any VPN.") from None
 
 

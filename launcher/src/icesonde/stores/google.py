@@ -42,8 +42,8 @@ class GoogleSigner:
 
     def login_error(self) -> LauncherError:
         if TOKEN in self._own:
-            remedy = "Replace it, or take it out and run gcloud auth application-default login"
-            return LauncherError(ErrorKind.LOGIN, f"Google takes {TOKEN} for expired or wrong", remedy)
+            remedy = "Replace the token, or remove it and run gcloud auth application-default login"
+            return LauncherError(ErrorKind.LOGIN, f"Google rejected {TOKEN} as expired or wrong", remedy)
         detail = "the Google login is missing or has expired"
         return LauncherError(ErrorKind.LOGIN, detail, "Run gcloud auth application-default login")
 

@@ -65,7 +65,7 @@ def read_store_request(request: Request, path: str) -> Iterator[StoreRequest]:
     query = request.args.to_dict()
     if not is_known_call(request.method, location, query):
         detail = "the launcher forwards only listings, reads, and on S3 the writing and deleting of objects"
-        raise LauncherError(ErrorKind.REFUSED, detail, "Use the store's own tools for anything else.")
+        raise LauncherError(ErrorKind.REFUSED, detail, "Use the object store's own tools for anything else.")
 
     names = ["range"] if request.method == "GET" else WRITE_HEADERS
     headers = {name: request.headers[name] for name in names if name in request.headers}
@@ -83,7 +83,7 @@ def parse_path(path: str) -> Location:
     kind = next((kind for kind in StoreKind if kind.value == kind_name), None)
     # An HTTP library would resolve a dot segment, and so reach another bucket.
     if kind is None or {".", ".."} & set(key.split("/")) or "\0" in key:
-        raise LauncherError(ErrorKind.REFUSED, "the launcher forwards no such path", "Check the location.")
+        raise LauncherError(ErrorKind.REFUSED, "the launcher does not forward this path", "Check the location.")
     return Location(kind, bucket, key)
 
 

@@ -81,12 +81,12 @@ class S3Signer:
 
     def login_error(self) -> LauncherError:
         if keys_in(self._own):
-            detail = "the store takes the keys in the catalog's configuration for expired or wrong"
+            detail = "the object store rejected the keys in the catalog's configuration as expired or wrong"
             return LauncherError(
-                ErrorKind.LOGIN, detail, "Replace them in .pyiceberg.yaml, and start the launcher again."
+                ErrorKind.LOGIN, detail, "Replace the keys in .pyiceberg.yaml, and start the launcher again."
             )
         check = f"aws sts get-caller-identity{profile_option(self._login.profile)}"
-        detail = "the store takes the AWS keys for expired or wrong"
+        detail = "the object store rejected the AWS keys as expired or wrong"
         return LauncherError(ErrorKind.LOGIN, detail, f"Log in again, and check the login by running {check}")
 
     def _endpoint(self, address: str | None, region: str | None) -> Endpoint:
@@ -103,8 +103,8 @@ class S3Signer:
                 "s3", region, endpoint_url=address, config=Config(signature_version=UNSIGNED)
             )
         except ValueError:
-            remedy = "Write them as in --endpoint-url https://host:9000 --region eu-west-1"
-            raise LauncherError(ErrorKind.UNUSABLE, "the store's address or region is not valid", remedy) from None
+            remedy = "Write the options as in --endpoint-url https://host:9000 --region eu-west-1"
+            raise LauncherError(ErrorKind.UNUSABLE, "the storage endpoint or region is not valid", remedy) from None
         except BotoCoreError as error:
             raise explain_aws_error(error, self._login.profile) from None
 

@@ -44,7 +44,7 @@ pub fn parse(text: &str) -> Result<Vec<PastedCatalog>> {
     if text.len() > MAX_BYTES {
         let detail = format!("pasted settings are limited to {} kB", MAX_BYTES / 1000);
         return Err(
-            Problem::new(Cause::TooLarge, detail).with_remedy("Paste only the catalog's part.")
+            Problem::new(Cause::TooLarge, detail).with_remedy("Paste only the catalog's settings.")
         );
     }
     let text = normalize_text(text);
@@ -105,9 +105,9 @@ fn wanted_pairs(text: &str) -> Result<PastedPairs> {
     }
 
     if text.lines().any(|line| line.trim_end() == "catalog:") {
-        let detail = "the YAML is not valid, or names no catalog settings";
+        let detail = "the YAML is not valid, or contains no catalog settings";
         return Err(Problem::bad_input(detail).with_remedy(
-            "Check its indentation, which must be spaces, and that each colon has a space after \
+            "Check that the YAML is indented with spaces, and that each colon has a space after \
              it.",
         ));
     }
@@ -195,8 +195,8 @@ fn remove_variables(properties: &mut PastedPairs) -> Vec<Problem> {
         .iter()
         .filter(|(_, value)| names_variable(value))
         .map(|(key, _)| {
-            Problem::bad_input(format!("{key} names a variable"))
-                .with_remedy("Type its value in the form.")
+            Problem::bad_input(format!("{key} refers to a variable"))
+                .with_remedy("Type the variable's value in the form.")
         })
         .collect();
     properties.retain(|(_, value)| !names_variable(value));
@@ -226,8 +226,8 @@ fn why_unreachable(kind: &str, uri: &str) -> Option<Problem> {
             "a browser cannot reach this kind of catalog",
         )
         .with_remedy(
-            "Open it with the launcher, as icesonde --catalog NAME. Or list its warehouse, where \
-             each table's version is a guess.",
+            "Open the catalog with the launcher: icesonde --catalog NAME. Or open its warehouse \
+             folder, where each table's metadata version is a guess.",
         )
     })
 }
