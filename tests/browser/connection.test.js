@@ -45,7 +45,7 @@ test('the check passes a good connection, and tells real failures apart', t => b
   assert.equal(await check(page, {}), '')
   assert.deepEqual(await page.locator('.findings li > strong').allInnerTexts(), ['Storage', 'Listing', 'Ranges', 'Content-Range', 'ETag', 'Clock'])
   const cases = [
-    [{ Endpoint: `127.0.0.1:${await freePort()}` }, /No answer: nothing answers at/],
+    [{ Endpoint: `127.0.0.1:${await freePort()}` }, /No response: nothing answers at/],
     [{ Endpoint: closed.endpoint }, new RegExp(`Blocked by CORS[^]*"AllowedOrigins": \\["${browser.site.url}"\\]`)],
     [{ Endpoint: `127.0.0.1:${minio.consolePort}` }, /web console, not the S3 API[^]*port 9000/],
     [{ Endpoint: `https://127.0.0.1:${minio.port}` }, /uses plain HTTP[^]*http:\/\//],

@@ -47,7 +47,7 @@ test('statements in Query are previewed, name a value that does not fit, and nee
     await commit(page, /Delete 2 rows\s+db\.t/)
     await dialog(page).getByRole('button', { name: 'Close' }).click()
     await run(page, 'INSERT INTO db.t (id, note) SELECT 50, id FROM other LIMIT 3')
-    await shows(dialog(page), /Append 3 rows[^]*Values of type int go into the string column note/)
+    await shows(dialog(page), /Append 3 rows[^]*Values of type int are converted to text for the string column note/)
     await dialog(page).getByRole('button', { name: 'Cancel' }).click()
     await page.getByRole('button', { name: 'Turn off' }).click()
     await run(page, 'DELETE FROM t')
@@ -80,17 +80,17 @@ releaseTest('a large file goes up in parts, and Cancel leaves the table and the 
     const [before, parts] = [await lake.keys('large/'), []]
     const isPart = request => request.method === 'PUT' && /partNumber=(\d+)/.exec(request.url)?.[1]
     lake.front.tamper = request => isPart(request) === '2'
-    await preview(page, 'Create a table from rows', { 'File or folder': 's3://lake/in/noise.parquet', Table: 'db.t' })
+    await preview(page, 'Create a table from data', { 'Source file or folder': 's3://lake/in/noise.parquet', Table: 'db.t' })
     await dialog(page).getByRole('button', { name: 'Commit', exact: true }).click()
     await shows(dialog(page), /Writing the new files[^]*\d+%/)
     await becomes(uploads, 1)
     await dialog(page).getByRole('button', { name: 'Cancel' }).click()
-    await shows(dialog(page), /^cancelled[^]*The table is as it was/)
+    await shows(dialog(page), /^cancelled[^]*The table is unchanged/)
     assert.deepEqual([await lake.keys('large/'), await uploads()], [before, 0])
 
     is(await propose(page, 'import-table', { name: 'db.t', source: 's3://lake/in/noise.parquet' }), 'previewed')
     lake.front.tamper = (request, response) => request.method === 'POST' && request.url.includes('uploadId') && Boolean(response.writeHead(200, { 'access-control-allow-origin': '*' }).end('<Error><Code>InternalError</Code></Error>'))
-    is(await step(page, 'commit'), 'failed', /did not join its parts/)
+    is(await step(page, 'commit'), 'failed', /did not assemble the parts/)
     assert.deepEqual([await lake.keys('large/'), await uploads()], [before, 0])
 
     lake.front.tamper = (request, response) => isPart(request) && parts.push(isPart(request)) === 2 && s3Error(response, 503, 'SlowDown')

@@ -19,7 +19,7 @@ const isManifest = ({ path }) => /-m\d+\.avro$/.test(path)
 const isMetadata = ({ path }) => path.endsWith('.metadata.json')
 
 test('a missing, cut or corrupt manifest is named, and the rest shows as partial', async () => {
-  const damages = [[() => null, /Not found/], [body => body.subarray(0, -20), /Cut short/], [body => Buffer.alloc(body.length), /Corrupt/]]
+  const damages = [[() => null, /Not found/], [body => body.subarray(0, -20), /Truncated/], [body => Buffer.alloc(body.length), /Corrupt/]]
   for (const [damage, cause] of damages) {
     let victim
     store.tamper = (request, body) => isManifest(request) && (victim ??= request.path) === request.path ? damage(body) : undefined
@@ -66,11 +66,11 @@ test('a current snapshot that is not there leaves the history, schema and raw me
 
 test('a cut metadata file or data file is named', async () => {
   store.tamper = (request, body) => isMetadata(request) ? body.subarray(0, 500) : undefined
-  await browser.visit(clicks(), page => shows(page.getByRole('alert'), /Cut short: its JSON stops after 500 bytes[^]*\.metadata\.json/))
+  await browser.visit(clicks(), page => shows(page.getByRole('alert'), /Truncated: the file's JSON stops after 500 bytes[^]*\.metadata\.json/))
   store.tamper = ({ path }, body) => path.endsWith('.parquet') ? body.subarray(0, 500) : undefined
   await browser.visit(clicks({ view: 'files' }), async page => {
     await page.locator('.file-name').first().click()
-    await shows(page.getByRole('alert'), /Cut short: it has 500 of its \d+ recorded bytes[^]*\.parquet/)
+    await shows(page.getByRole('alert'), /Truncated: the file has 500 of its \d+ recorded bytes[^]*\.parquet/)
   })
 })
 

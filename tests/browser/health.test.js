@@ -27,22 +27,22 @@ const inView = (name, view, work) => browser.visit('', async page => {
 })
 
 test('the storage account warns of another table, withholds its statements, and follows its slider', () => inView('littered', 'Storage', async page => {
-  const objects = await exported(page, card(page, 'Each object'))
-  assert.deepEqual(objects.filter(one => one.Use.endsWith('orphan candidates')).map(one => one.Size), ['4000'])
+  const objects = await exported(page, card(page, 'Files in storage'))
+  assert.deepEqual(objects.filter(one => one.Category.endsWith('orphan candidates')).map(one => one.Size), ['4000'])
   assert.deepEqual((await page.locator('.diagnosis .notice').allInnerTexts()).map(text => text.slice(0, 18)), ['Another table is s'])
-  await shows(card(page, 'Storage account').locator('.statements'), /would delete the other table's files/)
+  await shows(card(page, 'Storage breakdown').locator('.statements'), /would delete the other table's files/)
   assert.equal(await page.locator('.statements pre').count(), 0)
   await page.getByRole('slider').press('End')
-  await shows(card(page, 'Storage account'), /Orphan candidates\s+0 B/)
+  await shows(card(page, 'Storage breakdown'), /Orphan candidates\s+0 B/)
   await page.evaluate(() => { location.hash = location.hash.replace('365d', '1h') })
-  await shows(page.getByRole('alert'), /age guard is under a day/)
+  await shows(page.getByRole('alert'), /orphan file age is less than a day/)
 }))
 
 test('the storage account says when its metadata version is a guess', () =>
-  inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage account'), /The current metadata version was guessed/)))
+  inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage breakdown'), /The current metadata version was guessed/)))
 
 test('statements follow the typed names and the chosen engine', () => inView('odd names', 'Health', async page => {
-  await fillForm(page, { 'Catalog in statements': 'my-lake', 'Table': "a.b.`it's`" }, null)
+  await fillForm(page, { 'Catalog name': 'my-lake', 'Table': "a.b.`it's`" }, null)
   await page.keyboard.press('Enter')
   const finding = page.locator('[data-finding=small-files]')
   await shows(finding, /table => '`my-lake`\.a\.b\.`it\\'s`',/)
@@ -55,7 +55,7 @@ test('statements follow the typed names and the chosen engine', () => inView('od
   await finding.getByRole('link', { name: 'Athena' }).click()
   await shows(finding, /BIN_PACK/)
 
-  await fillForm(page, { 'Catalog in statements': '${env:HOME}' }, null)
+  await fillForm(page, { 'Catalog name': '${env:HOME}' }, null)
   await page.keyboard.press('Enter')
   await finding.getByRole('link', { name: 'Spark' }).click()
   await shows(finding, /Spark would replace/)
@@ -63,7 +63,7 @@ test('statements follow the typed names and the chosen engine', () => inView('od
 
 test('the HTML report stands alone and keeps text as text, and both reports can leave out paths and values', () => inView('odd names', 'Health', async page => {
   const [html, json] = [await saved(page, 'HTML report'), await saved(page, 'JSON')]
-  await page.getByLabel('Leave out paths and values').check()
+  await page.getByLabel('Redact paths and values').check()
   for (const [whole, redacted] of [[html, await saved(page, 'HTML report')], [json, await saved(page, 'JSON')]]) {
     assert.match(redacted, /12 small files in 1 partition/)
     for (const secret of ['s3://', 'fixtures', '{x}', '2024-01']) assert.deepEqual([secret, whole.includes(secret), redacted.includes(secret)], [secret, true, false])
@@ -87,29 +87,29 @@ test('the Overview has the top findings, and reads nothing more for them', () =>
 test('a warehouse ranks its tables by need, and gives their routine statements as one script', () => browser.visit('', async page => {
   await fillForm(page, { Location: 's3://fixtures', ...keyFields(minio.endpoint) })
   await page.getByRole('button', { name: 'Rank the tables' }).click()
-  await shows(card(page, 'Tables by need'), /Save the due statements/)
-  const names = (await cells(card(page, 'Tables by need'))).map(([name]) => name.trim())
+  await shows(card(page, 'Tables that need maintenance'), /Download maintenance SQL/)
+  const names = (await cells(card(page, 'Tables that need maintenance'))).map(([name]) => name.trim())
   assert.equal(names.length, tables.cases.length)
   const order = ['unreadable_manifests', 'too_many_manifests', 'small_files', 'dangling_deletes', 'almost_small_files']
   assert.deepEqual(names.filter(name => order.includes(name)), order)
 
   await page.getByRole('link', { name: 'Trino' }).click()
-  const script = await saved(page, 'Save the due statements')
+  const script = await saved(page, 'Download maintenance SQL')
   assert.match(script, /^ALTER TABLE iceberg\.fixtures\.small_files EXECUTE optimize\(.*\);$/m)
-  assert.match(script, /^-- tiny_partitions\n-- .*: left out, as it needs a decision\.$/m)
+  assert.match(script, /^-- tiny_partitions\n-- .*: skipped, because the fix needs your decision\.$/m)
   assert.doesNotMatch(script, /almost_small_files|SET PROPERTIES/)
-  const restarted = page.getByRole('button', { name: 'Save the due statements' }).waitFor({ state: 'hidden' })
-  await fillForm(page, { 'Catalog in statements': 'lake' }, null)
-  await page.getByLabel('Catalog in statements').blur()
+  const restarted = page.getByRole('button', { name: 'Download maintenance SQL' }).waitFor({ state: 'hidden' })
+  await fillForm(page, { 'Catalog name': 'lake' }, null)
+  await page.getByLabel('Catalog name').blur()
   await restarted
-  await shows(card(page, 'Tables by need'), /Save the due statements/)
-  assert.match(await saved(page, 'Save the due statements'), /^ALTER TABLE lake\.fixtures\.small_files EXECUTE optimize/m)
-  await card(page, 'Tables by need').getByRole('link', { name: 'small_files', exact: true }).click()
+  await shows(card(page, 'Tables that need maintenance'), /Download maintenance SQL/)
+  assert.match(await saved(page, 'Download maintenance SQL'), /^ALTER TABLE lake\.fixtures\.small_files EXECUTE optimize/m)
+  await card(page, 'Tables that need maintenance').getByRole('link', { name: 'small_files', exact: true }).click()
   await shows(page.locator('.finding'), /11 small files[^]*SET SESSION/)
 
   await page.goBack()
-  await shows(card(page, 'Tables by need'), /Save the due statements/)
-  assert.equal((await cells(card(page, 'Tables by need'))).length, tables.cases.length)
+  await shows(card(page, 'Tables that need maintenance'), /Download maintenance SQL/)
+  assert.equal((await cells(card(page, 'Tables that need maintenance'))).length, tables.cases.length)
 }))
 
 test("a finding's link opens the planner with its options, and with its worst partition first", () => browser.visit(link({ open: 'demo://sales/orders', view: 'health' }), async page => {

@@ -42,7 +42,7 @@ test('a comparison lists the files that differ, and reads no manifest twice', ()
   const { 'Data files': files, 'Shared manifests': shared } = await figures(card(page, 'Difference'))
   assert.deepEqual([files, shared], ['+1  −1', '1 of 2'])
   assert.deepEqual(picked(await rows(card(page, 'Files added and removed')), 'Change', 'File'), ['added compacted.parquet', 'removed a.parquet'])
-  assert.deepEqual(picked(await rows(card(page, 'Commits between')), 'Snapshot', 'Operation'), ['4 replace', '3 overwrite'])
+  assert.deepEqual(picked(await rows(card(page, 'Commits in between')), 'Snapshot', 'Operation'), ['4 replace', '3 overwrite'])
   const manifests = fetched(/^[0-9a-f]{32}\.avro$/)
   assert.deepEqual([manifests.length, new Set(manifests).size, fetched(/parquet/)], [3, 3, []])
   await page.getByRole('link', { name: 'Swap' }).click()
@@ -80,7 +80,7 @@ test('dragging on the strip compares, across a schema change and a spec change, 
     await page.getByLabel(label, { exact: true }).fill(text)
     await page.keyboard.press('Enter')
   }
-  await shows(card(page, 'Difference'), /Their lines part at .* the first has 3 commits/)
+  await shows(card(page, 'Difference'), /histories diverge at .* From has 3 commits/)
 }))
 
 test('history that is gone is named, and nothing partial looks whole', () => visit('with a gap', { view: 'compare', at: '4' }, async page => {
@@ -88,7 +88,7 @@ test('history that is gone is named, and nothing partial looks whole', () => vis
   await shows(page.getByRole('alert'), gone)
   await page.getByLabel('From', { exact: true }).fill('1')
   await page.keyboard.press('Enter')
-  await shows(card(page, 'Difference'), /list of commits is not whole/)
+  await shows(card(page, 'Difference'), /list of commits is incomplete/)
   await goTo(page, 'Bisect')
   await probe(page, 'SELECT count(*) < 3 FROM t', 'Bisect')
   await shows(page.locator('main'), /false at both ends/)

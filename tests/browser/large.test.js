@@ -84,8 +84,8 @@ test('past the limit no manifest is fetched, and a sample or a filter is offered
 test('past the limit a diagnosis reads nothing unasked, and does not look clean', () => browser.visit(link({ open: past }), async page => {
   await shows(page.locator('.top-findings'), /files were not checked/)
   await goTo(page, 'Health')
-  await shows(card(page, 'Health'), /Broken\s+≥ 0[^]*no check of the table's files was made/i)
-  await page.getByRole('button', { name: 'Read history' }).click()
+  await shows(card(page, 'Health'), /Broken\s+≥ 0[^]*the checks on the table's files were not run/i)
+  await page.getByRole('button', { name: 'Read all snapshots' }).click()
   await shows(page.getByRole('alert'), /history has more than 5 million files/)
   await goTo(page, 'Compaction')
   await shows(page.locator('.diagnosis'), /too large to read in full/)

@@ -169,7 +169,7 @@ test('files behind a link out of the folder are not reported as missing', async 
   cpSync(join(launcher.home, 'plain/db/events'), table, { recursive: true })
   renameSync(join(table, 'data'), data)
   symlinkSync(data, join(table, 'data'))
-  for (const [args, words] of [[[], /cannot be listed[^]*--allow \S*linked\/data/], [['--allow', './linked/data'], /Each object/]]) {
+  for (const [args, words] of [[[], /cannot be listed[^]*--allow \S*linked\/data/], [['--allow', './linked/data'], /Files in storage/]]) {
     await visit(['./linked', ...args], {}, async page => {
       await goTo(page, 'Storage')
       await shows(page.locator('main'), words)

@@ -168,7 +168,7 @@ test('rows stream in, and Cancel takes them away and stops the reading', () => b
   await start(page, 'SELECT * FROM t')
   await shows(result(page), /of at most[^]*\d rows\s+so far/)
   await page.getByRole('button', { name: 'CSV' }).click()
-  await shows(result(page), /still coming/)
+  await shows(result(page), /still loading/)
   await becomes(() => fetched(/\.parquet$/) > 30, true)
   await page.getByRole('button', { name: 'Cancel' }).click()
   await shows(page.getByRole('alert'), /^Cancelled/)

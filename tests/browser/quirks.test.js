@@ -98,7 +98,7 @@ test('a requester-pays bucket opens once the user agrees to pay, and no link agr
   await shows(page.getByRole('alert'), /Access denied/)
   await page.evaluate(() => { location.hash += '&s3.requester-pays=true' })
   await shows(page.getByRole('status'), /Enter the keys/)
-  await becomes(() => page.getByLabel('Requests to S3').inputValue(), 'true')
+  await becomes(() => page.getByLabel('S3 request billing').inputValue(), 'true')
   await fillForm(page, keyFields(store.url))
   await showsTable(page, facts.orders)
 
@@ -128,7 +128,7 @@ test('a catalog that refuses any delegation still gives the metadata, and the pa
     catalog.quirk = request => request.headers[DELEGATION] && failure(status, 'Unsupported access delegation mode')
     await browser.visit('', async page => {
       await connect(page, { Table: 'sales.orders' })
-      await shows(page.getByRole('alert').first(), /no access to its files.*Unsupported access delegation mode[^]*Enter keys of your own/)
+      await shows(page.getByRole('alert').first(), /no access to its files.*Unsupported access delegation mode[^]*Enter your own keys/)
       await goTo(page, 'History')
       await becomes(async () => (await rows(page.locator('main'))).length, facts.orders.snapshots.length)
     })
@@ -160,9 +160,9 @@ test('a token server that takes no credential from a page, as Okta does, is name
   t.after(okta.close)
   await browser.visit('', async page => {
     const settings = { ...options, token: '', credential: 'reader:secret', 'oauth2-server-uri': okta.url }
-    assert.match(await read(page, 'sales.orders', settings), /takes no client credential from a web page.*launcher/)
+    assert.match(await read(page, 'sales.orders', settings), /accepts no client credential from a web page.*launcher/)
     cors = () => ({})
-    assert.match(await read(page, 'sales.orders', settings), /take no client credential from a web page.*launcher/)
+    assert.match(await read(page, 'sales.orders', settings), /accept no client credential from a web page.*launcher/)
   })
 })
 
@@ -182,13 +182,13 @@ test('a signer\'s address that has expired is replaced, and its refusal to sign 
   await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
 
   await goTo(page, 'Storage')
-  await shows(page.locator('main'), /but not for a listing[^]*keys that may list it/)
+  await shows(page.locator('main'), /but not for a listing[^]*credentials that allow listing/)
 }))
 
 test('Nessie\'s one snapshot is explained, and changes to history are not offered', () => browser.visit('', async page => {
   Object.assign(catalog, { overrides: { 'nessie.is-nessie-catalog': 'true' }, endpoints: undefined })
   await connect(page, { Table: 'sales.orders' })
-  await page.getByText('Nessie shows one snapshot of a table.').waitFor()
+  await page.getByText('Nessie exposes only one snapshot of a table.').waitFor()
   await goTo(page, 'Change')
   await turnOn(page)
   assert.deepEqual((await actions(page)).filter(title => /roll back|tag|branch|expire|orphan|add a column/i.test(title)), ['Add a column'])
@@ -199,7 +199,7 @@ test('a catalog is offered only the changes that its endpoints announce', async 
   await browser.visit('', async page => {
     await connect(page, { Table: 'sales.orders' })
     await goTo(page, 'Change')
-    await shows(page.locator('main'), /endpoints say that it takes no change[^]*Get a statement/)
+    await shows(page.locator('main'), /advertises no endpoints for writing[^]*Get the SQL/)
   })
 
   catalog.endpoints = [...ENDPOINTS, 'POST /v1/{prefix}/namespaces', 'DELETE /v1/{prefix}/namespaces/{namespace}']
@@ -225,7 +225,7 @@ test('a table of format version 4 shows its history and schemas, and only its ma
     await shows(page.locator('.notice.warning').first(), /format version 4[^]*\/t\/metadata\/snap-[^]*History, schemas/)
     await goTo(page, 'Storage')
     await shows(page.locator('main'), /format version 4/)
-    assert.doesNotMatch(await page.locator('main').innerText(), /Try again|Read history again|Read the snapshot whole|Live\s+0 B/)
+    assert.doesNotMatch(await page.locator('main').innerText(), /Try again|Retry reading snapshots|Read all of the snapshot's manifests|Live files\s+0 B/)
     await goTo(page, 'Schema')
     await shows(page.locator('main'), /hour/)
     assert.match(await read(page, `${browser.site.url}/t/metadata/v9.metadata.json`), /format version 4/)

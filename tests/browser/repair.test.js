@@ -26,9 +26,9 @@ const inView = (warehouse, view, work) => browser.visit(catalogLink(lake.front.u
 
 async function confirm(dialog) {
   const commit = dialog.getByRole('button', { name: 'Commit' })
-  await dialog.getByLabel("The table's name").fill('db.')
+  await dialog.getByLabel('Table name').fill('db.')
   assert.ok(await commit.isDisabled())
-  await dialog.getByLabel("The table's name").fill('db.t')
+  await dialog.getByLabel('Table name').fill('db.t')
   await commit.click()
   await dialog.locator('header').getByText('committed').waitFor()
   await dialog.getByRole('button', { name: 'Close' }).click()
@@ -83,7 +83,7 @@ test('a table that takes no commit gets the DELETE that drops its missing partit
   const place = { 'open': await lake.location('outside/db/t'), 'endpoint': lake.front.url, 'auth': 'keys', 'view': 'change', 'set.action': 'repair', 'sql-table': 'db.t' }
   await browser.visit(link(place), async page => {
     await enterKeys(page, lake.front.url)
-    await page.getByRole('button', { name: 'Get a statement' }).click()
+    await page.getByRole('button', { name: 'Get the SQL' }).click()
     await page.getByRole('button', { name: 'Preview' }).click()
     await shows(page.getByRole('dialog').locator('.statements pre'), /^DELETE FROM iceberg.db.t WHERE `day` >= DATE '2026-03-03' AND `day` < DATE '2026-03-04';$/)
   })

@@ -53,7 +53,7 @@ test('the page shows the figures that PyIceberg gives', () => browser.visit('', 
   await goTo(page, 'Partitions')
   const totals = await exported(page, card(page, 'Partitions'))
   assert.deepEqual(
-    sorted(totals.map(one => [one.Partition, one.Data, one.Rows, one['Data files']])),
+    sorted(totals.map(one => [one.Partition, one['Data size'], one.Rows, one['Data files']])),
     sorted(partitions.map(one =>
       [`day=${one.partition.day} / region=${one.partition.region}`, one.total_data_file_size_in_bytes, one.record_count, one.file_count])),
   )

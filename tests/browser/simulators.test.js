@@ -64,9 +64,9 @@ test('the sliders move the expiry, and each survivor names what keeps it', () =>
   const keepers = async () => (await exported(page, card(page, 'Expiry by snapshot'))).map(row => row['Kept by'].replaceAll('"', ''))
   assert.deepEqual(await keepers(), ['head of main', 'tag audit', '', ''])
   await page.getByRole('slider', { name: /Min snapshots/ }).press('ArrowRight')
-  await becomes(keepers, ['head of main', 'last 2 of main, by the count', 'tag audit', ''])
+  await becomes(keepers, ['head of main', 'last 2 of main, by the minimum to keep', 'tag audit', ''])
   await page.getByRole('slider', { name: /Max snapshot age/ }).press('End')
-  await becomes(async () => (await keepers()).slice(2), ['on main, by the age', 'on main, by the age; tag audit'])
+  await becomes(async () => (await keepers()).slice(2), ['on main, within the max age', 'on main, within the max age; tag audit'])
 }))
 
 test('a script gets the expiry that a plain computation gives, and a refusal for a wrong count', () => browser.visit('', async page => {
@@ -91,7 +91,7 @@ test('long reading states its cost and waits, shows progress, and can be cancell
   await shows(offer, /40 of 301/)
   await offer.getByRole('button', { name: 'Cancel' }).click()
   await shows(offer, /footers of 261 files[^]*Read footers/)
-  await shows(card(page, 'Integrity checks'), /Bounds against footers\s+not checked/)
+  await shows(card(page, 'Integrity checks'), /Recorded column bounds\s+not checked/)
   resolve()
   await offer.getByRole('button', { name: 'Read footers' }).click()
   await shows(card(page, 'Integrity checks'), /301 live files missing/)

@@ -51,7 +51,7 @@ test('a change waits for writing, the typed name and the right snapshot, and the
   await browser.visit(catalogLink(endpoint, 'run', place), async page => {
     await enterKeys(page, endpoint)
     await diagnosed(page)
-    const [area, dialog] = [card(page, 'Expiring snapshots'), dialogOf(page)]
+    const [area, dialog] = [card(page, 'Expire snapshots'), dialogOf(page)]
     const run = dialog.getByRole('button', { name: 'Run', exact: true })
     const shown = await showOnTrino(page, area, { address: trino.url, user: 'ana', password: PASSWORD })
     await isAccessible(page)

@@ -51,7 +51,7 @@ test('an empty folder becomes a catalog, and its table is made, changed, renamed
   await turnOn(page)
   await commit(page, 'Create a namespace', { Namespace: 'db' })
   await becomes(() => entries(page), ['db'])
-  await card(page, 'ECS catalog').waitFor()
+  await card(page, 'Dell ECS catalog').waitFor()
   await commit(page, 'Create a table', { Table: 'db.t', Columns: 'id int\n`<b>.x` string', 'Partition by': 'bucket(4, id)' })
 
   await goTo(page, 'Change')
@@ -77,29 +77,29 @@ test('the simulator\'s fix is committed, its files are listed and then deleted, 
   await lake.peer('make', 'fix/db/t', 2)
   await onTable('fix', { 'view': 'retention', 'set.age': '0s' }, async page => {
     await diagnosed(page)
-    const predicted = await figures(card(page, 'Expiring snapshots'))
-    await page.getByRole('link', { name: 'Do it from this page…' }).click()
+    const predicted = await figures(card(page, 'Expire snapshots'))
+    await page.getByRole('link', { name: 'Run in Icesonde…' }).click()
     await turnOn(page)
     await press(page, 'Preview')
     await says(page, 'preview')
     assert.deepEqual(await figures(dialog(page)), { 'Snapshots to expire': '2', 'Files freed': predicted['Files freed'], 'Bytes freed': predicted['Bytes freed'] })
-    assert.equal(await dialog(page).getByText('Delete them from this page').count(), 0)
+    assert.equal(await dialog(page).getByText('Delete these files from storage').count(), 0)
     await press(dialog(page), 'Commit')
     await says(page, 'committed')
     const before = await lake.keys('fix/')
-    const list = (await saved(page, 'Download the list')).trim().split('\n')
+    const list = (await saved(page, 'Download the file list')).trim().split('\n')
     assert.deepEqual([list[0], list.length - 1], ['location,kind,bytes', Number(predicted['Files freed'])])
 
-    await dialog(page).getByText('Delete them from this page').click()
-    await dialog(page).getByLabel('The table\'s name').fill('db.u')
+    await dialog(page).getByText('Delete these files from storage').click()
+    await dialog(page).getByLabel('Table name').fill('db.u')
     await dialog(page).getByRole('button', { name: /^Delete \d/, disabled: true }).waitFor()
-    await dialog(page).getByLabel('The table\'s name').fill('db.t')
+    await dialog(page).getByLabel('Table name').fill('db.t')
     await press(dialog(page), `Delete ${predicted['Files freed']} files`)
     await says(page, 'deleted')
     assert.equal((await lake.keys('fix/')).length, before.length - list.length + 1)
     await press(dialog(page), 'Close')
     await goTo(page, 'Retention')
-    await becomes(async () => (await figures(card(page, 'Expiring snapshots'))).Stay, '1')
+    await becomes(async () => (await figures(card(page, 'Expire snapshots')))['Snapshots retained'], '1')
   })
 })
 
@@ -107,7 +107,7 @@ test('a pinned commit is tagged and rolled back to, and a mistake is told under 
   await lake.peer('make', 'pinned/db/t', 2)
   const at = (await lake.metadata('pinned/db/t')).snapshots[0]['snapshot-id']
   await onTable('pinned', { view: 'history', at }, async page => {
-    await page.getByRole('link', { name: 'Roll back to it…' }).click()
+    await page.getByRole('link', { name: 'Roll back to this snapshot…' }).click()
     await turnOn(page)
     await preview(page, 'Create a tag')
     await shows(page.getByRole('form', { name: 'Create a tag' }).getByRole('alert'), /the name is missing/)
@@ -134,7 +134,7 @@ test('a lost reply is told, and looked for again', async () => {
     await says(page, 'outcome unknown')
     await shows(dialog(page), /No file has been deleted/)
     lake.front.tamper = undefined
-    await press(dialog(page), 'Look again')
+    await press(dialog(page), 'Check again')
     await says(page, 'committed')
   })
 })
@@ -188,15 +188,15 @@ test('a table found by path, a guessed version and a moved table get the reason 
   await lake.remove('loose/db/t.table')
   await lake.put('loose/hadoop/metadata/v1.metadata.json', await lake.text(file))
   await lake.put('loose/copy.table', 'iceberg_metadata_location=s3://lake/loose/hadoop/metadata/v1.metadata.json')
-  const cases = [['loose/hadoop', /found by its path/], ['loose/db/t', /version is a guess/], [file.slice(10), /one metadata file was opened/], ['loose/copy.table', /read as moved/]]
+  const cases = [['loose/hadoop', /opened by its path/], ['loose/db/t', /version is a guess/], [file.slice(10), /you opened a specific metadata file/], ['loose/copy.table', /you opened a copy of the table/]]
   const before = await lake.keys('loose/')
   for (const [path, reason] of cases) {
     await browser.visit(link({ 'open': `s3://lake/${path}`, 'endpoint': lake.front.url, 'auth': 'keys', 'view': 'change', 'sql-table': 'db.t' }), async page => {
       await enterKeys(page, lake.front.url)
       await shows(card(page, 'Change this table'), reason)
-      await press(page, 'Get a statement')
+      await press(page, 'Get the SQL')
       await preview(page, 'Add a column', { Name: 'price', Type: 'decimal(9,2)', Comment: 'it\'s' })
-      await says(page, 'for an engine')
+      await says(page, 'needs an engine')
       await shows(dialog(page), reason)
       assert.deepEqual(await statements(dialog(page)), ['ALTER TABLE iceberg.db.t ADD COLUMN price decimal(9, 2) COMMENT \'it\\\'s\''])
       assert.equal(await dialog(page).getByRole('button', { name: 'Commit' }).count(), 0)
@@ -216,7 +216,7 @@ test('a pointer that is opened by itself finds its catalog', async () => {
 })
 
 test('a script passes text, and commits a change once', () => writing(browser, lake.front.url, 'script', async page => {
-  is(await propose(page, 'roll-back', { to: 12 }, 'db.t'), 'error', /a number loses digits/)
+  is(await propose(page, 'roll-back', { to: 12 }, 'db.t'), 'error', /a JavaScript number loses digits/)
   is(await propose(page, 'vacuum', {}), 'error', /The actions are roll-back, /)
   await apply(page, 'create-namespace', { name: 'db' })
   is(await step(page, 'commit'), 'error', /no change is waiting/)
@@ -256,7 +256,7 @@ test("Back to the catalog's page leaves writing on, and leaving the catalog says
     await card(page, 'Change this catalog').getByRole('navigation', { name: 'Actions' }).waitFor()
     await shows(mode(page), /Writing is on/)
     await page.evaluate(() => { window.location.hash = '' })
-    await shows(mode(page), /writing went off/)
+    await shows(mode(page), /writing turned off/)
   })
 })
 
@@ -281,9 +281,9 @@ test('a statement comes with the count of its rows when the store is slow', asyn
   }
   await browser.visit(link({ open, endpoint: lake.front.url, auth: 'keys', view: 'change' }), async page => {
     await enterKeys(page, lake.front.url)
-    await press(page, 'Get a statement')
+    await press(page, 'Get the SQL')
     await preview(page, 'Delete rows', { Where: 'id IN (1, 3)' })
-    await says(page, 'for an engine')
+    await says(page, 'needs an engine')
     assert.equal(await dialog(page).getByRole('heading').innerText(), 'Delete 2 rows')
   })
 })
@@ -292,10 +292,10 @@ test('a statement comes with the count of its rows, and a typed time with its zo
   const open = await lake.peer('make', 'counted/db/t', 2)
   await browser.visit(link({ open, endpoint: lake.front.url, auth: 'keys', view: 'change' }), async page => {
     await enterKeys(page, lake.front.url)
-    await press(page, 'Get a statement')
+    await press(page, 'Get the SQL')
     for (const where of ['id < 4', 'id % 2 = 0 AND id < 8']) {
       await preview(page, 'Delete rows', { Where: where })
-      await says(page, 'for an engine')
+      await says(page, 'needs an engine')
       await shows(dialog(page), /Delete 4 rows[^]*DELETE FROM iceberg\.db\.t WHERE/)
       await press(dialog(page), 'Close')
     }
@@ -308,7 +308,7 @@ test('a table that is made after the catalog was listed still withholds the orph
   await lake.peer('make', 'later/db/t', 2)
   await lake.peer('put', 'later/db/t/guest/0.parquet', 'x', 9)
   await onTable('later', { view: 'storage' }, async page => {
-    const advice = card(page, 'Storage account').locator('.statements')
+    const advice = card(page, 'Storage breakdown').locator('.statements')
     await shows(advice, /remove_orphan_files/)
     await goTo(page, 'Change')
     await turnOn(page)

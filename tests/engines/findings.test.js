@@ -204,8 +204,8 @@ test('Deletes clears every delete file, and dropping partitions leaves what Rete
       await restore()
       return { dataFiles, deleteFiles, records }
     }
-    assert.deepEqual(await run({ view: 'deletes' }, 'Clear the deletes'), { dataFiles: 4, deleteFiles: 0, records: 398 })
-    assert.deepEqual(await run({ 'view': 'retention', 'set.before': '2026-03-03' }, 'Drop them'), { dataFiles: 2, deleteFiles: 1, records: 200 })
+    assert.deepEqual(await run({ view: 'deletes' }, 'Compact files with deletes'), { dataFiles: 4, deleteFiles: 0, records: 398 })
+    assert.deepEqual(await run({ 'view': 'retention', 'set.before': '2026-03-03' }, 'Drop these partitions'), { dataFiles: 2, deleteFiles: 1, records: 200 })
   }
-  assert.equal(await engines.inView(table, { view: 'deletes' }, async page => (await figures(card(page, 'Clear the deletes')))['Data files after']), '4')
+  assert.equal(await engines.inView(table, { view: 'deletes' }, async page => (await figures(card(page, 'Compact files with deletes')))['Data files after']), '4')
 })

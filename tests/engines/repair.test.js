@@ -208,10 +208,10 @@ test("Run on Trino deletes a missing partition as predicted, but not once its fi
       return engines.runFromPage(table, page, preview)
     })
   }
-  assert.match((await runAfter(() => lake.put(path, bytes))).text, /a file that was missing is back.*No statement was run/is)
+  assert.match((await runAfter(() => lake.put(path, bytes))).text, /a file that was missing exists again.*No statement was run/is)
   await allRead(table, ALL)
 
-  assert.match((await runAfter(() => {})).text, /Trino has run the statement/)
+  assert.match((await runAfter(() => {})).text, /Trino ran the statement/)
   await isMended(table, without(3, 4, 5))
 })
 

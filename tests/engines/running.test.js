@@ -121,7 +121,7 @@ test("nothing is run on another table, on one that has changed, or with a settin
   }
 
   await inView('db.ours', { 'view': 'retention', 'set.age': '0s' }, async page => {
-    await showOnTrino(page, card(page, 'Expiring snapshots'), login)
+    await showOnTrino(page, card(page, 'Expire snapshots'), login)
     await dialogOf(page).getByRole('button', { name: 'Turn writing on' }).click()
     assert.ok(await dialogOf(page).getByRole('button', { name: 'Run', exact: true }).isDisabled(), 'the name must be typed')
     await fragment('db.ours', { commits: 1 })
@@ -130,7 +130,7 @@ test("nothing is run on another table, on one that has changed, or with a settin
     assert.equal(await snapshots('db.ours'), 5)
 
     await diagnosed(page)
-    const { counts } = await runOnTrino(page, card(page, 'Expiring snapshots'))
+    const { counts } = await runOnTrino(page, card(page, 'Expire snapshots'))
     assert.deepEqual(counts.Snapshots, { before: '5', predicted: '1', actual: '1', verdict: 'As predicted' })
   })
 

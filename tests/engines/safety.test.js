@@ -111,7 +111,7 @@ test("a folder inside a table's own is not adopted, and files that another table
   await create('db.src', 'id bigint')
   await insert('db.src', '1', '2')
   await lake.peer('make_hive', 'wh/db/src/legacy', 'parquet')
-  is(await proposed(undefined, 'adopt-folder', { name: 'db.legacy', source: 's3://lake/wh/db/src/legacy' }), 'error', /clean-up would delete/)
+  is(await proposed(undefined, 'adopt-folder', { name: 'db.legacy', source: 's3://lake/wh/db/src/legacy' }), 'error', /orphan file removal would delete/)
 
   await create('db.clone', 'id bigint', "TBLPROPERTIES ('gc.enabled' = 'false')")
   await spark.run("CALL iceberg.system.add_files(table => 'db.clone', source_table => '`parquet`.`s3://lake/wh/db/src/data`')")

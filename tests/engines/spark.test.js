@@ -63,7 +63,7 @@ for (const version of [1, 2, 3]) {
     await engines.allRead(table, rows, FILTERS)
 
     const [predicted, expiry] = await engines.inView(table, { 'view': 'retention', 'set.age': '0s' }, async page =>
-      [await figures(card(page, 'Expiring snapshots')), await statements(card(page, 'Expiring snapshots'))])
+      [await figures(card(page, 'Expire snapshots')), await statements(card(page, 'Expire snapshots'))])
     assert.match(expiry[0], /^CALL iceberg\.system\.expire_snapshots\(/)
     const [snapshots, before] = [await count(table, 'snapshots'), await engines.lake.keys(`${folderOf(table)}/`)]
     await spark.run(...expiry)

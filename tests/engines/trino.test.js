@@ -92,8 +92,8 @@ test('old orphans go, and young ones stay', async () => {
   fixture('objects.py', minio.endpoint, 'put', `${folder}/data/old.parquet`, '8')
   fixture('objects.py', minio.endpoint, 'put', `${folder}/data/young.parquet`, '1')
   await mends(name, 'orphans')
-  const left = await inView(name, 'Storage', {}, page => rows(card(page, 'Each object')))
-  assert.deepEqual(left.filter(one => one.Use.startsWith('Unreferenced')).map(one => one.Object), ['data/young.parquet'])
+  const left = await inView(name, 'Storage', {}, page => rows(card(page, 'Files in storage')))
+  assert.deepEqual(left.filter(one => one.Category.startsWith('Unreferenced')).map(one => one.File), ['data/young.parquet'])
 })
 
 test('dropping partitions and expiring remove what was predicted', async () => {
@@ -103,8 +103,8 @@ test('dropping partitions and expiring remove what was predicted', async () => {
     ...[1, 2, 3].map(month => `INSERT INTO ${named(name)} VALUES (${month}, TIMESTAMP '2024-0${month}-10 00:00:00')`),
   )
   const dropping = await inView(name, 'Retention', { 'set.before': '2024-03-15' }, async page => {
-    assert.equal((await figures(card(page, 'Dropping old partitions'))).Partitions, '2')
-    return statements(card(page, 'Drop them'))
+    assert.equal((await figures(card(page, 'Drop old partitions')))['Partitions dropped'], '2')
+    return statements(card(page, 'Drop these partitions'))
   })
   await trino.run(...dropping)
   assert.deepEqual((await allRows(name)).map(([id]) => id), [3])
@@ -112,10 +112,10 @@ test('dropping partitions and expiring remove what was predicted', async () => {
   const snapshots = async () => (await trino.run(`SELECT count(*) FROM ${CATALOG}.db."${name}$snapshots"`))[0][0]
   const all = await snapshots()
   const expiring = await inView(name, 'Retention', { 'set.age': '0s' }, async page => {
-    const { Expire, 'Data files': freed } = await figures(card(page, 'Expiring snapshots'))
-    assert.equal(Expire, String(all - 1))
+    const { 'Snapshots to expire': toExpire, 'Data files': freed } = await figures(card(page, 'Expire snapshots'))
+    assert.equal(toExpire, String(all - 1))
     assert.match(freed, /^2 files/)
-    return statements(card(page, 'Expiring snapshots'))
+    return statements(card(page, 'Expire snapshots'))
   })
   await trino.run(...expiring)
   assert.equal(await snapshots(), 1)

@@ -122,7 +122,7 @@ fn a_comparison_lists_the_files_that_differ_and_reads_no_manifest_twice() {
     );
     assert_eq!(
         join_columns(
-            &comparison.card("Commits between").grid(),
+            &comparison.card("Commits in between").grid(),
             &["Snapshot", "Operation"]
         ),
         ["4 replace", "3 overwrite"]
@@ -238,7 +238,7 @@ fn history_that_is_gone_is_named_and_nothing_partial_looks_whole() {
     let across = table.diagnose(Topic::Comparison, &[("at", "4"), ("set.from", "1")]);
     assert_matches(
         across.card("Difference").text(),
-        "list of commits is not whole",
+        "list of commits is incomplete",
     );
     let versions = trace(&table, "id = 2", 200).unwrap();
     assert_matches(versions.notes.concat(), EXPIRED_HISTORY);
@@ -259,12 +259,12 @@ fn commits_are_grouped_by_writer_and_only_the_stream_that_went_silent_is_flagged
         "3 queries, user etl batch 6 ",
         "2 queries batch 2 ",
         "application app-1 batch 2 ",
-        "job restarted replaced 6 10 to 15",
+        "job restarted replaced by a newer job 6 10 to 15",
     ];
     assert_eq!(
         join_columns(
             &writers.card("Writers").grid(),
-            &["Id", "State", "Commits", "Checkpoints"]
+            &["Job or query ID", "Status", "Commits", "Checkpoints"]
         ),
         expected
     );

@@ -130,7 +130,7 @@ const HAZARDS: [(&str, &str, Hazard); 11] = [
     }),
     (
         "a retained manifest is unreadable",
-        "retained snapshot cannot be read whole",
+        "retained snapshot cannot be read in full",
         |catalog, kept| {
             catalog.put(
                 kept.iter().find(|key| key.ends_with("-m0.avro")).unwrap(),
@@ -149,14 +149,14 @@ const HAZARDS: [(&str, &str, Hazard); 11] = [
     ),
     (
         "another table lies under the prefix",
-        "another table lies under",
+        "another table is stored under",
         |catalog, _| {
             catalog.put("wh/db/t/inner/metadata/v1.metadata.json", "{}");
         },
     ),
     (
         "another catalog lies under the prefix",
-        "another table lies under",
+        "another table is stored under",
         |catalog, _| {
             write_pointer(
                 catalog,
@@ -167,7 +167,7 @@ const HAZARDS: [(&str, &str, Hazard); 11] = [
     ),
     (
         "another table shares the folder",
-        "another table lies under",
+        "another table is stored under",
         |catalog, _| {
             let metadata = r#"{"format-version": 2, "table-uuid" : "other"}"#;
             catalog.peer(json!([
@@ -199,14 +199,14 @@ const HAZARDS: [(&str, &str, Hazard); 11] = [
     ),
     (
         "the location holds newer metadata",
-        "newer metadata that is not in the table's log",
+        "newer metadata file that is not in the table's metadata log",
         |catalog, _| {
             catalog.put(LATER_METADATA, catalog.get(&catalog.location("db.t")));
         },
     ),
     (
         "a reachable file is missing from the listing",
-        "not in the listing",
+        "not in the storage listing",
         |catalog, kept| {
             catalog.remove(kept.iter().find(|key| key.contains("/data/")).unwrap());
         },
@@ -283,7 +283,7 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
     };
     assert_matches(
         catalog.refusal(TABLE, "remove-orphans", &[("guard", "23h")]),
-        "under a day",
+        "less than a day",
     );
     assert_eq!(orphans(&[("guard", "1d")]).unneeded_keys(), keys[..3]);
 

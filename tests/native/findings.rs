@@ -107,7 +107,7 @@ fn the_audit_lists_each_flaw_with_both_figures() {
     let table = case("health", "bad bounds").open_on_s3();
     let audit = table.diagnose(Topic::Audit, &[]);
     let failed = audit
-        .card("Audit")
+        .card("Integrity checks")
         .cells()
         .into_iter()
         .filter(|row| row[1] != "passed");
@@ -115,7 +115,7 @@ fn the_audit_lists_each_flaw_with_both_figures() {
         Vec::from_iter(failed.map(|row| row[0].clone())),
         ["Recorded column bounds"]
     );
-    let flaws = join_columns(&audit.card("Flaws").grid(), &["What", "Recorded", "Found"]);
+    let flaws = join_columns(&audit.card("Problems found").grid(), &["Problem", "Recorded", "Actual"]);
     assert_eq!(
         flaws,
         ["A value of id is outside the recorded upper bound 4 5"]

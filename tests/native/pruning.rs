@@ -42,21 +42,21 @@ fn the_funnel_narrows_at_every_stage_and_each_file_has_the_bound_that_decided_it
     let files = pruning.card("Pruning by data file");
     assert_eq!(
         files.outcome_of("2-0"),
-        "pruned by manifest: day = 1970-01-02: its lower bound is 1970-01-03"
+        "pruned by manifest: day = 1970-01-02: the lower bound is 1970-01-03"
     );
     assert_eq!(
         files.outcome_of("0-1000"),
-        "pruned by partition: day = 1970-01-02: its only value is 1970-01-01"
+        "pruned by partition: day = 1970-01-02: the only value is 1970-01-01"
     );
     assert_eq!(
         files.outcome_of("1-0"),
-        "pruned by bounds: id >= 1260: its upper bound is 999"
+        "pruned by bounds: id >= 1260: the upper bound is 999"
     );
     assert_eq!(
         files.outcome_of("1-1000"),
-        "scanned: day = 1970-01-02: its only value is 1970-01-02; \
-         id >= 1260: it runs from 1000 to 1999; \
-         id <= 1310: it runs from 1000 to 1999"
+        "scanned: day = 1970-01-02: the only value is 1970-01-02; \
+         id >= 1260: the values range from 1000 to 1999; \
+         id <= 1310: the values range from 1000 to 1999"
     );
     assert_matches(
         pruning.card("Why files are not pruned").text(),

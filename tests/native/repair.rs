@@ -164,15 +164,15 @@ fn an_unreadable_data_manifest_is_dropped_whether_it_is_missing_cut_or_garbled()
         (None, "is missing"),
         (
             Some(&sound[..sound.len() - 20]),
-            "is corrupt: it ends in the middle",
+            "is corrupt: the file ends in the middle",
         ),
         (
             Some(&sound[..header_length]),
-            "is corrupt: it has .* entries are missing",
+            "is corrupt: the manifest has only .* entries are missing",
         ),
         (
             Some(&b"something else"[..]),
-            "is corrupt: it does not start as an Avro file",
+            "is corrupt: the file does not start with an Avro header",
         ),
     ] {
         restore();
@@ -284,23 +284,23 @@ fn wrong_figures_in_the_list_and_the_summary_are_counted_again() {
     for ((damage, arguments), preview) in [
         (
             in_list(json!({"manifest_length": 99_999})),
-            "Length in bytes, by the list: 99,999 becomes",
+            "Length in bytes in the manifest list: 99,999 becomes",
         ),
         (
             in_list(json!({"added_files_count": 0})),
-            "Added entries, by the list: 0 becomes 2",
+            "Added entries in the manifest list: 0 becomes 2",
         ),
         (
             in_list(json!({"added_rows_count": 60})),
-            "Added rows, by the list: 60 becomes 6",
+            "Added rows in the manifest list: 60 becomes 6",
         ),
         (
             ("edit_summary", json!([{"total-records": "80"}])),
-            "total-records, by the summary: 80 becomes 8",
+            "total-records in the snapshot summary: 80 becomes 8",
         ),
         (
             ("edit_summary", json!([{"total-data-files": "30"}])),
-            "counts more files(?s:.*)total-data-files, by the summary: 30 becomes 3",
+            "counts more files(?s:.*)total-data-files in the snapshot summary: 30 becomes 3",
         ),
     ] {
         restore();
@@ -359,7 +359,7 @@ fn damage_that_would_revive_rows_or_hides_the_files_leaves_only_a_rollback() {
     assert_stage(
         &refused,
         ChangeState::Refused,
-        "fewer files than its commit and its parent",
+        "fewer files than the snapshot summary and the parent",
     );
 }
 

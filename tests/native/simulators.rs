@@ -240,7 +240,7 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
         kept_by(&[("set.count", "2")]),
         [
             "head of main",
-            "last 2 of main, by the count",
+            "last 2 of main, by the minimum to keep",
             "tag audit",
             ""
         ]
@@ -255,7 +255,7 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
     );
     assert_eq!(
         kept_by(&[("set.count", "2"), ("set.age", "36500d")])[2..],
-        ["on main, by the age", "on main, by the age; tag audit"]
+        ["on main, within the max age", "on main, within the max age; tag audit"]
     );
 }
 

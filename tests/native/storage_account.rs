@@ -45,7 +45,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
             None
         }
     });
-    assert_eq!(Vec::from_iter(warnings), ["Another table lies"]);
+    assert_eq!(Vec::from_iter(warnings), ["Another table is s"]);
     let card = storage.card("Storage breakdown");
     assert_matches(
         &card.statements().for_engine(Engine::Spark).note,
@@ -112,6 +112,6 @@ fn a_guessed_version_is_flagged() {
             .diagnose(Topic::Storage, &[])
             .card("Storage breakdown")
             .text(),
-        "The metadata version is a guess",
+        "The current metadata version was guessed",
     );
 }

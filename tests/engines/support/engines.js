@@ -135,7 +135,7 @@ function together(browser, lake, spark, trino) {
       const place = { 'open': await lake.location(folderOf(table)), endpoint, 'auth': 'keys', 'view': 'change', 'sql-catalog': catalog, 'sql-table': table }
       return browser.visit(link({ ...place, ...options }), async page => {
         await enterKeys(page, endpoint)
-        await page.getByRole('button', { name: 'Get a statement' }).click()
+        await page.getByRole('button', { name: 'Get the SQL' }).click()
         await page.getByRole('button', { name: 'Preview' }).click()
         return read(page)
       })

@@ -75,13 +75,13 @@ fn a_store_that_fails_or_times_out_or_contradicts_its_listing_stops_the_repair()
         }
         assert_matches(
             refusal(failing(path, 404, "NoSuchKey")),
-            "but its listing has it",
+            "but the storage listing includes it",
         );
     }
     for code in ["AccessDenied", "InvalidObjectState"] {
         assert_matches(
             refusal(failing(&file.manifest, 403, code)),
-            "not taken for missing or corrupt",
+            "not treated as missing or corrupt",
         );
     }
 }
@@ -100,7 +100,7 @@ fn a_404_that_no_listing_confirms_drops_nothing() {
     let refusal = || table.catalog.refusal(Some(TABLE), "repair", &[]);
     assert_matches(
         table.catalog.platform.with_proxy(without_listing, refusal),
-        "no listing can confirm",
+        "listing cannot confirm",
     );
 }
 
@@ -120,15 +120,15 @@ fn a_manifest_is_not_corrupt_because_a_proxy_cut_it_or_its_content_is_not_unders
     };
     assert_matches(
         table.catalog.platform.with_proxy(cutting, refusal),
-        "another number of bytes",
+        "bytes that storage returned differs",
     );
 
     let restore = table.catalog.save_state();
     table.damage("compress", json!([file.manifest, "bzip2"]));
-    assert_matches(refusal(), "bzip2.*not taken for missing or corrupt");
+    assert_matches(refusal(), "bzip2.*not treated as missing or corrupt");
     restore();
     table.damage("edit_entry", json!([file.path, {"file_size_in_bytes": -1}]));
-    assert_matches(refusal(), "not shown to be corrupt");
+    assert_matches(refusal(), "could not be confirmed as corrupt");
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn the_files_of_a_moved_or_half_copied_table_are_not_missing() {
         "wh/db/copy.table",
         format!("iceberg_metadata_location={copied}\n"),
     );
-    assert_matches(refusal("db.copy"), "read from another place");
+    assert_matches(refusal("db.copy"), "read from another location");
 
     let moved = files[0].path.replace("/data/", "/elsewhere/");
     catalog.put(&moved, catalog.get(&files[0].path));
@@ -162,7 +162,7 @@ fn the_files_of_a_moved_or_half_copied_table_are_not_missing() {
         "edit_entry",
         json!([files[0].path, {"file_path": "s3://lake/old/a.parquet"}]),
     );
-    assert_matches(refusal(TABLE), "may have been copied from another store");
+    assert_matches(refusal(TABLE), "may have been copied from another object store");
     catalog.put("old/neighbour.parquet", "");
     assert_stage(
         &table.propose("repair", &[]).stage(),
@@ -174,7 +174,7 @@ fn the_files_of_a_moved_or_half_copied_table_are_not_missing() {
     for file in &files {
         catalog.remove(&file.path);
     }
-    assert_matches(refusal(TABLE), "a copy that is not finished");
+    assert_matches(refusal(TABLE), "an unfinished copy");
 }
 
 #[test]

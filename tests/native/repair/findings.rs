@@ -71,7 +71,7 @@ fn each_link_of_each_finding_clears_it() {
         let offered = audit.diagnose(Topic::Audit, &[]).card("Repair").cells();
         assert_eq!(
             offered,
-            [[whole, "2", "Roll back to it…", "Repair the table…"]]
+            [[whole, "2", "Roll back to this snapshot…", "Repair the table…"]]
         );
 
         let restore_damage = table.catalog.save_state();
@@ -132,7 +132,7 @@ fn old_snapshots_alone_do_not_make_a_table_broken_and_their_expiry_clears_the_fi
     for (path, has_spark_statement) in [(&file.path, true), (&file.manifest, false)] {
         restore();
         table.catalog.remove(path);
-        table.commit("repair", &[], "No earlier snapshot of main is whole");
+        table.commit("repair", &[], "No earlier snapshot of main is intact");
 
         let found = finding(&table, "broken-history");
         assert_eq!((found.severity, found.is_routine), (Severity::Waste, false));

@@ -47,7 +47,7 @@ fn the_demos_old_files_are_left_out_as_they_would_split_and_counted_when_they_ar
     assert_matches(all.text(), "Data files after ≥ 116 likely about 145");
     assert_matches(
         &finding(&table, "small-files").gain,
-        r"^Rewriting 107 files \(411 KiB\) leaves about 121 data files in place of 192\. These figures are Spark's\.",
+        r"^Rewriting 107 files \(411 KiB\) leaves about 121 data files instead of 192\. These figures are for Spark\.",
     );
 }
 

@@ -47,7 +47,7 @@ fn as_shown(sums: Vec<(Vec<Option<String>>, u64)>) -> KeptBytes {
     let mut bytes_by_names = KeptBytes::new();
     for (names, bytes) in sums {
         let listed = names.iter().take(3);
-        let listed = listed.map(|name| name.as_deref().unwrap_or("snapshots that no ref keeps"));
+        let listed = listed.map(|name| name.as_deref().unwrap_or("snapshots on no branch or tag"));
         let more = if names.len() > 3 { " and others" } else { "" };
         let text = Vec::from_iter(listed).join(", ") + more;
         *bytes_by_names.entry(text).or_default() += bytes;
@@ -84,7 +84,7 @@ fn the_bytes_of_each_ref_agree_on_random_histories() {
     );
     let sums = assert_agrees(epoch_ms("2026-01-05T00:00:00Z"), &tables);
     let names = Vec::from_iter(sums.iter().flat_map(BTreeMap::keys).cloned()).join("\n");
-    for kind in ["(?m)^x$", "(?m)^[abc], [xy]$", "and others", "no ref keeps"] {
+    for kind in ["(?m)^x$", "(?m)^[abc], [xy]$", "and others", "on no branch or tag"] {
         assert_matches(&names, kind);
     }
 }

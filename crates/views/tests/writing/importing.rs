@@ -180,7 +180,7 @@ fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_a_clean_one() {
         ),
         (
             "id,day\n1,\n,2026-01-01",
-            "row 2, column id: it is null, but the column is required",
+            "row 2, column id: the value is null, but the column is required",
         ),
         ("id,dya\n1,2026-01-01", "the table has no column dya"),
         ("day\n2026-01-01", "missing the required column id"),
@@ -588,7 +588,7 @@ fn a_folder_that_would_read_otherwise_as_a_table_is_not_adopted() {
     for (column, words) in [
         (
             ("id", Arc::new(StringArray::from(vec!["1"])) as ArrayRef),
-            "c.parquet: its column id is of type string, but of type long",
+            "c.parquet: the file's column id is of type string, but of type long",
         ),
         (
             ("at", Arc::new(TimestampNanosecondArray::from(vec![1]))),
@@ -688,7 +688,7 @@ fn a_preview_says_what_will_not_be_stored_as_it_looks() {
     };
     let nulls = preview("s3://in/0.csv");
     assert!(
-        nulls.contains("column id, \"N/A\" and the like are read as null: 2 in all")
+        nulls.contains("column id, \"N/A\" and similar values are read as null: 2 in all")
             && !nulls.contains("column s,"),
         "{nulls}"
     );
@@ -701,7 +701,7 @@ fn a_preview_says_what_will_not_be_stored_as_it_looks() {
         "t",
         "append",
         &[("source", "s3://demo/t/data")],
-        "may hold rows that were deleted",
+        "may contain deleted or duplicate rows",
     );
 }
 

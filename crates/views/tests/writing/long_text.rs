@@ -161,7 +161,7 @@ fn a_late_fault_is_named_by_its_place_in_the_file() {
         ("jsonl", &json, b"{\"id\": 1.5}", "row 2,501, column id"),
         ("jsonl", &json, b"{\"id\" 1}", "at line 2501 column 7"),
         ("jsonl", &json, b"7", "row 2501 is not a JSON object"),
-        ("csv.gz", &csv, b"", "not whole gzip"),
+        ("csv.gz", &csv, b"", "not complete, valid gzip"),
     ];
     for (extension, early, last, words) in cases {
         let source = store.put_input(extension, [early.as_bytes(), last].concat());
@@ -191,7 +191,7 @@ fn a_file_that_changes_after_the_preview_is_not_committed() {
         (ChangeState::Failed, before)
     );
     assert!(
-        stage.text.contains("it has changed since the preview"),
+        stage.text.contains("the file has changed since the preview"),
         "{}",
         stage.text
     );

@@ -93,7 +93,7 @@ fn what_would_be_stored_as_something_else_is_refused() {
         (
             "map<int, int>",
             r#"{"1": 1, "01": 2}"#,
-            "row 1, column x: it has one key twice",
+            "row 1, column x: the map has a duplicate key",
         ),
         ("string", r#""hi \ud83d""#, "half of a character"),
         ("float", "16777217.0", "row 1, column x"),

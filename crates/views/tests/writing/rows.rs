@@ -231,7 +231,7 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
 #[test]
 fn what_is_unclear_is_refused_with_its_cause() {
     let refusals: [Refusal; 22] = [
-        ("delete", &[], "write true for every row"),
+        ("delete", &[], "or true for every row"),
         ("delete", &[("where", "idd = 1")], "there is no column idd"),
         ("delete", &[("where", "id = 1) OR (true")], "brackets"),
         (
@@ -242,7 +242,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
         (
             "update",
             &[("set", "id = NULL"), ("where", "true")],
-            "column id: it is null",
+            "column id: the value is null",
         ),
         (
             "update",
@@ -312,7 +312,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
         (
             "sql",
             &[("statement", "CALL system.rewrite_data_files('t')")],
-            "Change has forms to optimise",
+            "under Change to compact",
         ),
         (
             "sql",

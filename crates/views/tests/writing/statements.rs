@@ -88,7 +88,7 @@ fn what_may_mean_something_else_gets_no_statement_and_the_reason() {
         (
             "delete",
             &[("where", "n IN (SELECT n FROM t FOR VERSION AS OF 1)")],
-            "only the page knows",
+            "only Icesonde supports",
         ),
         ("delete", &[("where", &nested)], "nested too deeply"),
         (
