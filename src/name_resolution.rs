@@ -1,9 +1,10 @@
 //! Finds what the names in a query stand for, among the open table and the tab's other sources.
 
-use icesonde_core::Result;
 use icesonde_core::relation::TableVersionRef;
-use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName};
+use icesonde_core::{Cause, Result};
+use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, ResolvedTarget};
 use icesonde_ui_model::lookup::FoundTable;
+use icesonde_ui_model::view_lookup::find_view;
 use icesonde_ui_model::{listing, lookup};
 use leptos::prelude::untrack;
 
@@ -19,6 +20,7 @@ pub struct NameResolution {
 }
 
 /// Resolves a name. The open table is read at `version`, and any other at its current snapshot.
+/// A name that no table has may be a view's.
 pub async fn resolve_name(
     open: &Session,
     version: &TableVersionRef,
@@ -26,10 +28,23 @@ pub async fn resolve_name(
     name: &[String],
 ) -> Result<NameResolution> {
     let others = untrack(|| sources::others(&open.source));
+    let found = lookup::resolve_name(&open.source, &others, catalog, name, Session::start).await;
     let FoundTable {
         other: opened,
         metadata_table,
-    } = lookup::resolve_name(&open.source, &others, catalog, name, Session::start).await?;
+    } = match found {
+        Err(problem) if problem.cause == Cause::NotFound => {
+            let view = find_view(&open.source, catalog, name)
+                .await?
+                .ok_or(problem)?;
+            let name = ResolvedName {
+                session: open.id,
+                target: ResolvedTarget::View(view.into()),
+            };
+            return Ok(NameResolution { name, opened: None });
+        }
+        found => found?,
+    };
     let (session, version) = match &opened {
         Some(other) => (other, TableVersionRef::Pinned(None)),
         None => (open, version.clone()),

@@ -1,6 +1,7 @@
 //! `window.icesonde`, the scripting interface. Its members are public, and stay as they are.
 
 mod changes;
+mod health;
 mod js;
 mod rows;
 mod table;

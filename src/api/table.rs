@@ -14,10 +14,10 @@ use js_sys::Reflect;
 use wasm_bindgen::prelude::*;
 
 use super::js::{bad_input, method, number, object, properties, snapshot_option, strings};
-use super::rows;
+use super::{health, rows};
 use crate::clock::now_ms;
 use crate::net::BrowserPlatform;
-use crate::session::{Session, SessionContent};
+use crate::session::Session;
 use crate::sources;
 use crate::state::App;
 use crate::workers::ask;
@@ -33,8 +33,21 @@ impl ScriptHandle {
         self.0.borrow().clone().ok_or_else(closed)
     }
 
+    /// Returns the session, and fails if what is open is plain files.
+    fn table(&self) -> Result<Arc<Session>> {
+        let session = self.session()?;
+        if session.source.is_table {
+            return Ok(session);
+        }
+        Err(
+            bad_input("only an Iceberg table has this method, and plain files are open")
+                .in_file(&session.source.known.location)
+                .with_remedy("Read the files with sql(), in which they are called t."),
+        )
+    }
+
     fn session_id(&self) -> Result<SessionId> {
-        Ok(self.session()?.id)
+        Ok(self.table()?.id)
     }
 
     fn close(&self) {
@@ -48,7 +61,7 @@ fn closed() -> Problem {
     bad_input("the table has been closed").with_remedy("Open the table again.")
 }
 
-/// Opens a table for a script, without changing what the page shows or asking the user anything.
+/// Opens a table or files for a script, without changing what the page shows or asking the user anything.
 pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> {
     let options = properties(&options);
     let allowed_origins = options
@@ -68,16 +81,7 @@ pub async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsVal
         return Err(bad_input(detail).with_remedy("Give the name or location of a table."));
     };
     let session = Session::open(located, catalog).await?;
-    let (kind, location) = match &session.content {
-        SessionContent::Table(_) => return Ok(table_object(app, request, session)),
-        SessionContent::File(location) => ("a Parquet file", location),
-        SessionContent::Files(location) => ("plain data files", location),
-    };
-
-    sources::forget(&session.source.connection);
-    Err(bad_input(&format!("the location is {kind}, not a table"))
-        .in_file(location)
-        .with_remedy("Open the location on the start page, or name it in a query."))
+    Ok(table_object(app, request, session))
 }
 
 fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {
@@ -96,7 +100,10 @@ fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {
     let expiry = method(move |[policy, ..]| expiry(table.clone(), policy));
 
     let table = handle.clone();
-    let changes = method(move |arguments| rows::changes(table.session(), arguments));
+    let changes = method(move |arguments| rows::changes(table.table(), arguments));
+
+    let table = handle.clone();
+    let health = method(move |[options, ..]| health::health(table.table(), options));
 
     let show = method(move |_| {
         app.open(&request);
@@ -112,6 +119,7 @@ fn table_object(app: App, request: OpenRequest, session: Session) -> JsValue {
         ("sql", sql),
         ("expiry", expiry),
         ("changes", changes),
+        ("health", health),
         ("show", show),
         ("close", close),
     ])

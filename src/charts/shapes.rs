@@ -1,5 +1,6 @@
 //! The SVG marks that charts are made of.
 
+use icesonde_core::units::shorten;
 use leptos::prelude::*;
 
 const FONT_SIZE: f64 = 11.0;
@@ -34,6 +35,15 @@ pub fn centred_label(x: f64, y: f64, chart_width: f64, text: String) -> AnyView 
 /// Estimates how wide a label of this text is.
 pub fn text_width(text: &str) -> f64 {
     icesonde_ui_model::widths::text_width(text, FONT_SIZE)
+}
+
+/// Leaves out the middle of a text, as far as that is needed for its label to fit in `room`.
+pub fn fitted(text: &str, room: f64) -> String {
+    let mut limit = text.chars().count().min((room / 3.0) as usize);
+    while limit > 3 && text_width(&shorten(text, limit)) > room {
+        limit -= 1;
+    }
+    shorten(text, limit.max(3))
 }
 
 /// Estimates how wide the widest of these labels is, or returns 0 if there are none.

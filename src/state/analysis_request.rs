@@ -26,11 +26,18 @@ pub fn use_analysis_request(topic: Topic) -> Memo<Option<AnalysisRequest>> {
             shown_ms
         };
 
-        let mut scope = table.scope()?;
-        if table.load_state.get() == LoadState::Running {
-            return None;
+        // These are about the metadata files alone, and so wait for no snapshot.
+        let mut scope = FileScope::default();
+        if !matches!(topic, Topic::Activity | Topic::MetadataLog) {
+            scope = table.scope()?;
+            if table.load_state.get() == LoadState::Running {
+                return None;
+            }
         }
-        if topic == Topic::Health {
+        if matches!(
+            topic,
+            Topic::Health | Topic::Columns | Topic::Timeline | Topic::SnapshotTree
+        ) {
             scope = FileScope {
                 snapshot: scope.snapshot,
                 ..FileScope::default()

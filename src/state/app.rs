@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use icesonde_client::settings::saved::{AuthKind, SavedConnection};
 use icesonde_client::{OpenRequest, Opened, open_location};
+use icesonde_core::quoting::Engine;
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::route::{OpenTarget, Route};
@@ -13,8 +14,8 @@ use send_wrapper::SendWrapper;
 
 use super::router::remember_connection;
 use super::{
-    BrowsedCatalog, CatalogTree, Connections, QueueState, RankingState, Router, TaskSlot,
-    TrinoChangeState, TrinoConnectionState, WriteState,
+    BrowsedCatalog, CatalogTree, Connections, InventoryState, QueueState, RankingState, Router,
+    TaskSlot, TrinoChangeState, TrinoConnectionState, WriteState,
 };
 use crate::clock::now_ms;
 use crate::net::BrowserPlatform;
@@ -77,6 +78,12 @@ pub struct App {
     pub queue: QueueState,
     /// The latest ranking of the tables around the open one.
     pub ranking: RankingState,
+    /// The latest inventory of those tables.
+    pub inventory: InventoryState,
+    /// The engine that writes the open table, or most of the open catalog's, if that is known.
+    pub writing_engine: RwSignal<Option<Engine>>,
+    /// Whether the boxes for a statement's catalog and table names are unfolded.
+    pub shows_statement_names: RwSignal<bool>,
     /// Whether the network panel is shown.
     pub shows_network: RwSignal<bool>,
     /// It fires to open again what the URL already names.
@@ -114,6 +121,9 @@ impl App {
             trino_change: TrinoChangeState::new(open_session, trino, writing),
             queue: QueueState::new(writing),
             ranking: RankingState::new(),
+            inventory: InventoryState::new(),
+            writing_engine: RwSignal::default(),
+            shows_statement_names: RwSignal::default(),
             shows_network: RwSignal::default(),
             reopen: Trigger::new(),
             task: TaskSlot::new(),
@@ -129,7 +139,7 @@ impl App {
         app
     }
 
-    /// A ranking is out of date once its tables have been left, or may have been changed from here.
+    /// A ranking or an inventory is out of date once its tables have been left, or may have been changed from here.
     fn drop_outdated_rankings(self) {
         let sources = Memo::new(move |_| {
             (
@@ -141,9 +151,25 @@ impl App {
         });
         Effect::watch(
             move || sources.get(),
-            move |_, _, _| self.ranking.clear(),
+            move |_, _, _| self.forget_table_lists(),
             false,
         );
+    }
+
+    /// Forgets the ranking and the inventory.
+    pub fn forget_table_lists(self) {
+        self.ranking.clear();
+        self.inventory.clear();
+    }
+
+    /// Returns a link that opens another table of the catalog, the demo or the local folder in the
+    /// view that is shown. It tracks the route.
+    pub fn table_href(self, location: &str) -> String {
+        let target = match &*self.tree.browsed.read() {
+            Some(catalog) => catalog.target(location),
+            None => OpenTarget::at(location),
+        };
+        self.router.route.read().switching_to(target).fragment()
     }
 
     /// Returns the page's state.

@@ -158,6 +158,8 @@ impl DiagnosisState {
             ExtraReading::Footers,
             ExtraReading::RowGroups,
             ExtraReading::Difference,
+            ExtraReading::ColumnTotals,
+            ExtraReading::MetadataLog,
         ]);
         self.stop();
         self.refresh();

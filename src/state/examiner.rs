@@ -1,4 +1,4 @@
-//! Checks the health of each table of a ranking.
+//! Reads each table of an inventory, or checks the health of each table of a ranking.
 
 use std::cell::RefCell;
 
@@ -9,8 +9,9 @@ use icesonde_core::coverage::{LoadExtent, LoadReport};
 use icesonde_core::selection::FileScope;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::{AnalysisRequest, HealthReport, Topic};
+use icesonde_protocol::inventory::TableFigures;
 use icesonde_protocol::question::{
-    CheckHealth, GetSnapshotFigures, GetTableFolders, LoadSnapshot, PinSnapshot,
+    CheckHealth, GetSnapshotFigures, GetTableFigures, GetTableFolders, LoadSnapshot, PinSnapshot,
 };
 use icesonde_ui_model::ranking::RankedTable;
 use icesonde_ui_model::route::StatementTarget;
@@ -40,6 +41,14 @@ pub struct Examination {
     pub table: RankedTable,
     /// The name that the table's session gave it, and its folders. It is `None` if it did not open.
     pub folders: Option<(Vec<String>, TableFolders)>,
+}
+
+/// What a table's metadata file says for an inventory.
+pub struct ReadTable {
+    /// The table's figures.
+    pub figures: TableFigures,
+    /// Whether the choice of that file was a guess.
+    pub is_guessed: bool,
 }
 
 impl TableExaminer {
@@ -96,6 +105,24 @@ impl TableExaminer {
             table,
             folders: folders.map(|folders| (session.source.known.name.clone(), folders)),
         }
+    }
+
+    /// Reads one table's metadata file, and nothing else.
+    pub async fn read_figures(&self, entry: &CatalogEntry) -> Result<ReadTable> {
+        let session = self.open(entry).await?;
+        let identity = table_identity(&session, &self.statement_target, now_ms());
+        let is_guessed = identity.is_guessed;
+        let request = AnalysisRequest {
+            topic: Topic::Health,
+            scope: FileScope::default(),
+            options: Vec::new(),
+            identity,
+        };
+        let figures = ask(session.id, GetTableFigures { request }).await?;
+        Ok(ReadTable {
+            figures,
+            is_guessed,
+        })
     }
 
     /// Opens a table, and waits out an outage.

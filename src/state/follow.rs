@@ -68,9 +68,7 @@ impl FollowState {
                 && let Some(session) = weak_session.upgrade()
             {
                 spawn_local(async move {
-                    if session.reload().await.is_ok() {
-                        follow.show_new_version().await;
-                    }
+                    follow.refresh(&session).await.unwrap_or_default();
                 });
             }
         });
@@ -90,6 +88,18 @@ impl FollowState {
     /// Returns the state in scope. There is one in every view of a table.
     pub fn get() -> Self {
         expect_context()
+    }
+
+    /// Reads the table's current version, and forgets what has been learnt of its storage. It
+    /// returns whether there was a new version.
+    pub async fn refresh(self, session: &Session) -> Result<bool> {
+        let location = || session.metadata().map(|open| open.location);
+        let old_location = location();
+        let started_ms = now_ms();
+        session.reload().await?;
+        self.checked_ms.try_set(started_ms);
+        self.show_new_version().await;
+        Ok(location() != old_location)
     }
 
     /// The session is held only during a poll, or the table would outlive its page by a pause.

@@ -6,10 +6,11 @@ use gloo_timers::future::sleep;
 use icesonde_client::{CatalogEntry, CatalogSearch, EntryKind};
 use icesonde_core::Result;
 use icesonde_core::units::{count, counted};
+use icesonde_ui_model::names::display_names;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
-use crate::state::{App, BrowsedCatalog, Router, TaskSlot};
+use crate::state::{App, BrowsedCatalog, TaskSlot};
 use crate::widgets::{ProblemNotice, Switch};
 
 const SHOWN_AT_ONCE: usize = 200;
@@ -85,19 +86,26 @@ fn EntryList(
     is_search_result: bool,
 ) -> impl IntoView {
     let limit = RwSignal::new(SHOWN_AT_ONCE);
-    let shown = move || Vec::from_iter(entries.read().iter().take(limit.get()).cloned());
-    let key = |entry: &CatalogEntry| (entry.name.clone(), entry.kind as u8);
-    let item = move |entry: CatalogEntry| {
+    let shown = move || {
+        let entries = entries.read();
+        let titles = display_names(entries.iter().map(|entry| &entry.name[..]));
+        Vec::from_iter(entries.iter().cloned().zip(titles).take(limit.get()))
+    };
+    let key = |(entry, title): &(CatalogEntry, String)| {
+        (entry.name.clone(), entry.kind as u8, title.clone())
+    };
+    let item = move |(entry, title): (CatalogEntry, String)| {
         let catalog = catalog.clone();
-        let text = if is_search_result {
-            entry.name.join(".")
-        } else {
-            entry.name.last().cloned().unwrap_or_default()
+        let text = match entry.name.split_last() {
+            Some((_, namespace @ [_, ..])) if is_search_result => {
+                format!("{}.{title}", namespace.join("."))
+            }
+            _ => title,
         };
         if entry.kind == EntryKind::Namespace {
             view! { <NamespaceItem catalog name=entry.name text is_search_result /> }.into_any()
         } else {
-            view! { <LinkItem catalog entry text /> }.into_any()
+            view! { <LinkItem entry text /> }.into_any()
         }
     };
     let more_button = move || {
@@ -166,8 +174,8 @@ fn NamespaceItem(
 
 /// A link that opens a table, a view or a folder.
 #[component]
-fn LinkItem(catalog: BrowsedCatalog, entry: CatalogEntry, text: String) -> impl IntoView {
-    let router = Router::get();
+fn LinkItem(entry: CatalogEntry, text: String) -> impl IntoView {
+    let app = App::get();
     let CatalogEntry {
         name,
         kind,
@@ -175,10 +183,10 @@ fn LinkItem(catalog: BrowsedCatalog, entry: CatalogEntry, text: String) -> impl 
     } = entry;
     let href = {
         let location = location.clone();
-        move || catalog.href(&location, router)
+        move || app.table_href(&location)
     };
     let is_open = move || {
-        let open = router.route.with(Route::opened_target);
+        let open = app.router.route.with(Route::opened_target);
         open.is_some_and(|target| target.location == location)
     };
     view! {

@@ -1,9 +1,9 @@
 //! The commands that the palette offers, and what each does.
 
-use icesonde_ui_model::commands::{
-    DEMO_QUESTIONS, INVESTIGATIONS, TABLE_VIEWS, TASKS, diagnoses, matching_indexes,
-};
+use icesonde_ui_model::commands::{DEMO_QUESTIONS, TASKS, matching_indexes};
 use icesonde_ui_model::glossary::TERMS;
+use icesonde_ui_model::names::display_name;
+use icesonde_ui_model::navigation::{TABLE_ACTIONS, TABLE_ENTRIES};
 use icesonde_ui_model::route::{OpenTarget, Route, View};
 use leptos::prelude::*;
 
@@ -15,17 +15,6 @@ use crate::state::{App, DEMO_TABLES, Router, TableState};
 use crate::widgets::copy_text;
 
 const MAX_LISTED: usize = 50;
-/// The actions that mend a damaged table, each after the words that a user may search by.
-const REPAIRS: [(&str, &str); 2] = [
-    (
-        "Repair a broken table: fix missing files, duplicates or corrupt manifests",
-        "repair",
-    ),
-    (
-        "Roll back to an intact snapshot: recover by a rollback",
-        "roll-back-to-whole",
-    ),
-];
 
 /// What choosing a command does.
 #[derive(Clone, PartialEq)]
@@ -73,6 +62,8 @@ async fn copy_link() {
 pub struct PaletteCommand {
     /// The text that is shown and searched.
     pub name: String,
+    /// Other words that find it.
+    synonyms: &'static str,
     /// The command's kind or, for a term, its meaning.
     pub note: &'static str,
     /// What choosing it does.
@@ -94,7 +85,12 @@ impl CommandList {
 
     fn add(&mut self, name: &str, note: &'static str, action: PaletteAction) {
         let name = name.to_owned();
-        self.commands.push(PaletteCommand { name, note, action });
+        self.commands.push(PaletteCommand {
+            name,
+            synonyms: "",
+            note,
+            action,
+        });
     }
 
     fn add_link(&mut self, name: &str, note: &'static str, href: String) {
@@ -106,24 +102,30 @@ impl CommandList {
     }
 
     fn add_for_table(&mut self, app: App, table: TableState) {
-        let views = TABLE_VIEWS
-            .into_iter()
-            .chain(diagnoses())
-            .chain(INVESTIGATIONS)
-            .chain(TASKS);
-        for (name, view) in views {
-            if view != View::Change || !app.writing.is_site_read_only() {
-                self.add_route_change(name, "view", &|route| route.show(view));
+        let is_offered = |view: View| view != View::Change || !app.writing.is_site_read_only();
+        for entry in TABLE_ENTRIES {
+            self.add_route_change(entry.title, "view", &|route| route.show(entry.tabs[0].1));
+            for &(name, view) in entry.tabs.iter().filter(|(name, _)| *name != entry.title) {
+                self.add_route_change(name, entry.title, &|route| route.show(view));
             }
         }
-
-        if !app.writing.is_site_read_only() {
-            for (name, action) in REPAIRS {
-                self.add_route_change(name, "action", &|route| {
-                    route.at = None;
-                    route.show(View::Change);
+        for (name, view) in TABLE_ACTIONS
+            .into_iter()
+            .filter(|(_, view)| is_offered(*view))
+        {
+            self.add_route_change(name, "action", &|route| route.show(view));
+        }
+        for task in TASKS.iter().filter(|task| is_offered(task.view)) {
+            self.add_route_change(task.name, "task", &|route| {
+                route.show(task.view);
+                if let Some(action) = task.action {
+                    // The form takes the selected snapshot, and a change is always of the current one.
                     route.begin_action(action);
-                });
+                    route.at = None;
+                }
+            });
+            if let Some(command) = self.commands.last_mut() {
+                command.synonyms = task.synonyms;
             }
         }
 
@@ -153,11 +155,8 @@ impl CommandList {
     fn add_other_tables(&mut self, app: App) {
         if let Some(catalog) = app.tree.browsed.get() {
             for entry in catalog.client.known_tables() {
-                self.add_link(
-                    &entry.name.join("."),
-                    "table",
-                    catalog.href(&entry.location, self.router),
-                );
+                let name = Vec::from_iter(entry.name.iter().map(|level| display_name(level)));
+                self.add_link(&name.join("."), "table", app.table_href(&entry.location));
             }
         }
         let locations = match sibling_tables(app) {
@@ -165,7 +164,12 @@ impl CommandList {
             None => DEMO_TABLES.map(str::to_owned).into(),
         };
         for location in locations {
-            let href = Route::opening(OpenTarget::at(&location)).fragment();
+            let href = self
+                .router
+                .route
+                .read()
+                .switching_to(OpenTarget::at(&location))
+                .fragment();
             self.add_link(&location, "table", href);
         }
     }
@@ -208,8 +212,9 @@ pub fn matching_commands(app: App, table: Option<TableState>, typed: &str) -> Ve
     list.add_other_tables(app);
     list.add_general();
 
-    let names = list.commands.iter().map(|command| command.name.as_str());
-    let indexes = matching_indexes(names, typed);
+    let searched = |command: &PaletteCommand| format!("{} {}", command.name, command.synonyms);
+    let texts = Vec::from_iter(list.commands.iter().map(searched));
+    let indexes = matching_indexes(texts.iter().map(String::as_str), typed);
     if indexes.is_empty() && table.is_some() {
         return commands_for_text(app.router, typed.trim());
     }

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use icesonde_core::file_name;
+use icesonde_ui_model::navigation::NavigationEntry;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::data::DataView;
 use super::file::{ChosenFile, FileView};
 use super::filter::FilterBox;
+use super::navigation::Navigation;
 use super::query::QueryView;
 use super::sidebar::Sidebar;
 use super::status::StatusBar;
@@ -22,8 +24,8 @@ use crate::widgets::Switch;
 pub fn FilesPage(
     session: Arc<Session>,
     location: String,
-    /// The views that these files have, by name. The first stands for every view that they lack.
-    views: &'static [(&'static str, View)],
+    /// The views that these files have. The first stands for every view that they lack.
+    entries: &'static [NavigationEntry],
 ) -> impl IntoView {
     AnswerContext::provide(session.id);
     FilterState::provide(session.clone());
@@ -33,10 +35,12 @@ pub fn FilesPage(
 
     let view_in_url = Router::get().select(|route| route.view);
     let current = Memo::new(move |_| {
-        let named = views.iter().find(|(_, view)| *view == view_in_url.get());
+        let named = entries
+            .iter()
+            .find(|entry| entry.contains(view_in_url.get()));
         named
-            .or(views.first())
-            .map_or(View::Data, |(_, view)| *view)
+            .or(entries.first())
+            .map_or(View::Data, |entry| entry.tabs[0].1)
     });
     let content = move |view| match view {
         View::Data => view! { <DataView /> }.into_any(),
@@ -53,7 +57,8 @@ pub fn FilesPage(
         <TopBar name=vec![name]>
             {move || (current.get() == View::Data).then(|| view! { <FilterBox /> })}
         </TopBar>
-        <Sidebar views current />
+        <Sidebar />
+        <Navigation entries current />
         <main tabindex="0">
             <Switch on=current children=content />
         </main>

@@ -1,13 +1,68 @@
-//! The button that follows a table, and what following reports.
+//! The buttons that refresh and follow a table, and what they report.
 
+use gloo_timers::future::TimeoutFuture;
+use icesonde_core::{Cause, Problem};
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 
 use crate::prompts;
-use crate::state::{FollowState, Router, TableState};
+use crate::state::{FollowState, QueryState, Router, TableState};
 use crate::widgets::{Note, ProblemNotice};
+
+const REFRESH: &str = "Refresh";
+/// How long the Refresh button says what it found.
+const OUTCOME_SHOWN_MS: u32 = 2500;
+
+/// The button that reads the open table's current version. `failure` is set to why it could not.
+#[component]
+pub fn RefreshButton(failure: RwSignal<Option<Problem>>) -> impl IntoView {
+    let follow = FollowState::get();
+    let session = QueryState::get().session;
+    let label = RwSignal::new(REFRESH);
+    let is_busy = RwSignal::new(false);
+    let refresh = move |_| {
+        if is_busy.get_untracked() {
+            return;
+        }
+        is_busy.set(true);
+        let session = session.get_value();
+        // A refresh that was cut short could leave the engine a version ahead of the page.
+        spawn_local(async move {
+            let outcome = follow.refresh(&session).await;
+            drop(session);
+            let fixed_version = follow.obstacle.map(|obstacle| {
+                Problem::new(
+                    Cause::NotCovered,
+                    "Icesonde cannot look for a newer version",
+                )
+                .with_remedy(obstacle)
+            });
+            label.try_set(match outcome {
+                Ok(true) => "Updated",
+                Ok(false) if fixed_version.is_none() => "Up to date",
+                _ => REFRESH,
+            });
+            failure.try_set(outcome.err().or(fixed_version));
+            is_busy.try_set(false);
+            TimeoutFuture::new(OUTCOME_SHOWN_MS).await;
+            label.try_set(REFRESH);
+        });
+    };
+    view! {
+        <button
+            class="quiet"
+            title="Read the table's current version"
+            aria-live="polite"
+            aria-busy=move || is_busy.get().to_string()
+            on:click=refresh
+        >
+            {label}
+        </button>
+    }
+}
 
 /// The button that starts and stops following the open table.
 #[component]

@@ -3,12 +3,14 @@
 use icesonde_core::units::short_id;
 use icesonde_core::{SnapshotId, file_name};
 use icesonde_protocol::cell::CellLink;
+use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
 use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
-use crate::state::{Refresh, Router, TableState, use_answer};
+use super::diagnosis::DiagnosisSections;
+use crate::state::{Refresh, Router, TableState, use_analysis_request, use_answer};
 use crate::widgets::{Answered, Card, Facts, Grid, Switch, TabLinks, use_tabs};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -213,22 +215,10 @@ fn MetadataFilePane() -> impl IntoView {
     }
 }
 
-/// The earlier metadata files that the open one records.
+/// The earlier metadata files that the open one records, with what each changed.
 #[component]
 fn MetadataLogPane() -> impl IntoView {
-    view! {
-        <Card
-            title="Metadata log"
-            class="fill"
-            caption=|| "earlier metadata files · click a file to open it"
-        >
-            <Grid
-                source=Some(GridSource::Table(TableGrid::MetadataLog))
-                noun="version"
-                when_empty="No earlier metadata file is recorded."
-            />
-        </Card>
-    }
+    view! { <DiagnosisSections request=use_analysis_request(Topic::MetadataLog) /> }
 }
 
 /// The blobs of the table's statistics files.

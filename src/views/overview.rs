@@ -18,7 +18,7 @@ use super::partitions::SkewCard;
 use crate::clock::now_ms;
 use crate::preferences::zone;
 use crate::state::{Refresh, Router, TableState, use_answer};
-use crate::widgets::{Answered, Card, Facts, Figure};
+use crate::widgets::{Answered, Card, Facts, Figure, TileFigure};
 
 const CHART_HEIGHT: f64 = 196.0;
 
@@ -63,13 +63,8 @@ pub fn Overview() -> impl IntoView {
 #[component]
 fn HeadlineTiles(figures: Arc<SnapshotFigures>, zone: DisplayZone) -> impl IntoView {
     let route = Router::get().route.get_untracked();
-    let total_tiles = captions::tiles(&figures, &route.selection).map(|tile| {
-        view! {
-            <dl class="card tile" class:unsure=tile.is_unsure>
-                <Figure label=tile.label value=tile.value note=tile.note />
-            </dl>
-        }
-    });
+    let total_tiles =
+        captions::tiles(&figures, &route.selection).map(|tile| view! { <TileFigure tile /> });
 
     let shown = TableState::get().shown.get_untracked();
     let label = if shown.is_none_or(|shown| shown.is_current) {

@@ -6,6 +6,7 @@ use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;
 
 use super::diagnosis::CatalogNameInput;
+use super::query_chart::{ChartChoices, QueryChart, chart_kind};
 use super::query_error::{QueryErrorNotice, use_query_error};
 use super::query_names::{CompletionNames, use_completion_names};
 use super::query_panel::InsertPanel;
@@ -14,7 +15,7 @@ use crate::sources;
 use crate::state::{App, QueryState, Router, ScanStage, TableState};
 use crate::widgets::{
     BudgetChoice, Card, Checkbox, CopyButton, EditorHandle, EmptyState, LatestProblem, ScanNotices,
-    ScanRows, ScanStatus, SqlEditor,
+    ScanRows, ScanStatus, SqlEditor, Switch,
 };
 
 /// The Query view: the editor and its result, beside the names that a query can use.
@@ -63,8 +64,10 @@ pub fn QueryView() -> impl IntoView {
                         <button class="primary" on:click=move |_| query.run()>"Run"</button>
                         <span class="hint">
                             "Ctrl+Enter runs, and Tab completes. "
-                            <span class="code">"t"</span>
+                            <span hidden=query.session.read_value().source.is_catalog()>
+                                <span class="code">"t"</span>
                             " is the open table or file, without the page's filter."
+                            </span>
                         </span>
                         <span class="spacer"></span>
                         <BudgetChoice />
@@ -118,6 +121,7 @@ fn ResultCard(shows_engine_queries: RwSignal<bool>) -> impl IntoView {
             view! { <Checkbox label="Run again on each commit" is_checked=query.is_live /> }
         });
         view! {
+            <ChartChoices />
             {live_checkbox}
             <StalenessBadge />
             {engine_queries_button}
@@ -127,8 +131,16 @@ fn ResultCard(shows_engine_queries: RwSignal<bool>) -> impl IntoView {
     let is_traceable = Signal::derive(move || {
         query.other_sources.read().is_empty() && query.trino_status.read().is_none()
     });
+    let router = Router::get();
+    let chart = Memo::new(move |_| {
+        let has_rows = scan.stage.get() == ScanStage::Done && scan.progress.get().rows > 0;
+        router.route.with(chart_kind).filter(|_| has_rows)
+    });
     view! {
         <Card title="Result" class="fill" tools caption=move || view! { <ScanStatus scan trino_status=query.trino_status /> }>
+            <Switch on=chart let:kind>
+                {kind.map(|kind| view! { <QueryChart scan kind /> })}
+            </Switch>
             <ScanRows
                 scan
                 when_idle="Run a query to see its rows. The first query downloads the SQL engine."

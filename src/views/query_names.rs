@@ -112,6 +112,9 @@ pub fn use_completion_names() -> CompletionNames {
 }
 
 async fn read_columns(session: &Session, at: Option<String>) -> Result<Vec<ColumnDescription>> {
+    if session.source.is_catalog() {
+        return Ok(Vec::new());
+    }
     let run = RunHandle::new(session.id);
     let question = Describe {
         run: run.id,

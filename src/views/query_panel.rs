@@ -7,6 +7,7 @@ use icesonde_ui_model::names::{FromClauseName, OPEN_TABLE_ALIAS};
 use leptos::prelude::*;
 
 use super::query_names::{metadata_tables, other_tables};
+use super::saved_queries::SavedQueries;
 use crate::state::{App, QueryState};
 use crate::widgets::{
     AttachButton, Card, EditorHandle, EmptyState, LatestProblem, Switch, TabLinks, use_tabs,
@@ -21,10 +22,12 @@ pub fn InsertPanel(editor: EditorHandle, columns: Signal<Vec<ColumnDescription>>
         ("Tables", "tables"),
         ("Columns", "columns"),
         ("History", "history"),
+        ("Saved", "saved"),
     ]);
     let list = move |tab: &str| match tab {
         "columns" => view! { <ColumnList editor columns /> }.into_any(),
         "history" => view! { <QueryHistoryList editor /> }.into_any(),
+        "saved" => view! { <SavedQueries editor /> }.into_any(),
         _ => view! { <TableList editor /> }.into_any(),
     };
     view! {
@@ -75,6 +78,10 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
                 });
         items.collect_view()
     };
+    let open_item = (!query.session.read_value().source.is_catalog()).then(|| {
+        let note = open.name.join(".");
+        view! { <NameItem editor name=OPEN_TABLE_ALIAS.to_owned() note tooltip=open.location /> }
+    });
     let metadata_names = metadata_tables(query);
     let metadata_list = (!metadata_names.is_empty()).then(|| {
         let items = metadata_names
@@ -87,12 +94,7 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
     });
     view! {
         <ul>
-            <NameItem
-                editor
-                name=OPEN_TABLE_ALIAS.to_owned()
-                note=open.name.join(".")
-                tooltip=open.location
-            />
+            {open_item}
             {other_items}
         </ul>
         <p class="hint">

@@ -1,11 +1,14 @@
 //! The table's fields and properties, and how its schema, spec and sort order have evolved.
 
 use icesonde_protocol::cell::{Cell, CellLink};
+use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::GetSchemaReport;
 use icesonde_protocol::report::{EvolutionChange, EvolutionKind, EvolutionVersion};
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
+use crate::preferences::zone;
 use crate::state::{Refresh, Router, TableState, use_answer};
 use crate::widgets::{Answered, Card, Dropdown, Grid, SHOWN_AT_ONCE, ShowMore, cell};
 
@@ -35,6 +38,11 @@ pub fn SchemaView() -> impl IntoView {
             />
         })
     };
+    let router = Router::get();
+    let dates_link = move || {
+        let href = move || router.href(|route| route.show(View::Diagnosis(Topic::Activity)));
+        view! { <a href=href>"By date"</a> }
+    };
     let fields = Signal::derive(move || {
         Some(GridSource::Table(TableGrid::Fields {
             schema_id: schema_id.get()?,
@@ -59,7 +67,7 @@ pub fn SchemaView() -> impl IntoView {
                     />
                 </Card>
             </div>
-            <Card title="Evolution" class="scrolls" caption=|| "newest first">
+            <Card title="Evolution" class="scrolls" tools=dates_link caption=|| "newest first">
                 <Answered answer=evolution let:evolution>
                     <VersionList
                         title="Schemas"
@@ -128,7 +136,15 @@ fn VersionItem(name: AnyView, version: EvolutionVersion) -> impl IntoView {
         .then(|| view! { <span class="badge branch">"current"</span> });
     let first_snapshot = match version.first_snapshot {
         Cell::Missing => None,
-        snapshot => Some(view! { ", from " {cell(snapshot)} }),
+        snapshot => {
+            let date = move || {
+                Some(format!(
+                    " on {}",
+                    zone().time_as(version.first_used_ms?, "%-d %b %Y %H:%M")
+                ))
+            };
+            Some(view! { ", from " {cell(snapshot)} {date} })
+        }
     };
     let changes = version
         .changes

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_ui_model::commands::FILE_VIEWS;
+use icesonde_ui_model::navigation::{FILE_ENTRIES, PARQUET_ENTRIES};
 use leptos::prelude::*;
 
 use super::catalog::CatalogView;
@@ -13,6 +13,7 @@ use super::network::NetworkPanel;
 use super::open::OpenView;
 use super::outage::OutageNotice;
 use super::prompt::WaitingPrompt;
+use super::sidebar::Sidebar;
 use super::status::StatusBar;
 use super::table_page::TablePage;
 use super::top_bar::TopBar;
@@ -82,6 +83,7 @@ fn CatalogPage(catalog: BrowsedCatalog) -> impl IntoView {
     document().set_title(&format!("{address} · Icesonde"));
     view! {
         <TopBar name=vec![address] />
+        <Sidebar />
         <CatalogView catalog />
         <StatusBar />
     }
@@ -93,11 +95,10 @@ fn SessionPage(session: Arc<Session>) -> impl IntoView {
     match session.content.clone() {
         SessionContent::Table(metadata) => view! { <TablePage session metadata /> }.into_any(),
         SessionContent::File(location) => {
-            view! { <FilesPage session location views=&FILE_VIEWS /> }.into_any()
+            view! { <FilesPage session location entries=PARQUET_ENTRIES /> }.into_any()
         }
-        // Only a single Parquet file has the first view, of its footer.
         SessionContent::Files(location) => {
-            view! { <FilesPage session location views=&FILE_VIEWS[1..] /> }.into_any()
+            view! { <FilesPage session location entries=FILE_ENTRIES /> }.into_any()
         }
     }
 }

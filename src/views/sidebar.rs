@@ -1,84 +1,44 @@
-//! The sidebar: the views of what is open, and the tables beside it.
+//! The sidebar: the tables of the catalog, of the demo or of the local folder.
 
 use icesonde_core::{file_name, parent};
-use icesonde_ui_model::commands::{INVESTIGATIONS, TABLE_VIEWS, diagnoses};
-use icesonde_ui_model::glossary::explain;
-use icesonde_ui_model::route::{OpenTarget, Route, View};
+use icesonde_ui_model::names::display_name;
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::catalog_tree::SearchableTree;
-use super::siblings::{SiblingTables, ranking_candidates, sibling_tables};
-use crate::state::{App, BrowsedCatalog};
+use super::siblings::{SiblingTables, sibling_tables};
+use crate::state::{App, BrowsedCatalog, OpenState, TableState};
 
 const SIBLINGS_LISTED: usize = 500;
 
-/// A link to each view, above the catalog's tree or the other tables of the demo or local folder.
+/// The tree of tables. It draws nothing for a table or a file that was opened by itself.
 #[component]
-pub fn Sidebar(
-    /// The main views, by name. If they are a table's, its diagnoses and investigations follow.
-    views: &'static [(&'static str, View)],
-    current: Memo<View>,
-) -> impl IntoView {
-    let app = App::get();
-    let table_groups = (views == TABLE_VIEWS).then(|| {
-        let mut diagnoses = diagnoses().to_vec();
-        if ranking_candidates(app).is_some() {
-            diagnoses.push(("All tables", View::Ranking));
-        }
-        view! {
-            <h2>"Diagnose"</h2>
-            <ViewLinks views=diagnoses current />
-            <h2>"Investigate"</h2>
-            <ViewLinks views=INVESTIGATIONS.to_vec() current />
-        }
-    });
-    let other_tables = match app.tree.browsed.get_untracked() {
+pub fn Sidebar() -> impl IntoView {
+    match App::get().tree.browsed.get_untracked() {
         Some(catalog) => view! { <CatalogSection catalog /> }.into_any(),
         None => view! { <SiblingsSection /> }.into_any(),
-    };
-    view! {
-        <nav class="sidebar" aria-label="Views">
-            <ViewLinks views=views.to_vec() current />
-            {table_groups}
-            {other_tables}
-        </nav>
     }
 }
 
-/// A link to each of these views, by name.
-#[component]
-fn ViewLinks(views: Vec<(&'static str, View)>, current: Memo<View>) -> impl IntoView {
-    let App {
-        router, writing, ..
-    } = App::get();
-    let links = views.into_iter().map(|(name, view)| {
-        let is_current =
-            move || current.get() == view || (view == View::Files && current.get() == View::File);
-        view! {
-            <a
-                href=move || router.href(|route| route.show(view))
-                hidden=move || view == View::Change && writing.is_site_read_only()
-                aria-current=move || is_current().then_some("page")
-                data-tip=explain(name)
-            >
-                {name}
-            </a>
-        }
-    });
-    links.collect_view()
-}
-
-/// The catalog's tree, under a link to the catalog's own page.
+/// The catalog's tree, under a link to its inventory.
 #[component]
 fn CatalogSection(catalog: BrowsedCatalog) -> impl IntoView {
-    let router = App::get().router;
+    let app = App::get();
     let linked = catalog.clone();
-    let href = move || linked.href(&linked.client.location(), router);
+    let href = move || linked.href(&linked.client.location(), app.router);
+    let is_current =
+        move || matches!(&*app.open_state.read(), OpenState::Catalog(name) if name.is_empty());
+    let client = catalog.client.clone();
+    let title = move || {
+        app.tree.listed.track();
+        client.title()
+    };
     view! {
-        <h2>
-            <a href=href>{catalog.client.title()}</a>
-        </h2>
-        <SearchableTree catalog />
+        <aside class="sidebar catalog" aria-label="Tables">
+            <h2>{title}</h2>
+            <a href=href aria-current=move || is_current().then_some("page")>"Inventory"</a>
+            <SearchableTree catalog />
+        </aside>
     }
 }
 
@@ -106,20 +66,36 @@ fn SiblingsSection() -> impl IntoView {
     });
     let more = (!unlisted.is_empty())
         .then(|| view! { <p class="folder">"and " {unlisted.len()} " more"</p> });
+    let is_current = move || app.router.route.read().view == View::Inventory;
+    let inventory_link = use_context::<TableState>().map(|_| {
+        view! {
+            <a
+                href=move || app.router.href(|route| route.show(View::Inventory))
+                aria-current=move || is_current().then_some("page")
+            >
+                "Inventory"
+            </a>
+        }
+    });
     Some(view! {
-        <h2>{title}</h2>
-        {groups.collect_view()}
-        {more}
+        <aside class="sidebar" aria-label="Tables">
+            <h2>{title}</h2>
+            {inventory_link}
+            {groups.collect_view()}
+            {more}
+        </aside>
     })
 }
 
 /// A link that opens one table or file of the demo or of the local folder.
 #[component]
 fn SiblingLink(location: String, is_open: bool) -> impl IntoView {
-    let href = Route::opening(OpenTarget::at(&location)).fragment();
+    let app = App::get();
+    let linked = location.clone();
+    let href = move || app.table_href(&linked);
     let text = match file_name(&location) {
         "*" => "all files".to_owned(),
-        name => name.to_owned(),
+        name => display_name(name).to_owned(),
     };
     view! { <a class="sibling" class:open=is_open href=href title=location>{text}</a> }
 }

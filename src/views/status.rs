@@ -17,7 +17,10 @@ pub fn StatusBar(
     #[prop(optional)]
     table: Option<TableState>,
 ) -> impl IntoView {
-    let moved_from = table.and_then(|table| table.metadata.get_untracked().info.moved_from);
+    let metadata = table.map(|table| table.metadata.get_untracked());
+    let moved_from = metadata
+        .filter(|metadata| !metadata.location.starts_with("demo:"))
+        .and_then(|metadata| metadata.info.moved_from);
     view! {
         <footer class="status-bar">
             <WritingStatus />

@@ -4,21 +4,25 @@ use std::sync::Arc;
 
 use icesonde_core::Problem;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_ui_model::commands::TABLE_VIEWS;
+use icesonde_ui_model::names::display_name;
+use icesonde_ui_model::navigation::{TABLE_ACTIONS, TABLE_ENTRIES};
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::bundle_notice::BundleNotice;
 use super::change::ChangeView;
+use super::columns::ColumnsView;
 use super::data::DataView;
 use super::diagnosis::{DiagnosisView, RankingCard};
 use super::file::{ChosenFile, FileView};
 use super::files::FilesView;
 use super::filter::FilterNotice;
-use super::follow::FollowNotice;
+use super::follow::{FollowNotice, RefreshButton};
 use super::history::{HistoryCard, HistoryView};
+use super::inventory::InventoryView;
 use super::investigation::{BisectView, ChartView, CompareView, RangeCorrection, TraceView};
 use super::metadata::MetadataView;
+use super::navigation::{Navigation, ViewLink};
 use super::notices::TableNotices;
 use super::overview::Overview;
 use super::partitions::PartitionsView;
@@ -31,7 +35,7 @@ use super::status::StatusBar;
 use super::top_bar::{TableControls, TopBar};
 use crate::session::{OpenMetadata, Session};
 use crate::state::{App, FollowState, Probes, QueryState, Router, TableState};
-use crate::widgets::{EmptyState, Note, ProblemNotice, Switch};
+use crate::widgets::{EmptyState, LatestProblem, Note, ProblemNotice, Switch};
 
 /// Provides a table's state, and lays out its bars, its notices and its current view.
 #[component]
@@ -43,8 +47,12 @@ pub fn TablePage(session: Arc<Session>, metadata: ArcRwSignal<OpenMetadata>) -> 
 
     let table = TableState::get();
     let name = table.metadata.get_untracked().info.name;
-    let short_name = name.last().map_or("Table", String::as_str);
+    let short_name = name.last().map_or("Table", |name| display_name(name));
     document().set_title(&format!("{short_name} · Icesonde"));
+
+    let app = App::get();
+    app.writing_engine
+        .set(table.metadata.get_untracked().info.engine);
 
     let current = Router::get().select(|route| route.view);
     let pin_problem = Memo::new(move |_| table.pin.value.get()?.err());
@@ -54,7 +62,13 @@ pub fn TablePage(session: Arc<Session>, metadata: ArcRwSignal<OpenMetadata>) -> 
         let view = current.get();
         let is_about_whole_table = matches!(
             view,
-            View::History | View::Schema | View::Metadata | View::Change
+            View::History
+                | View::Schema
+                | View::Metadata
+                | View::Change
+                | View::Inventory
+                | View::Ranking
+                | View::Diagnosis(Topic::Activity)
         );
         (pin_problem.read().is_none() || is_about_whole_table).then_some(view)
     });
@@ -66,13 +80,30 @@ pub fn TablePage(session: Arc<Session>, metadata: ArcRwSignal<OpenMetadata>) -> 
         }
         .into_any(),
     };
+    let refresh_failure = RwSignal::new(None);
+    let actions = move || {
+        let is_offered = |view: View| view != View::Change || !app.writing.is_site_read_only();
+        let links = TABLE_ACTIONS
+            .into_iter()
+            .filter(|(_, view)| is_offered(*view))
+            .map(|(name, view)| {
+                let is_current = Signal::derive(move || current.get() == view);
+                view! { <ViewLink name view is_current /> }
+            });
+        links.collect_view()
+    };
     view! {
         <TopBar name>
             <TableControls />
         </TopBar>
-        <Sidebar views=&TABLE_VIEWS current />
+        <Sidebar />
+        <Navigation entries=TABLE_ENTRIES current>
+            <RefreshButton failure=refresh_failure />
+            {actions}
+        </Navigation>
         <main tabindex="0" aria-busy=move || table.is_behind().to_string()>
             {move || pin_problem.get().map(|problem| view! { <PinProblemNotice problem /> })}
+            <LatestProblem problem=refresh_failure />
             <BundleNotice />
             <FollowNotice />
             <TableNotices />
@@ -101,7 +132,8 @@ fn TableView(view: View) -> impl IntoView {
         View::Bisect => view! { <BisectView /> }.into_any(),
         View::Trace => view! { <TraceView /> }.into_any(),
         View::Chart => view! { <ChartView /> }.into_any(),
-        View::Ranking => view! { <RankingView /> }.into_any(),
+        View::Ranking | View::Inventory => view! { <AllTablesView view /> }.into_any(),
+        View::Diagnosis(Topic::Columns) => view! { <ColumnsView /> }.into_any(),
         View::Diagnosis(Topic::Comparison) => view! { <CompareView /> }.into_any(),
         View::Diagnosis(Topic::Writers) => view! {
             <HistoryCard />
@@ -130,17 +162,22 @@ fn TableFileView() -> impl IntoView {
     view! { <FileView file /> }.into_any()
 }
 
-/// The ranking of the tables that the open one is among, or why there are none.
+/// The ranking of the tables that the open one is among, after their inventory if that is the
+/// `view`, or why there are none.
 #[component]
-fn RankingView() -> impl IntoView {
-    match ranking_candidates(App::get()) {
-        Some(candidates) => view! { <RankingCard candidates /> }.into_any(),
-        None => view! {
-            <EmptyState text="This table was opened by itself. Open its catalog or warehouse to \
-                              rank its neighbours." />
-        }
-        .into_any(),
+fn AllTablesView(view: View) -> impl IntoView {
+    let Some(candidates) = ranking_candidates(App::get()) else {
+        let text =
+            "This table was opened by itself. Open its catalog or warehouse to see all tables.";
+        return view! { <EmptyState text /> }.into_any();
+    };
+    let inventory = (view == View::Inventory)
+        .then(|| view! { <InventoryView candidates=candidates.clone() /> });
+    view! {
+        {inventory}
+        <RankingCard candidates />
     }
+    .into_any()
 }
 
 /// Says why the pin names no snapshot, with a link that clears it.
@@ -183,7 +220,7 @@ fn FilterNotices(current: Memo<View>) -> impl IntoView {
             view! {
                 <Note
                     title="The filter does not apply here."
-                    text="No file or row is left out because of it."
+                    text="This view covers every file and row of the table."
                 />
             }
         })

@@ -2,6 +2,7 @@
 
 use icesonde_core::units::bytes;
 use icesonde_ui_model::glossary::explain;
+use icesonde_ui_model::names::display_name;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
@@ -58,7 +59,7 @@ fn NameHeading(name: Vec<String>) -> impl IntoView {
     Some(view! {
         <h1 title=name.join("/")>
             <span class="folders">{folders}</span>
-            <span class="own">{last.clone()}</span>
+            <span class="own">{display_name(last).to_owned()}</span>
         </h1>
     })
 }

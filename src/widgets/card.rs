@@ -1,5 +1,6 @@
 //! The titled panel, and the labels and text that go in one.
 
+use icesonde_ui_model::captions::Tile;
 use icesonde_ui_model::glossary::explain;
 use leptos::prelude::*;
 
@@ -43,6 +44,16 @@ pub fn Figure(
             <dd class="value">{value}</dd>
             <dd class="note" title=note.clone()>{note.clone()}</dd>
         </div>
+    }
+}
+
+/// A headline figure in a card of its own.
+#[component]
+pub fn TileFigure(tile: Tile) -> impl IntoView {
+    view! {
+        <dl class="card tile" class:unsure=tile.is_unsure>
+            <Figure label=tile.label value=tile.value note=tile.note />
+        </dl>
     }
 }
 

@@ -8,7 +8,7 @@ use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow, SHOWN_
 use icesonde_ui_model::widths::{LANE_WIDTH, is_file_link};
 use leptos::prelude::*;
 
-use crate::state::{Router, TableState};
+use crate::state::{App, TableState};
 
 /// The height in pixels of a grid's row.
 pub const ROW_HEIGHT: f64 = 28.0;
@@ -31,6 +31,10 @@ pub fn cell(value: Cell) -> AnyView {
         }
         Cell::Count(count) => units::count(count).into_any(),
         Cell::Bytes(size) => titled("", units::bytes(size), units::counted(size, "byte")),
+        Cell::BytesChange(change) => units::bytes_change(change).into_any(),
+        Cell::Partial(value, reason) => {
+            view! { <span class="partial" data-tip=reason>{cell(*value)} "*"</span> }.into_any()
+        }
         Cell::Time(time_ms) => time(time_ms),
         Cell::Share(share) => units::percent(share).into_any(),
         Cell::Ratio(ratio) => units::ratio(ratio).into_any(),
@@ -88,7 +92,7 @@ fn badge(Badge { kind, text }: Badge) -> AnyView {
 }
 
 fn link(text: String, target: CellLink) -> AnyView {
-    let router = Router::get();
+    let app = App::get();
     let table = use_context::<TableState>();
     let (class, label) = match &target {
         CellLink::Snapshot(id) => ("code id", units::short_id(*id).into_any()),
@@ -101,12 +105,16 @@ fn link(text: String, target: CellLink) -> AnyView {
         _ => None,
     };
     let is_pinned = move || snapshot.is_some() && snapshot == table.and_then(TableState::snapshot);
+    let href = move || match &target {
+        CellLink::Table(location) => app.table_href(location),
+        other => app.router.link_href(other.clone()),
+    };
     view! {
         <a
             class=class
             class:pinned=is_pinned
             title=text
-            href=move || router.link_href(target.clone())
+            href=href
         >
             {label}
         </a>

@@ -25,7 +25,7 @@ mod ticks;
 mod tooltip;
 
 pub use self::attach_button::AttachButton;
-pub use self::card::{Card, Figure, GlossaryLabel, Paragraph};
+pub use self::card::{Card, Figure, GlossaryLabel, Paragraph, TileFigure};
 pub use self::cell::cell;
 pub use self::choices::{Choices, Dropdown, RouteInput, TabLinks, use_tabs};
 pub use self::editor::SqlEditor;

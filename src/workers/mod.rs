@@ -12,7 +12,8 @@ mod sessions;
 mod sql;
 
 pub use self::questions::{
-    ask, ask_with_progress, connect, disconnect, last_crash, new_id, open_table,
+    ask, ask_with_progress, connect, connect_without_storage, disconnect, last_crash, new_id,
+    open_table,
 };
 pub use self::restart::{free_engine, free_scanners};
 pub use self::sessions::WriterCallHandler;

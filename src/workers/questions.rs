@@ -71,7 +71,14 @@ pub fn connect(
     writer_handler: Option<Rc<dyn WriterCallHandler>>,
 ) -> SessionId {
     let id = new_id();
-    sessions::insert(id, connection, writer_handler);
+    sessions::insert(id, Some(connection), writer_handler);
+    id
+}
+
+/// Starts a session whose questions carry all that their answers need.
+pub fn connect_without_storage() -> SessionId {
+    let id = new_id();
+    sessions::insert(id, None, None);
     id
 }
 
@@ -167,7 +174,7 @@ async fn exchange(
     on_progress: ProgressListener,
 ) -> Result<Option<JsBytes>> {
     // A session that has been closed is asked nothing.
-    sessions::connection(session)?;
+    sessions::check_open(session)?;
     let worker = program.into();
     ensure_started(worker)?;
 

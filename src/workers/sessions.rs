@@ -24,7 +24,8 @@ pub trait WriterCallHandler {
 }
 
 struct ConnectedSession {
-    connection: Rc<Connection>,
+    /// It is `None` for a session that reads no file.
+    connection: Option<Rc<Connection>>,
     /// The location of the table's metadata file, once the engine has opened it.
     metadata_location: Option<String>,
     /// Whether the engine has crashed since it last opened the table.
@@ -39,7 +40,7 @@ thread_local! {
 /// Registers a new session, whose files are read through `connection`.
 pub fn insert(
     id: SessionId,
-    connection: Rc<Connection>,
+    connection: Option<Rc<Connection>>,
     writer_handler: Option<Rc<dyn WriterCallHandler>>,
 ) {
     let session = ConnectedSession {
@@ -56,10 +57,16 @@ pub fn remove(id: SessionId) {
     SESSIONS.with_borrow_mut(|sessions| sessions.remove(&id));
 }
 
+/// Fails if the session has been closed.
+pub fn check_open(id: SessionId) -> Result<()> {
+    let is_open = SESSIONS.with_borrow(|sessions| sessions.contains_key(&id));
+    is_open.then_some(()).ok_or_else(Problem::cancelled)
+}
+
 /// Returns a session's connection. An error means that the session has been closed.
 pub fn connection(id: SessionId) -> Result<Rc<Connection>> {
     SESSIONS
-        .with_borrow(|sessions| Some(sessions.get(&id)?.connection.clone()))
+        .with_borrow(|sessions| sessions.get(&id)?.connection.clone())
         .ok_or_else(Problem::cancelled)
 }
 

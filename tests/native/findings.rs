@@ -115,7 +115,10 @@ fn the_audit_lists_each_flaw_with_both_figures() {
         Vec::from_iter(failed.map(|row| row[0].clone())),
         ["Recorded column bounds"]
     );
-    let flaws = join_columns(&audit.card("Problems found").grid(), &["Problem", "Recorded", "Actual"]);
+    let flaws = join_columns(
+        &audit.card("Problems found").grid(),
+        &["Problem", "Recorded", "Actual"],
+    );
     assert_eq!(
         flaws,
         ["A value of id is outside the recorded upper bound 4 5"]

@@ -255,7 +255,10 @@ fn each_snapshot_that_outlasts_an_expiry_names_what_keeps_it() {
     );
     assert_eq!(
         kept_by(&[("set.count", "2"), ("set.age", "36500d")])[2..],
-        ["on main, within the max age", "on main, within the max age; tag audit"]
+        [
+            "on main, within the max age",
+            "on main, within the max age; tag audit"
+        ]
     );
 }
 

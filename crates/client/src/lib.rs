@@ -51,7 +51,9 @@ pub mod write_request;
 pub use icesonde_core::name::{dotted_name, parse_table_name};
 
 pub use crate::address::{Address, AddressScheme, read_only_store_refusal};
-pub use crate::catalog::{CatalogClient, CatalogEntry, CatalogSearch, EntryKind, ViewSql};
+pub use crate::catalog::{
+    CatalogClient, CatalogEntry, CatalogSearch, EntryKind, ViewDefinition, ViewSql,
+};
 pub use crate::connection::Connection;
 pub use crate::launcher::{Launcher, LauncherTrino};
 pub use crate::local::{LocalSource, local_sources, openable_local_locations};

@@ -1,7 +1,9 @@
 //! Names and strings, as each engine's SQL quotes them.
 
 /// A query engine for which Icesonde writes statements.
-#[derive(Debug, Clone, PartialEq, Copy, Default, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug, Clone, PartialEq, Copy, Default, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub enum Engine {
     /// Apache Spark.
     #[default]
@@ -15,6 +17,14 @@ pub enum Engine {
 impl Engine {
     /// Every engine, in the order of the variants.
     pub const ALL: [Self; 3] = [Self::Spark, Self::Trino, Self::Athena];
+
+    /// Returns the engine that comes most often, and of equals the one that comes first.
+    pub fn most_frequent(engines: impl Iterator<Item = Self>) -> Option<Self> {
+        let engines = Vec::from_iter(engines);
+        let counts = Self::ALL.map(|engine| engines.iter().filter(|each| **each == engine).count());
+        let last_first = engines.into_iter().rev();
+        last_first.max_by_key(|engine| counts[*engine as usize])
+    }
 
     /// Gives the engine's name as the page shows it.
     pub fn name(self) -> &'static str {

@@ -183,3 +183,6 @@ impl MetadataTable {
         Self::ALL[self as usize].0
     }
 }
+
+/// The key of an Arrow field's metadata that holds the SQL type of a result's column.
+pub const TYPE_NAME: &str = "icesonde:type";

@@ -162,6 +162,16 @@ pub fn expired_history_clause(oldest: SnapshotId, time_ms: i64, parent: Snapshot
     )
 }
 
+/// Writes by how many bytes something has grown or shrunk, with its sign.
+pub fn bytes_change(change: i64) -> String {
+    let sign = match change {
+        0 => "",
+        1.. => "+",
+        _ => "−",
+    };
+    format!("{sign}{}", bytes(change.unsigned_abs()))
+}
+
 /// Writes a snapshot id. Of one that is longer than nine characters, only four at each end show.
 pub fn short_id(id: SnapshotId) -> String {
     let digits = id.to_string();

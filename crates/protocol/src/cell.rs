@@ -8,7 +8,7 @@ use icesonde_core::units::shorten;
 use crate::draft::Draft;
 use crate::topic::Topic;
 
-/// A grid shows this much of a value. The rest is only in its export.
+/// A grid shows this much of a value. The rest is in the cell viewer and the export.
 pub const SHOWN_CHARACTERS: usize = 2000;
 
 crate::wire! {
@@ -30,6 +30,8 @@ crate::wire! {
         Count(u64),
         /// A size in bytes.
         Bytes(u64),
+        /// By how many bytes something has grown.
+        BytesChange(i64),
         /// An instant, in milliseconds since 1970.
         Time(i64),
         /// A fraction, where 1 is the whole.
@@ -53,6 +55,8 @@ crate::wire! {
         Graph(GraphRow),
         /// A value that an update changed.
         Changed(Box<Cell>),
+        /// A value that is not the whole truth, with the words that say why.
+        Partial(Box<Cell>, String),
     }
 
     /// Where a click on a cell leads.
@@ -80,6 +84,8 @@ crate::wire! {
         ManifestList,
         /// Opens another version of the table, by the location that it can be read from.
         Metadata(String),
+        /// Opens another table of the same catalog or folder, by its location there.
+        Table(String),
         /// Shows the column chunks of the row group at this position.
         RowGroup(u32),
         /// Shows the chunks of the column at this position.
@@ -179,12 +185,19 @@ impl Cell {
         }
     }
 
+    /// Marks the value as not the whole truth.
+    #[must_use]
+    pub fn partial(self, reason: String) -> Self {
+        Self::Partial(self.into(), reason)
+    }
+
     /// Cuts a text to what a grid shows of it.
     pub fn shortened(self) -> Self {
         match self {
             Self::Text(text) => Self::Text(shorten(&text, SHOWN_CHARACTERS)),
             Self::Code(text) => Self::Code(shorten(&text, SHOWN_CHARACTERS)),
             Self::Changed(cell) => Self::Changed(cell.shortened().into()),
+            Self::Partial(cell, reason) => cell.shortened().partial(reason),
             other => other,
         }
     }

@@ -9,6 +9,7 @@ use icesonde_core::{Problem, SnapshotId};
 
 use crate::cell::{Cell, Fact};
 use crate::draft::Draft;
+use crate::plot::{NodeTree, Plot};
 use crate::prediction::Prediction;
 use crate::report::SizeReport;
 pub use crate::topic::Topic;
@@ -42,6 +43,10 @@ crate::wire! {
         RowGroups,
         /// Reads the manifests of two snapshots, to compare them.
         Difference,
+        /// Adds up every column's metrics from the manifests.
+        ColumnTotals,
+        /// Reads the table's earlier metadata files.
+        MetadataLog,
         /// Reads a sample of rows. The scanner does that, so it is not asked for with `Collect`.
         RowSample,
     }
@@ -74,7 +79,7 @@ crate::wire! {
     pub enum Block {
         /// A paragraph.
         Text(String),
-        /// A note on a method or an assumption.
+        /// A note on a method, which a diagnosis folds away.
         Aside(String),
         /// A paragraph that needs attention.
         Warning(String),
@@ -88,6 +93,10 @@ crate::wire! {
         Sizes(SizeReport),
         /// A chart of one column's range in each file.
         Ranges(ColumnRanges),
+        /// A chart with two axes.
+        Plot(Plot),
+        /// A drawing of a tree.
+        Tree(NodeTree),
         /// A table whose rows are all sent at once.
         Table(SmallTable),
         /// A grid whose rows the page asks for as they come into sight.
@@ -99,6 +108,8 @@ crate::wire! {
         },
         /// Inputs that set the topic's options.
         Controls(Vec<Control>),
+        /// Inputs that few users need, which are folded away until one of them is set.
+        FoldedControls(Vec<Control>),
         /// A button that reads more.
         Offer(CollectionOffer),
         /// One thing that is wrong with the table.
@@ -131,8 +142,14 @@ crate::wire! {
         Commit,
         /// Each row is a program that has committed.
         Writer,
-        /// Each row is a branch or a tag, or several that share files.
-        Keeper,
+        /// Each row is a day.
+        Day,
+        /// Each row is a metadata file.
+        Version,
+        /// Each row is a change of the table's definition.
+        Change,
+        /// The rows are of several kinds.
+        Row,
     }
 
     /// A headline figure.
@@ -345,7 +362,10 @@ impl RowNoun {
             Self::Flaw => "flaw",
             Self::Commit => "commit",
             Self::Writer => "writer",
-            Self::Keeper => "row",
+            Self::Day => "day",
+            Self::Version => "version",
+            Self::Change => "change",
+            Self::Row => "row",
         }
     }
 }

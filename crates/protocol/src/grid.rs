@@ -1,11 +1,14 @@
 //! Grids: the engine sorts and searches, and the page gets the rows in sight.
 
+use std::ops::Range;
+
 use icesonde_core::SnapshotId;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileScope};
 
 use crate::cell::Cell;
 use crate::diagnosis::AnalysisRequest;
+use crate::inventory::InventoryRow;
 
 crate::wire! {
     /// Where a grid's rows come from.
@@ -50,8 +53,6 @@ crate::wire! {
         Properties,
         /// The metadata file's JSON.
         MetadataJson,
-        /// The table's earlier metadata files.
-        MetadataLog,
         /// The table's statistics files.
         Statistics,
         /// The entries of a snapshot's manifest list.
@@ -93,6 +94,8 @@ crate::wire! {
             /// The part of the footer that is listed.
             part: FooterPart,
         },
+        /// These tables of a catalog. It needs no open table.
+        Inventory(Vec<InventoryRow>),
         /// A grid within a diagnosis.
         Diagnosis {
             /// The topic, its files and its options.
@@ -161,6 +164,7 @@ crate::wire! {
     }
 
     /// The heading of a grid's column, and how the column behaves.
+    #[derive(Eq, Hash)]
     pub struct GridColumn {
         /// The words of the heading.
         pub title: String,
@@ -168,6 +172,40 @@ crate::wire! {
         pub is_numeric: bool,
         /// Whether the rows can be sorted by it.
         pub is_sortable: bool,
+        /// The type of a result's column. Other grids leave it empty.
+        pub type_name: String,
+    }
+
+    /// Some cells of a grid, as it is sorted and searched.
+    pub struct CellRange {
+        /// The positions of the rows, from 0.
+        pub rows: Range<u32>,
+        /// The positions of the columns, from 0.
+        pub columns: Vec<u16>,
+    }
+
+    /// What is wanted of a [`CellRange`].
+    #[derive(Copy)]
+    pub enum SelectedText {
+        /// All its cells, as a spreadsheet pastes them.
+        ForClipboard,
+        /// As much of its first cell as the viewer shows.
+        ForViewer,
+        /// All of its first cell, exactly.
+        WholeValue,
+    }
+
+    /// The text of some cells.
+    #[derive(Default)]
+    pub struct CellValue {
+        /// The text, or `None` for a cell that is null or missing.
+        pub text: Option<String>,
+        /// The same text with indents, if it is for the viewer and is a JSON object or array.
+        pub formatted_json: Option<String>,
+        /// The length of one cell's whole value.
+        pub characters: u64,
+        /// Whether `text` is only the start of the value.
+        pub is_cut: bool,
     }
 
     /// Some consecutive rows of a grid.

@@ -6,12 +6,16 @@
 pub mod calls;
 pub mod cell;
 pub mod change;
+pub mod column_queries;
 pub mod diagnosis;
 mod draft;
 pub mod grid;
+pub mod grid_questions;
+pub mod inventory;
 #[cfg(feature = "arrow")]
 pub mod ipc;
 pub mod message;
+pub mod plot;
 pub mod prediction;
 pub mod question;
 pub mod report;

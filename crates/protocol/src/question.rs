@@ -18,10 +18,16 @@ use serde_bytes::ByteBuf;
 
 use crate::cell::Fact;
 use crate::change::{ActionForm, ChangeStage, ChangeStep, Draft};
+use crate::column_queries::ColumnQueries;
 use crate::diagnosis::{
     AnalysisRequest, ExpiryTotals, ExtraReading, HealthReport, ReportFormat, Section,
 };
-use crate::grid::{GridPage, GridQuery, GridSort, GridSource, ResultQuery, TableGrid, TextFormat};
+use crate::grid::{
+    CellRange, CellValue, GridPage, GridQuery, GridSort, ResultQuery, SelectedText, TableGrid,
+    TextFormat,
+};
+use crate::inventory::TableFigures;
+use crate::plot::{Plot, PlotChoice};
 use crate::report::{
     CommitReport, CountedTotals, EvolutionReport, FileReport, History, Measure, PinReport,
     ReachableFiles, SizeReport, SkewReport, SnapshotFigures, TableInfo,
@@ -264,6 +270,22 @@ questions! {
         request: AnalysisRequest,
     } -> HealthReport;
 
+    /// Gives the table's figures for an inventory, and makes the checks that need no manifest.
+    GetTableFigures {
+        /// The request for the health of the current snapshot, whose id is filled in.
+        request: AnalysisRequest,
+    } -> TableFigures;
+
+    /// Asks for the queries that profile a column from its rows.
+    GetColumnQueries {
+        /// The schema that the rows are read in.
+        schema_id: i32,
+        /// The Columns view's controls that are set.
+        options: Vec<(String, String)>,
+        /// The filter, as a condition that can follow `WHERE`.
+        condition: Option<String>,
+    } -> ColumnQueries;
+
     /// Runs the health checks, and gives the text of a report.
     ExportHealthReport {
         /// The topic, its files and its options.
@@ -302,6 +324,16 @@ questions! {
         /// The format of the text.
         format: TextFormat,
     } -> String;
+
+    /// Asks for the text of some cells of one of the engine's grids.
+    TableGridCells {
+        /// The grid, with its sort and search.
+        query: GridQuery<TableGrid>,
+        /// The cells.
+        range: CellRange,
+        /// What is wanted of them.
+        wanted: SelectedText,
+    } -> CellValue;
 
     /// Gives the scanner some of the table's metadata. Only the two workers read the question and
     /// its answer.
@@ -342,6 +374,24 @@ questions! {
         /// The format of the text.
         format: TextFormat,
     } -> String;
+
+    /// Asks for the text of some cells of a result's grid.
+    ResultCells {
+        /// The grid, with its sort and search.
+        query: ResultQuery,
+        /// The cells.
+        range: CellRange,
+        /// What is wanted of them.
+        wanted: SelectedText,
+    } -> CellValue;
+
+    /// Asks for a chart of a complete result.
+    PlotResult {
+        /// The grid, with its sort and search.
+        query: ResultQuery,
+        /// The kind of chart, and its columns.
+        choice: PlotChoice,
+    } -> Plot;
 
     /// Opens a relation within a run, and gives its columns.
     Describe {
@@ -498,74 +548,4 @@ questions! {
 
     /// Lists the unneeded files, as CSV.
     ExportUnneededFiles {} -> String;
-}
-
-/// Asks for some rows of any grid, from the worker that holds them.
-#[derive(Debug, Clone, PartialEq)]
-pub struct GridRows {
-    /// The grid, and how it is arranged.
-    pub query: GridQuery,
-    /// The first row that is wanted.
-    pub offset: u32,
-    /// The most rows that are wanted.
-    pub limit: u32,
-}
-
-impl Question for GridRows {
-    type Answer = GridPage;
-}
-
-impl From<GridRows> for WorkerRequest {
-    fn from(
-        GridRows {
-            query,
-            offset,
-            limit,
-        }: GridRows,
-    ) -> Self {
-        match query.source.clone() {
-            GridSource::Table(grid) => TableRows {
-                query: query.with_source(grid),
-                offset,
-                limit,
-            }
-            .into(),
-            GridSource::Result { run } => ResultRows {
-                query: query.with_source(run),
-                offset,
-                limit,
-            }
-            .into(),
-        }
-    }
-}
-
-/// Asks for every row of any grid as text, from the worker that holds them.
-#[derive(Debug, Clone, PartialEq)]
-pub struct GridExport {
-    /// The grid, and how it is arranged.
-    pub query: GridQuery,
-    /// The format of the text.
-    pub format: TextFormat,
-}
-
-impl Question for GridExport {
-    type Answer = String;
-}
-
-impl From<GridExport> for WorkerRequest {
-    fn from(GridExport { query, format }: GridExport) -> Self {
-        match query.source.clone() {
-            GridSource::Table(grid) => TableExport {
-                query: query.with_source(grid),
-                format,
-            }
-            .into(),
-            GridSource::Result { run } => ResultExport {
-                query: query.with_source(run),
-                format,
-            }
-            .into(),
-        }
-    }
 }

@@ -1,9 +1,10 @@
 //! The engine's answers about a table's metadata, its snapshots and its files.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use icesonde_core::commits::{Operation, Rollback};
 use icesonde_core::coverage::Coverage;
+use icesonde_core::quoting::Engine;
 use icesonde_core::selection::{FilterText, PartitionCondition, PartitionSelection};
 use icesonde_core::totals::{SnapshotTotals, SummaryTotals};
 use icesonde_core::units::{bytes, count};
@@ -20,6 +21,8 @@ crate::wire! {
         pub name: Vec<String>,
         /// The recorded location, if the table is read from somewhere else.
         pub moved_from: Option<String>,
+        /// The engine that has made most of its latest commits, if that is Spark or Trino.
+        pub engine: Option<Engine>,
         /// How it is partitioned and sorted today.
         pub layout: Vec<Fact>,
         /// Details of the metadata file.
@@ -78,6 +81,9 @@ crate::wire! {
         pub is_all_read: bool,
         /// The totals of what the filter and the selection leave. It is `None` with neither.
         pub selected: Option<SnapshotTotals>,
+        /// The fewest and the most rows that are left after deletes, if the manifests tell. It is
+        /// `None` under a filter or a selection.
+        pub live_rows: Option<RangeInclusive<u64>>,
         /// The totals that the snapshot's summary claims.
         pub stated: SummaryTotals,
         /// When the snapshot was committed, in milliseconds since 1970.
@@ -289,6 +295,8 @@ crate::wire! {
         pub description: String,
         /// The oldest kept snapshot that uses it, where snapshots say.
         pub first_snapshot: Cell,
+        /// When that snapshot was committed, in milliseconds since 1970.
+        pub first_used_ms: Option<i64>,
         /// What has changed since the version with the next lower id.
         pub changes: Vec<EvolutionChange>,
     }

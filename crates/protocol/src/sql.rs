@@ -100,6 +100,48 @@ crate::wire! {
             /// The location of one file, or of a folder.
             location: String,
         },
+        /// A catalog's view, whose own query is planned in its place.
+        View(Box<CatalogView>),
+    }
+
+    /// The current version of a catalog's view.
+    pub struct CatalogView {
+        /// The levels of its name.
+        pub name: Vec<String>,
+        /// Its query.
+        pub sql: String,
+        /// The dialect of the query.
+        pub dialect: String,
+        /// What the page's statements call the view's catalog.
+        pub catalog: String,
+        /// What the engine that wrote the view calls that catalog, if the view says.
+        pub default_catalog: Option<String>,
+        /// The namespace of a table that the query names alone.
+        pub default_namespace: Vec<String>,
+        /// The view's columns.
+        pub columns: Vec<ViewColumn>,
+    }
+
+    /// One column of a view.
+    pub struct ViewColumn {
+        /// Its name in the view.
+        pub name: String,
+        /// Its name in the result of the view's query.
+        pub source: String,
+    }
+}
+
+impl CatalogView {
+    /// Gives a name from the view's query as a name that can only mean what the view's catalog has.
+    pub fn qualified(&self, name: &[String]) -> Vec<String> {
+        let is_own_catalog =
+            |first: &String| *first == self.catalog || Some(first) == self.default_catalog.as_ref();
+        let (namespace, rest) = match name {
+            [_] => (&self.default_namespace[..], name),
+            [first, rest @ ..] if rest.len() >= 2 && is_own_catalog(first) => (&[][..], rest),
+            _ => (&[][..], name),
+        };
+        [std::slice::from_ref(&self.catalog), namespace, rest].concat()
     }
 }
 
@@ -110,7 +152,7 @@ impl ResolvedTarget {
             Self::Files { location } => {
                 FileType::from_location(location) != Some(FileType::Parquet)
             }
-            Self::Table { .. } => false,
+            Self::Table { .. } | Self::View(_) => false,
         }
     }
 }

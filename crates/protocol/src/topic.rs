@@ -26,37 +26,39 @@ crate::wire! {
         Comparison,
         /// Which programs have committed to the table.
         Writers,
+        /// Each column's size, nulls, bounds and distinct count.
+        Columns,
+        /// The partitions in time order.
+        Timeline,
+        /// The rows that commits added and removed, and the changes of the table's definition.
+        Activity,
+        /// What each earlier metadata file changed.
+        MetadataLog,
+        /// The manifests and files that two snapshots share.
+        SnapshotTree,
     }
 }
 
 impl Topic {
-    /// The topics that are listed as diagnoses. The others are about history.
-    pub const DIAGNOSES: [Self; 9] = [
-        Self::Health,
-        Self::Pruning,
-        Self::Clustering,
-        Self::Repartitioning,
-        Self::Compaction,
-        Self::Deletes,
-        Self::Retention,
-        Self::Storage,
-        Self::Audit,
-    ];
-
     /// Gives the heading of the topic's view.
-    pub fn title(self) -> &'static str {
+    pub const fn title(self) -> &'static str {
         match self {
             Self::Health => "Health",
             Self::Pruning => "Pruning",
             Self::Clustering => "Clustering",
             Self::Repartitioning => "Repartitioning",
             Self::Compaction => "Compaction",
-            Self::Deletes => "Deletes",
-            Self::Retention => "Retention",
+            Self::Deletes => "Delete files",
+            Self::Retention => "Snapshot expiry",
             Self::Storage => "Storage",
-            Self::Audit => "Audit",
+            Self::Audit => "Integrity",
             Self::Comparison => "Compare",
             Self::Writers => "Writers",
+            Self::Columns => "Columns",
+            Self::Timeline => "Timeline",
+            Self::Activity => "Activity",
+            Self::MetadataLog => "Metadata log",
+            Self::SnapshotTree => "Tree",
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Decodes the fields of an entry that a manifest's columns need, and skips the others.
 
 use crate::avro::{AvroField, AvroType, AvroValue, Cursor, FieldKey};
+use crate::column_totals::TotalsByColumn;
 use crate::datum::Datum;
 use crate::entry_fields::{self, DATA_FILE, PRUNING_MAPS};
-use crate::metrics::{MetricsColumn, read_map};
+use crate::entry_metrics::Metric;
+use crate::metrics::{ColumnMetrics, MetricsColumn, read_map};
 use crate::{Error, Result};
 
 /// Where the value of a field goes.
@@ -23,6 +25,18 @@ enum Slot {
     KeyMetadata,
     /// A map of column metrics, by its index in [`PRUNING_MAPS`].
     Metrics(usize),
+    /// A map of column metrics, of which every column's is wanted.
+    AllMetrics(Metric),
+}
+
+/// Which of an entry's column metrics are decoded.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum WantedMetrics {
+    None,
+    /// Those that pruning needs, of a few columns.
+    ForPruning,
+    /// Those that are added up, of many columns.
+    ForTotals,
 }
 
 const SLOTS: [(FieldKey, Slot); 12] = [
@@ -48,35 +62,35 @@ pub(crate) struct DecodeStep<'a> {
     inner: Vec<DecodeStep<'a>>,
 }
 
-/// Decides once, for a whole manifest, what to do with each of `fields`. The metrics are skipped if
-/// `metrics_for` names no column.
-pub(crate) fn plan_steps<'a>(fields: &'a [AvroField], metrics_for: &[i32]) -> Vec<DecodeStep<'a>> {
+/// Decides once, for a whole manifest, what to do with each of `fields`.
+pub(crate) fn plan_steps(fields: &[AvroField], wanted: WantedMetrics) -> Vec<DecodeStep<'_>> {
     let steps = fields.iter().map(|field| {
         let inner = if field.matches(DATA_FILE) {
-            plan_steps(field.avro_type.fields(), metrics_for)
+            plan_steps(field.avro_type.fields(), wanted)
         } else {
             Vec::new()
         };
         DecodeStep {
             avro_type: &field.avro_type,
-            slot: find_slot(field, metrics_for),
+            slot: find_slot(field, wanted),
             inner,
         }
     });
     steps.collect()
 }
 
-fn find_slot(field: &AvroField, metrics_for: &[i32]) -> Option<Slot> {
+fn find_slot(field: &AvroField, wanted: WantedMetrics) -> Option<Slot> {
     if let Some((_, slot)) = SLOTS.iter().find(|(key, _)| field.matches(*key)) {
         return Some(*slot);
     }
-    if metrics_for.is_empty() {
-        return None;
+    match wanted {
+        WantedMetrics::None => None,
+        WantedMetrics::ForPruning => PRUNING_MAPS
+            .iter()
+            .position(|map| field.matches(map.field))
+            .map(Slot::Metrics),
+        WantedMetrics::ForTotals => Metric::of_field(field).map(Slot::AllMetrics),
     }
-    PRUNING_MAPS
-        .iter()
-        .position(|map| field.matches(map.field))
-        .map(Slot::Metrics)
 }
 
 /// One entry's values as they are stored, before they are checked or inherited. `None` stands for
@@ -95,15 +109,18 @@ pub(crate) struct DecodedEntry<'a> {
     pub(crate) file_size: Option<i64>,
     pub(crate) first_row_id: Option<i64>,
     pub(crate) key_metadata: Option<&'a [u8]>,
+    /// The metrics of each column that is added up.
+    pub(crate) all_metrics: Vec<ColumnMetrics<&'a [u8]>>,
 }
 
 /// Reads one record by `steps`: its values into `decoded`, and its metrics into the last row of
-/// each of `metrics`.
+/// each of `metrics`. `totals` says which columns `decoded` has the metrics of.
 pub(crate) fn decode_fields<'a>(
     steps: &[DecodeStep],
     cursor: &mut Cursor<'a>,
     decoded: &mut DecodedEntry<'a>,
     metrics: &mut [MetricsColumn],
+    totals: &TotalsByColumn,
 ) -> Result<()> {
     for DecodeStep {
         avro_type,
@@ -124,13 +141,16 @@ pub(crate) fn decode_fields<'a>(
             Some(Slot::FirstRowId) => decoded.first_row_id = avro_type.long(cursor)?,
             Some(Slot::KeyMetadata) => decoded.key_metadata = avro_type.text(cursor)?,
             Some(Slot::Metrics(map)) => read_map(*map, avro_type, cursor, metrics)?,
+            Some(Slot::AllMetrics(metric)) => {
+                metric.read_map(avro_type, cursor, totals, &mut decoded.all_metrics)?;
+            }
             Some(Slot::Partition) => {
                 let start = cursor.rest;
                 avro_type.skip(cursor)?;
                 decoded.partition = &start[..start.len() - cursor.rest.len()];
             }
             Some(Slot::DataFile) => match avro_type.resolve(cursor)? {
-                AvroType::Record(_) => decode_fields(inner, cursor, decoded, metrics)?,
+                AvroType::Record(_) => decode_fields(inner, cursor, decoded, metrics, totals)?,
                 _ => return Err(Error::corrupt("an entry has no data_file")),
             },
         }

@@ -11,6 +11,7 @@
 mod avro;
 pub mod avro_data;
 pub mod calendar;
+pub mod column_totals;
 pub mod compression;
 pub mod container_damage;
 pub mod datum;
@@ -18,6 +19,7 @@ pub mod delete_index;
 pub mod deletion_vector;
 mod entry_decoder;
 mod entry_fields;
+mod entry_metrics;
 mod entry_values;
 mod error;
 pub mod instant;

@@ -7,8 +7,11 @@ use icesonde_core::totals::SnapshotTotals;
 use serde::{Deserialize, Serialize};
 
 use crate::avro::{AvroContainer, AvroField, AvroType, AvroValue, Cursor, FieldKey};
+use crate::column_totals::TotalsByColumn;
 use crate::datum::Datum;
-use crate::entry_decoder::{DecodedEntry, decode_fields, decode_partition_tuple, plan_steps};
+use crate::entry_decoder::{
+    DecodedEntry, WantedMetrics, decode_fields, decode_partition_tuple, plan_steps,
+};
 use crate::entry_fields::{DATA_FILE, PARTITION};
 use crate::entry_values::parse_file_format;
 pub use crate::entry_values::{
@@ -16,8 +19,9 @@ pub use crate::entry_values::{
 };
 use crate::manifest_entry::ManifestEntry;
 use crate::manifest_summary::{ManifestSummary, file_hash, sum_by_partition};
-use crate::metrics::MetricsColumn;
+use crate::metrics::{ColumnMetrics, MetricsColumn};
 use crate::snapshot::SnapshotId;
+use crate::value_kind::ValueKind;
 use crate::{Error, Result};
 
 /// The value that marks a missing one in the `i64` columns.
@@ -68,15 +72,49 @@ pub struct Manifest {
     encrypted: Vec<u32>,
     /// The metrics of the table columns that were asked for.
     pub metrics: Vec<MetricsColumn>,
+    /// The totals of the columns that [`Self::read_with_totals`] was asked for.
+    pub column_totals: TotalsByColumn,
     summary: ManifestSummary,
 }
 
 impl Manifest {
     /// Decodes a manifest file, with the metrics of the columns whose ids are in `metrics_for`.
     pub fn read(file: &[u8], inherited: InheritedMetadata, metrics_for: &[i32]) -> Result<Self> {
+        let wanted = match metrics_for {
+            [] => WantedMetrics::None,
+            _ => WantedMetrics::ForPruning,
+        };
+        let metrics = metrics_for.iter().copied().map(MetricsColumn::new);
+        let empty = Self {
+            metrics: metrics.collect(),
+            ..Self::default()
+        };
+        empty.fill(file, inherited, wanted)
+    }
+
+    /// Decodes a manifest file, and adds up the metrics of these columns, each a field id and its
+    /// kind, over its live data files.
+    pub fn read_with_totals(
+        file: &[u8],
+        inherited: InheritedMetadata,
+        fields: Vec<(i32, ValueKind)>,
+    ) -> Result<Self> {
+        let empty = Self {
+            column_totals: TotalsByColumn::new(fields),
+            ..Self::default()
+        };
+        empty.fill(file, inherited, WantedMetrics::ForTotals)
+    }
+
+    fn fill(
+        self,
+        file: &[u8],
+        inherited: InheritedMetadata,
+        wanted: WantedMetrics,
+    ) -> Result<Self> {
         let container = AvroContainer::open(file)?;
         let entry_fields = container.schema.fields();
-        let steps = plan_steps(entry_fields, metrics_for);
+        let steps = plan_steps(entry_fields, wanted);
         let data_file_type = find_field_type(entry_fields, DATA_FILE)
             .ok_or_else(|| Error::corrupt("the file is Avro, but is not a manifest"))?;
         let partition_type = find_field_type(data_file_type.fields(), PARTITION);
@@ -94,19 +132,18 @@ impl Manifest {
                     name: field.name.clone(),
                 })
                 .collect(),
-            metrics: metrics_for
-                .iter()
-                .copied()
-                .map(MetricsColumn::new)
-                .collect(),
-            ..Self::default()
+            ..self
         };
         let mut tuple_indexes = HashMap::<Vec<u8>, u32>::new();
         container.for_each_record(|cursor| {
             let mut entry_start = Cursor { rest: cursor.rest };
-            let mut decoded = DecodedEntry::default();
+            let totals = &manifest.column_totals;
+            let mut decoded = DecodedEntry {
+                all_metrics: vec![ColumnMetrics::default(); totals.fields().len()],
+                ..DecodedEntry::default()
+            };
             manifest.metrics.iter_mut().for_each(MetricsColumn::push);
-            decode_fields(&steps, cursor, &mut decoded, &mut manifest.metrics)?;
+            decode_fields(&steps, cursor, &mut decoded, &mut manifest.metrics, totals)?;
 
             let tuple_index = match tuple_indexes.get(decoded.partition) {
                 Some(index) => *index,
@@ -401,6 +438,12 @@ impl Manifest {
         }
         if decoded.key_metadata.is_some_and(|key| !key.is_empty()) {
             self.encrypted.push(index as u32);
+        }
+        let is_live_data = status != EntryStatus::Deleted && content == FileContent::Data;
+        if is_live_data && !decoded.all_metrics.is_empty() {
+            let rows = self.record_count(index);
+            self.column_totals
+                .add_file(size, rows, &decoded.all_metrics);
         }
         Ok(())
     }

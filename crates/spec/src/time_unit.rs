@@ -1,7 +1,7 @@
 //! The precision of a time or a timestamp.
 
 /// The unit in which a time or a timestamp is counted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum TimeUnit {
     /// The count is of milliseconds, which no Iceberg type uses.
     Millis,

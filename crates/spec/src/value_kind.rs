@@ -9,7 +9,7 @@ use crate::numeral::Numeral;
 pub use crate::time_unit::TimeUnit;
 
 /// A primitive type, or the result of a time transform.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ValueKind {
     /// True or false.
     Boolean,

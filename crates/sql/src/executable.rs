@@ -1,6 +1,5 @@
 //! Turns a parsed query into a physical plan that is ready to run.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::execution::SessionState;
@@ -12,7 +11,7 @@ use sqlparser::ast::Statement;
 
 use crate::errors::to_sql_error;
 use crate::optimizer::{optimize, with_limited_filters};
-use crate::planner::{PlannedQuery, QueryPlanner, QueryTable, ResultColumn};
+use crate::planner::{PlannedQuery, QueryPlanner, QuerySources, ResultColumn};
 use crate::remote_scan::share_whole_scans;
 use crate::top_k;
 
@@ -24,10 +23,10 @@ pub(crate) struct ExecutableQuery {
     pub columns: Vec<ResultColumn>,
 }
 
-/// Plans a query, or the query inside an `EXPLAIN`. `tables` holds its tables by their keys.
+/// Plans a query, or the query inside an `EXPLAIN`.
 pub(crate) async fn plan_executable(
     query: &ParsedQuery,
-    tables: &HashMap<String, QueryTable>,
+    sources: &QuerySources,
     state: &SessionState,
 ) -> Result<ExecutableQuery, SqlError> {
     let statement = match &query.statement {
@@ -38,7 +37,7 @@ pub(crate) async fn plan_executable(
         return Err(Problem::new(Cause::BadInput, "only queries run here").into());
     };
 
-    let planned = QueryPlanner::new(state, tables).plan(syntax);
+    let planned = QueryPlanner::new(state, sources).plan(syntax);
     let PlannedQuery { plan, columns } = planned.map_err(|error| SqlError {
         problem: *error.problem,
         span: error.span.map(|span| query.text_span(span)),

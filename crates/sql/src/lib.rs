@@ -12,6 +12,7 @@ mod execution;
 mod export;
 mod listings;
 mod open_table;
+mod open_view;
 mod optimizer;
 mod page;
 mod planner;

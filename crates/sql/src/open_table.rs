@@ -1,6 +1,5 @@
 //! Turns a name in `FROM` into a table that the planner can scan.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::datatypes::{Field, FieldRef, Schema};
@@ -21,7 +20,7 @@ use crate::context::new_session_state;
 use crate::errors::to_sql_error;
 use crate::executable::plan_executable;
 use crate::page;
-use crate::planner::{QueryTable, TableColumn};
+use crate::planner::{QuerySources, QueryTable, TableColumn};
 use crate::query_run::QueryRun;
 use crate::table::ScannedTable;
 
@@ -42,9 +41,12 @@ pub(crate) struct OpenedTable {
     pub definition: Option<TableDescription>,
 }
 
-/// Has the page resolve a name and the scanner describe it. The scanner's notes go to `run`.
-pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
-    let ResolvedName { session, target } = page::resolve(&table_use.name).await?;
+/// Has the scanner describe what a name has been resolved to. The scanner's notes go to `run`.
+pub(crate) async fn open_table(
+    table_use: &TableUse,
+    ResolvedName { session, target }: ResolvedName,
+    run: &QueryRun,
+) -> Result<OpenedTable> {
     let relation = requested_relation(table_use, &target).await?;
     let question = Describe {
         run: run.id,
@@ -94,6 +96,7 @@ pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<O
             snapshot: described.snapshot,
         },
         ResolvedTarget::Files { location } => EngineRelation::Files { location },
+        ResolvedTarget::View(view) => return Err(not_a_table(&view.name)),
     };
     Ok(OpenedTable {
         table: QueryTable {
@@ -105,6 +108,16 @@ pub(crate) async fn open_table(table_use: &TableUse, run: &QueryRun) -> Result<O
         columns: described.columns,
         definition: described.definition,
     })
+}
+
+/// Makes the error for a view where only a table will do.
+pub(crate) fn not_a_table(name: &[String]) -> SqlError {
+    let name = name.join(".");
+    Problem::new(Cause::Unsupported, format!("{name} is a view, not a table"))
+        .with_remedy(format!(
+            "To see its columns, run SELECT * FROM {name} LIMIT 1."
+        ))
+        .into()
 }
 
 /// Lists the hidden columns that Trino has too a second time, under Trino's names.
@@ -131,6 +144,7 @@ async fn requested_relation(table_use: &TableUse, target: &ResolvedTarget) -> Re
     }
 
     match target {
+        ResolvedTarget::View(view) => Err(not_a_table(&view.name)),
         ResolvedTarget::Files { location } if table_use.as_of.is_some() => {
             let problem = Problem::new(Cause::BadInput, "files have no versions")
                 .with_remedy("Leave out AS OF.")
@@ -204,7 +218,9 @@ async fn evaluate_timestamp(expression: &str) -> Result<String> {
         "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
     ))?;
     let state = new_session_state().map_err(to_sql_error)?;
-    let plan = plan_executable(&query, &HashMap::new(), &state).await?.plan;
+    let plan = plan_executable(&query, &QuerySources::default(), &state)
+        .await?
+        .plan;
     let batches = collect(plan, state.task_ctx())
         .await
         .map_err(to_sql_error)?;

@@ -1,7 +1,5 @@
 //! Runs one query, from its text to the rows that the scanner holds for the page.
 
-use std::collections::HashMap;
-
 use datafusion::arrow::array::RecordBatch;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::execute_stream;
@@ -16,7 +14,8 @@ use crate::context::new_session_state;
 use crate::errors::to_sql_error;
 use crate::executable::{ExecutableQuery, plan_executable};
 use crate::listings::TextResult;
-use crate::open_table::{OpenedTable, open_table};
+use crate::open_table::not_a_table;
+use crate::open_view::OpenedSources;
 use crate::query_run::QueryRun;
 use crate::result_writer::{MoreRows, QueryResultWriter};
 use crate::{listings, page};
@@ -43,26 +42,30 @@ pub(crate) async fn run(session: SessionId, run_id: u32, sql: &str) -> Result<Ve
 async fn fill_result(writer: &QueryResultWriter, sql: &str) -> Result<()> {
     let query = ParsedQuery::parse(sql)?;
     let state = new_session_state().map_err(to_sql_error)?;
-    let opened_tables = open_tables(&query, &writer.run).await?;
+    let sources = OpenedSources::open(&query, &writer.run).await?;
     let engine_relations: Vec<_> = query
         .tables
         .iter()
-        .map(|table_use| opened_tables[&table_use.key].engine_relation.clone())
+        .map(|table_use| sources.engine_relation(&table_use.key))
         .collect();
     let handoff = query.engine_queries(&engine_relations);
 
     if query.kind != StatementKind::Rows {
-        let table = opened_tables.values().next();
+        let named = query.tables.first();
+        let table = named
+            .map(|named| {
+                sources
+                    .table(&named.key)
+                    .ok_or_else(|| not_a_table(&named.name))
+            })
+            .transpose()?;
         let listing = listings::build_listing(&query, table, &writer.run, &state).await?;
         page::begin(Default::default(), handoff).await?;
         return writer.write_text(listing).await;
     }
 
-    let tables = opened_tables
-        .into_iter()
-        .map(|(key, opened)| (key, opened.table))
-        .collect();
-    let ExecutableQuery { plan, columns } = match plan_executable(&query, &tables, &state).await {
+    let sources = sources.for_planner();
+    let ExecutableQuery { plan, columns } = match plan_executable(&query, &sources, &state).await {
         Ok(executable) => executable,
         Err(error) => {
             // What the tab cannot even plan, another engine may well run.
@@ -105,19 +108,4 @@ async fn fill_result(writer: &QueryResultWriter, sql: &str) -> Result<()> {
     writer
         .append(&columns, no_rows.columns(), MoreRows::None)
         .await
-}
-
-/// Opens each table that the query names once, in the text's order, and returns them by key.
-async fn open_tables(query: &ParsedQuery, run: &QueryRun) -> Result<HashMap<String, OpenedTable>> {
-    let mut opened_tables = HashMap::new();
-    for table_use in &query.tables {
-        if !opened_tables.contains_key(&table_use.key) {
-            let table = open_table(table_use, run).await.map_err(|error| SqlError {
-                span: Some(table_use.span),
-                ..error
-            })?;
-            opened_tables.insert(table_use.key.clone(), table);
-        }
-    }
-    Ok(opened_tables)
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, NullArray, RecordBatch};
 use datafusion::arrow::datatypes::{Field, Schema};
+use icesonde_core::relation::TYPE_NAME;
 use icesonde_core::sql_text::SqlError;
 use icesonde_functions::SqlType;
 use icesonde_protocol::ipc;
@@ -73,7 +74,7 @@ impl QueryResultWriter {
     }
 }
 
-/// Names the arrays, marks the intervals, and gives untyped nulls Arrow's null type.
+/// Names the arrays and their types, marks the intervals, and gives untyped nulls Arrow's null type.
 fn to_batch(columns: &[ResultColumn], arrays: &[ArrayRef]) -> Result<RecordBatch, SqlError> {
     let mut fields = Vec::new();
     let mut batch_arrays = Vec::new();
@@ -84,6 +85,8 @@ fn to_batch(columns: &[ResultColumn], arrays: &[ArrayRef]) -> Result<RecordBatch
             array.clone()
         };
         let mut field = Field::new(&column.name, array.data_type().clone(), true);
+        let type_name = column.data_type.to_string();
+        field.metadata_mut().insert(TYPE_NAME.to_owned(), type_name);
         if column.data_type.is_interval() {
             field
                 .metadata_mut()

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::{PartitionField, PartitionSpec, Term, Transform};
 use icesonde_spec::reserved::{position_delete_fields, table_row_fields};
+use icesonde_spec::schema::Type;
 use icesonde_spec::value_kind::ValueKind;
 
 /// Every field that the table has had, under its latest name and type.
@@ -23,6 +24,8 @@ pub struct KnownColumn {
     pub is_dropped: bool,
     /// Whether the field lies inside a struct, a list or a map.
     pub is_nested: bool,
+    /// Whether it is a primitive field of one of the table's schemas.
+    is_schema_leaf: bool,
 }
 
 impl KnownColumns {
@@ -40,6 +43,7 @@ impl KnownColumns {
                 kind: field.field_type.value_kind(),
                 is_dropped: false,
                 is_nested: false,
+                is_schema_leaf: false,
             };
             known.insert(field.id, column);
         }
@@ -54,6 +58,7 @@ impl KnownColumns {
             for placed in schema.flatten() {
                 known.entry(placed.field.id).or_insert_with(|| KnownColumn {
                     is_nested: placed.depth > 0,
+                    is_schema_leaf: matches!(placed.field.field_type, Type::Primitive(_)),
                     path: placed.path,
                     type_name: placed.field.field_type.to_string(),
                     kind: placed.field.field_type.value_kind(),
@@ -67,6 +72,12 @@ impl KnownColumns {
     /// Returns the field with this id, or `None` if no schema that the table records has it.
     pub fn get(&self, id: i32) -> Option<&KnownColumn> {
         self.0.get(&id)
+    }
+
+    /// Lists the id and the kind of each primitive field that any of the table's schemas has.
+    pub(crate) fn primitive_fields(&self) -> Vec<(i32, ValueKind)> {
+        let leaves = self.0.iter().filter(|(_, column)| column.is_schema_leaf);
+        leaves.map(|(id, column)| (*id, column.kind)).collect()
     }
 
     /// Returns a field's kind of value, which is [`ValueKind::Opaque`] for an unknown id.

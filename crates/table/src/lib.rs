@@ -4,6 +4,8 @@
 //! is what they list, and [`pruning`] rules files out. Nothing here reads a data file, or knows
 //! what the page shows.
 
+pub mod activity;
+pub mod column_totals;
 pub mod columns;
 mod coverage;
 pub mod delete_files;
@@ -13,11 +15,13 @@ pub mod history;
 pub mod identity_pruning;
 pub mod lineage;
 pub mod live_files;
+pub mod live_rows;
 pub mod load_limits;
 pub mod loading;
 pub mod manifest_cache;
 pub mod manifest_decoder;
 mod match_cache;
+pub mod metadata_log;
 pub mod parallel_reads;
 pub mod partitions;
 pub mod pin;

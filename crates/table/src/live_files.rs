@@ -258,7 +258,7 @@ impl LiveFiles {
     }
 
     /// Does as [`Self::for_each`] for the manifest at `index` alone.
-    fn for_each_in(
+    pub fn for_each_in(
         &self,
         index: usize,
         filter: &EntryFilter,

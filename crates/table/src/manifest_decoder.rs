@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use icesonde_core::{Result, Storage};
 use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::value_kind::ValueKind;
 
 /// What a decoder needs besides a manifest's bytes. It can be sent to another worker.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
@@ -13,6 +14,8 @@ pub struct ManifestTask {
     inherited: InheritedMetadata,
     /// The ids of the columns whose metrics are wanted.
     metrics_for: Vec<i32>,
+    /// The ids and kinds of the columns whose metrics are to be added up instead.
+    totals_for: Vec<(i32, ValueKind)>,
 }
 
 impl ManifestTask {
@@ -21,6 +24,15 @@ impl ManifestTask {
         Self {
             inherited: file.into(),
             metrics_for,
+            totals_for: Vec::new(),
+        }
+    }
+
+    /// Makes the task that adds up these columns' metrics over that manifest.
+    pub fn for_totals(file: &ManifestFile, totals_for: Vec<(i32, ValueKind)>) -> Self {
+        Self {
+            totals_for,
+            ..Self::new(file, Vec::new())
         }
     }
 }
@@ -63,6 +75,10 @@ impl ManifestDecoder for InlineDecoder {
 
 /// Decodes the bytes of a manifest, which is a decoder's job. A problem names `location`.
 pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
-    Manifest::read(file, task.inherited, &task.metrics_for)
-        .map_err(|error| icesonde_reader::format_problem(location, error))
+    let manifest = if task.totals_for.is_empty() {
+        Manifest::read(file, task.inherited, &task.metrics_for)
+    } else {
+        Manifest::read_with_totals(file, task.inherited, task.totals_for.clone())
+    };
+    manifest.map_err(|error| icesonde_reader::format_problem(location, error))
 }

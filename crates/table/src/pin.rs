@@ -2,6 +2,7 @@
 
 use chrono::DateTime;
 use icesonde_core::relation::TableVersionRef;
+use icesonde_core::units::short_id;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
@@ -31,7 +32,7 @@ pub struct PinnedSnapshot {
 pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
     let metadata = &table.metadata;
     let at = at.map(str::trim).filter(|at| !at.is_empty());
-    let id = at.and_then(|at| at.parse::<SnapshotId>().ok());
+    let id = at.and_then(|at| at.parse().ok().or_else(|| expand_short_id(metadata, at)));
     // A number is a ref's name only if no snapshot has it for an id.
     let is_snapshot = id.is_some_and(|id| metadata.snapshot(id).is_some());
     let named_ref = match at {
@@ -70,6 +71,17 @@ pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
         is_current: snapshot == metadata.current_snapshot_id,
         follows_branch: is_writable || snapshot.is_none(),
     })
+}
+
+/// Finds the one snapshot whose id the page shortens to this text, such as `1398…2552`.
+fn expand_short_id(metadata: &TableMetadata, text: &str) -> Option<SnapshotId> {
+    let short = text.replace("...", "…");
+    if !short.contains('…') || metadata.refs.contains_key(text) {
+        return None;
+    }
+    let ids = metadata.snapshots().iter().map(|kept| kept.snapshot_id);
+    let mut matching = ids.filter(|id| short_id(*id) == short);
+    matching.next().filter(|_| matching.next().is_none())
 }
 
 /// Returns `main` if it points to the snapshot, or else the first other ref that does.

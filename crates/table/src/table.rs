@@ -9,6 +9,7 @@ use icesonde_core::{
     Cause, PathResolution, Problem, Result, SnapshotId, Storage, file_name, lock, parent,
 };
 use icesonde_reader::{FieldIds, format_problem};
+use icesonde_spec::column_totals::TotalsByColumn;
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
 use icesonde_spec::metadata::{DRAFT_FORMAT_VERSION, TableMetadata};
@@ -16,6 +17,7 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::relocation::{is_moved, relocate};
 use icesonde_spec::schema::Schema;
 use icesonde_spec::snapshot::{RefType, Snapshot};
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::columns::KnownColumns;
 use crate::history::summary_totals;
@@ -359,6 +361,33 @@ impl Table {
         Ok(manifest)
     }
 
+    /// Has a decoder add up these columns' metrics over a manifest. Nothing is cached.
+    pub(crate) async fn read_manifest_totals(
+        &self,
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        fields: &[(i32, ValueKind)],
+    ) -> Result<TotalsByColumn> {
+        let ManifestSupply::Decoder(decoder) = &self.supply else {
+            let detail = "only the worker that opened the table adds up its columns";
+            return Err(Problem::new(Cause::Unsupported, detail));
+        };
+        let location = self.resolve(Some(snapshot), &file.manifest_path)?;
+        let task = ManifestTask::for_totals(file, fields.to_vec());
+        let manifest = decoder
+            .decode(&location, &task, self.fetch_kind(file))
+            .await?;
+        check_not_truncated(file, &manifest).map_err(|problem| problem.in_file(&location))?;
+        Ok(manifest.column_totals)
+    }
+
+    fn fetch_kind(&self, file: &ManifestFile) -> ManifestFetch {
+        match self.manifest_cache.cached(file, &[]) {
+            Some(_) => ManifestFetch::Repeat,
+            None => ManifestFetch::First,
+        }
+    }
+
     /// Returns a read that borrows nothing, so that callers can share it.
     fn start_read(
         &self,
@@ -366,10 +395,7 @@ impl Table {
         file: &ManifestFile,
         metrics_for: &[i32],
     ) -> ManifestRead {
-        let fetch = match self.manifest_cache.cached(file, &[]) {
-            Some(_) => ManifestFetch::Repeat,
-            None => ManifestFetch::First,
-        };
+        let fetch = self.fetch_kind(file);
         let supply = self.supply.clone();
         let location = self.resolve(Some(snapshot), &file.manifest_path);
         let file = file.clone();

@@ -60,15 +60,7 @@ pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<Tick<f64>> {
         most = number.max(most);
     }
 
-    let quarter: f64 = most / 4.0 - least / 4.0;
-    let rough = if quarter.is_normal() { quarter } else { 1.0 };
-    let power = rough.log10().floor() as i32;
-    let step = [1.0, 2.0, 5.0, 10.0]
-        .map(|multiple| multiple * 10_f64.powi(power))
-        .into_iter()
-        .find(|step| *step >= rough)
-        .unwrap_or(rough);
-
+    let (step, power) = round_step(most / 4.0 - least / 4.0);
     let first = (least / step).floor() as i32;
     let last = (most / step).ceil() as i32;
     (first..=last.max(first + 1))
@@ -76,6 +68,39 @@ pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<Tick<f64>> {
         .map(|value| Tick {
             value,
             text: number_label(value, power),
+        })
+        .collect()
+}
+
+/// Gives the least round step that is not below `rough`, and the power of ten that it is of.
+fn round_step(rough: f64) -> (f64, i32) {
+    let rough = if rough.is_normal() { rough } else { 1.0 };
+    let power = rough.log10().floor() as i32;
+    let steps = [1.0, 2.0, 5.0, 10.0].map(|multiple| multiple * 10_f64.powi(power));
+    let step = steps.into_iter().find(|step| *step >= rough);
+    (step.unwrap_or(rough), power)
+}
+
+/// Gives about `limit` round values between two finite numbers. Their labels are not shortened, as
+/// the range may be narrow and far from zero.
+pub fn range_ticks(from: f64, to: f64, limit: usize) -> Vec<Tick<f64>> {
+    let steps = limit.max(2) as f64;
+    let (step, power) = round_step(to / steps - from / steps);
+    let first = (from / step).ceil();
+    let label = |value: f64| match power {
+        0..=14 if value.abs() < 10_000.0 => format!("{value:.0}"),
+        0..=14 => {
+            let sign = if value < 0.0 { "-" } else { "" };
+            format!("{sign}{}", units::count(value.abs().round() as u64))
+        }
+        _ => number_label(value, power),
+    };
+    (0..=steps as u32)
+        .map(|index| (first + f64::from(index)) * step)
+        .filter(|value| *value <= to)
+        .map(|value| Tick {
+            value,
+            text: label(value),
         })
         .collect()
 }

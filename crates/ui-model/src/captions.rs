@@ -1,5 +1,7 @@
 //! The words on headline figures and charts, which say when a number is partial or only claimed.
 
+use std::ops::RangeInclusive;
+
 use icesonde_client::bundle::BundleTerms;
 use icesonde_core::SnapshotId;
 use icesonde_core::commits::median_gap_ms;
@@ -108,6 +110,9 @@ pub fn tiles(figures: &SnapshotFigures, selection: &FileSelection) -> [Tile; 5] 
 
 /// Words the number of rows, which is only a lower bound if some file records no count.
 fn rows_tile(figures: &SnapshotFigures, shown: &SnapshotTotals) -> Tile {
+    if let Some(live) = &figures.live_rows {
+        return live_rows_tile(live, shown.record_count);
+    }
     let exact = if shown.record_count >= ROUNDED_FROM {
         count(shown.record_count)
     } else {
@@ -128,6 +133,29 @@ fn rows_tile(figures: &SnapshotFigures, shown: &SnapshotTotals) -> Tile {
         rows.is_unsure = true;
     }
     rows
+}
+
+/// Words the rows that are left after deletes, as a lower bound unless the manifests tell exactly.
+fn live_rows_tile(live: &RangeInclusive<u64>, before_deletes: u64) -> Tile {
+    let fewest = *live.start();
+    let is_exact = fewest == *live.end();
+    let note = if fewest < before_deletes {
+        format!("{} before deletes", count(before_deletes))
+    } else if fewest >= ROUNDED_FROM {
+        count(fewest)
+    } else {
+        String::new()
+    };
+    Tile {
+        label: "Live rows",
+        value: format!(
+            "{}{}",
+            if is_exact { "" } else { "≥ " },
+            short_count(fewest)
+        ),
+        note,
+        is_unsure: !is_exact,
+    }
 }
 
 /// Words one figure. `stated` is what the commit claims for it, and `note` is shown only with a

@@ -1,67 +1,164 @@
-//! The views by name, the demo's questions, and the search of the command palette.
+//! The tasks by name, the demo's questions, and the search of the command palette.
 
 use icesonde_protocol::diagnosis::Topic;
 
 use crate::route::View;
 
-/// The main views of a table, each after its title.
-pub const TABLE_VIEWS: [(&str, View); 10] = [
-    ("Overview", View::Overview),
-    ("History", View::History),
-    ("Files", View::Files),
-    ("Partitions", View::Partitions),
-    ("Schema", View::Schema),
-    ("Metadata tree", View::Metadata),
-    ("Data", View::Data),
-    ("Query", View::Query),
-    ("Share", View::Share),
-    ("Change", View::Change),
-];
-/// The views that look into a table's history, each after its title.
-pub const INVESTIGATIONS: [(&str, View); 5] = [
-    ("Compare", View::Diagnosis(Topic::Comparison)),
-    ("Bisect", View::Bisect),
-    ("Trace", View::Trace),
-    ("Chart", View::Chart),
-    ("Writers", View::Diagnosis(Topic::Writers)),
-];
-/// The views of a Parquet file. Other files have all but the first.
-pub const FILE_VIEWS: [(&str, View); 3] = [
-    ("File", View::Overview),
-    ("Data", View::Data),
-    ("Query", View::Query),
-];
-
-/// Lists the view of each diagnosis, after its title.
-pub fn diagnoses() -> [(&'static str, View); Topic::DIAGNOSES.len()] {
-    Topic::DIAGNOSES.map(|topic| (topic.title(), View::Diagnosis(topic)))
+/// What a user may want, with the other words that they may search for it by.
+pub struct UserTask {
+    /// The words that are shown.
+    pub name: &'static str,
+    /// The names that Iceberg, its engines and other table formats have for it.
+    pub synonyms: &'static str,
+    /// The view in which it is done.
+    pub view: View,
+    /// The action whose form opens, if the view is Change.
+    pub action: Option<&'static str>,
 }
 
-/// What a user may want, in the words that they may search by.
-pub const TASKS: [(&str, View); 8] = [
-    (
+const fn task(name: &'static str, synonyms: &'static str, view: View) -> UserTask {
+    UserTask {
+        name,
+        synonyms,
+        view,
+        action: None,
+    }
+}
+
+const fn diagnosis(name: &'static str, synonyms: &'static str, topic: Topic) -> UserTask {
+    task(name, synonyms, View::Diagnosis(topic))
+}
+
+const fn action(name: &'static str, synonyms: &'static str, action: &'static str) -> UserTask {
+    UserTask {
+        name,
+        synonyms,
+        view: View::Change,
+        action: Some(action),
+    }
+}
+
+/// The tasks that the palette offers for a table.
+pub const TASKS: &[UserTask] = &[
+    diagnosis(
         "Find what is wrong, slow or bloated",
-        View::Diagnosis(Topic::Health),
+        "problems diagnose",
+        Topic::Health,
     ),
-    ("Explain a slow filter", View::Diagnosis(Topic::Pruning)),
-    (
-        "Sort or z-order, and see what it gains",
-        View::Diagnosis(Topic::Clustering),
+    diagnosis(
+        "Download a health report",
+        "export html json",
+        Topic::Health,
     ),
-    (
-        "What if the partition spec changed? Try buckets or days",
-        View::Diagnosis(Topic::Repartitioning),
+    diagnosis(
+        "Explain a slow filter",
+        "query plan pushdown skipping",
+        Topic::Pruning,
     ),
-    (
-        "Compact or optimize small files",
-        View::Diagnosis(Topic::Compaction),
+    diagnosis(
+        "Sort or z-order the data",
+        "zorder z order cluster",
+        Topic::Clustering,
     ),
-    (
-        "Expire snapshots, and see what expiry frees",
-        View::Diagnosis(Topic::Retention),
+    diagnosis(
+        "Try another partition spec",
+        "repartition bucket evolution what if",
+        Topic::Repartitioning,
     ),
-    ("Find a bad commit, and roll back", View::Bisect),
-    ("Tag, branch, alter or clean up this table", View::Change),
+    diagnosis(
+        "Compact small files",
+        "optimize optimise binpack bin-pack rewrite_data_files",
+        Topic::Compaction,
+    ),
+    diagnosis(
+        "Expire snapshots",
+        "vacuum retention clean up expiry expire_snapshots",
+        Topic::Retention,
+    ),
+    diagnosis(
+        "Find orphan files",
+        "vacuum storage breakdown space remove_orphan_files",
+        Topic::Storage,
+    ),
+    diagnosis(
+        "See what delete files cost",
+        "deletes merge-on-read equality position",
+        Topic::Deletes,
+    ),
+    diagnosis(
+        "Check for missing or corrupt files",
+        "audit verify",
+        Topic::Audit,
+    ),
+    diagnosis(
+        "Profile the columns",
+        "size nulls statistics ndv distinct histogram top values",
+        Topic::Columns,
+    ),
+    diagnosis(
+        "Find duplicate keys",
+        "duplicates unique primary",
+        Topic::Columns,
+    ),
+    diagnosis(
+        "Find missing days",
+        "gaps freshness late stale",
+        Topic::Timeline,
+    ),
+    diagnosis(
+        "Date the schema and property changes",
+        "evolution properties ddl",
+        Topic::Activity,
+    ),
+    diagnosis(
+        "Compare two snapshots",
+        "diff changes changelog cdc",
+        Topic::Comparison,
+    ),
+    task(
+        "Show the table properties",
+        "tblproperties settings configuration",
+        View::Schema,
+    ),
+    task("Preview the rows", "data sample", View::Data),
+    task(
+        "Time travel to a snapshot",
+        "version as of branches tags refs commits",
+        View::History,
+    ),
+    task("Find the commit that broke the data", "bad", View::Bisect),
+    task(
+        "List all tables by size",
+        "inventory catalog largest stale cost growth",
+        View::Inventory,
+    ),
+    task(
+        "Alter the table, or write rows",
+        "rename add drop column insert update delete import upsert",
+        View::Change,
+    ),
+    action(
+        "Roll back to a snapshot",
+        "rollback restore undo revert rollback_to_snapshot",
+        "roll-back",
+    ),
+    action(
+        "Set table properties",
+        "tblproperties alter",
+        "set-properties",
+    ),
+    action("Create a tag", "", "create-tag"),
+    action("Create a branch", "", "create-branch"),
+    action(
+        "Repair a broken table",
+        "fix missing files duplicates corrupt manifests",
+        "repair",
+    ),
+    action(
+        "Roll back to an intact snapshot",
+        "rollback recover",
+        "roll-back-to-whole",
+    ),
 ];
 
 /// The demo's questions, each with the parameters that follow the demo table's in a URL.
@@ -75,7 +172,7 @@ pub const DEMO_QUESTIONS: [(&str, &str); 6] = [
         "Why does one customer's lookup read so much?",
         "view=pruning&filter=customer_id+%3D+42",
     ),
-    ("What would expiry free?", "view=retention"),
+    ("What would expiring snapshots free?", "view=retention"),
     (
         "Which commit wrote negative amounts?",
         "view=bisect&set.sql=SELECT+count(*)+%3D+0+FROM+t+WHERE+amount+%3C+0",
@@ -87,16 +184,21 @@ pub const DEMO_QUESTIONS: [(&str, &str); 6] = [
 ];
 
 /// The keyboard shortcuts, each with what it does.
-pub const SHORTCUTS: [(&str, &str); 7] = [
+pub const SHORTCUTS: [(&str, &str); 9] = [
     (
         "Ctrl+K",
-        "Go to a view, a table or a ref, or look up a term",
+        "Find a view, a task, a table, a branch, a tag or a term",
     ),
     ("?", "These shortcuts, and Iceberg's terms"),
-    ("/", "The filter"),
-    ("← →", "Pin the commit before, or after"),
+    ("/", "Go to the filter"),
+    ("← →", "Select the previous or the next snapshot"),
     ("Ctrl+Enter", "Run the query"),
-    ("Ctrl+Space", "Offer completions, of which Tab takes one"),
+    ("Ctrl+Space", "Show completions. Tab accepts one."),
+    (
+        "Enter",
+        "In a grid: select a cell, and then show its whole value",
+    ),
+    ("Ctrl+C", "In a grid: copy the selected cells"),
     ("Esc", "Close"),
 ];
 

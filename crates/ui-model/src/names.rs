@@ -1,5 +1,7 @@
 //! What a name in a query's FROM means.
 
+use std::collections::HashMap;
+
 use icesonde_client::{CatalogEntry, EntryKind};
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
@@ -99,6 +101,36 @@ impl KnownSource {
 pub(crate) fn without_trino_id(folder: &str) -> Option<&str> {
     let (name, id) = folder.rsplit_once('-')?;
     (id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(name)
+}
+
+/// Gives a table's name as a title, without the id that Trino adds to the name of its folder.
+pub fn display_name(name: &str) -> &str {
+    without_trino_id(name).unwrap_or(name)
+}
+
+/// Gives the title of each table of a list, by the levels of its name. Folders that would share a
+/// title, as those of a table that was created again do, keep the start of their ids.
+pub fn display_names<'a>(names: impl Iterator<Item = &'a [String]> + Clone) -> Vec<String> {
+    let key = |name: &'a [String]| {
+        let split = name.split_last();
+        split.map_or((name, ""), |(own, namespace)| {
+            (namespace, display_name(own))
+        })
+    };
+    let mut uses = HashMap::<_, u32>::new();
+    for name in names.clone() {
+        *uses.entry(key(name)).or_default() += 1;
+    }
+    let title = |name: &'a [String]| {
+        let (_, short) = key(name);
+        match name.last() {
+            Some(own) if uses[&key(name)] > 1 && short != own => {
+                format!("{}…", &own[..short.len() + 9])
+            }
+            _ => short.to_owned(),
+        }
+    };
+    names.map(title).collect()
 }
 
 /// One interpretation of a written name.
@@ -211,7 +243,7 @@ pub(crate) fn neighbour_locations(name: &[String], open: &str) -> Vec<String> {
 }
 
 /// Joins a name's parts with dots, and quotes those that need it.
-pub(crate) fn dotted(name: &[String]) -> String {
+pub fn dotted(name: &[String]) -> String {
     Vec::from_iter(name.iter().map(|part| quoted_if_needed(part))).join(".")
 }
 

@@ -9,10 +9,11 @@ use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION, URI, is_public};
 use icesonde_core::quoting::Engine;
 use icesonde_core::selection::{FileKind, FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_protocol::diagnosis::Topic;
+use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::report::Measure;
 pub use state::{ACTION_OPTION, OpenTarget, Route, StatementTarget, View, ViewParameters, toggle};
 
-const VIEWS: [(&str, View); 25] = [
+const VIEWS: [(&str, View); 30] = [
     ("history", View::History),
     ("files", View::Files),
     ("partitions", View::Partitions),
@@ -32,6 +33,11 @@ const VIEWS: [(&str, View); 25] = [
     ("retention", View::Diagnosis(Topic::Retention)),
     ("storage", View::Diagnosis(Topic::Storage)),
     ("audit", View::Diagnosis(Topic::Audit)),
+    ("columns", View::Diagnosis(Topic::Columns)),
+    ("timeline", View::Diagnosis(Topic::Timeline)),
+    ("activity", View::Diagnosis(Topic::Activity)),
+    ("tree", View::Diagnosis(Topic::SnapshotTree)),
+    ("inventory", View::Inventory),
     ("ranking", View::Ranking),
     ("compare", View::Diagnosis(Topic::Comparison)),
     ("bisect", View::Bisect),
@@ -47,7 +53,11 @@ const MEASURES: [(&str, Measure); 3] = [
     ("files", Measure::Files),
     ("deletes", Measure::Deletes),
 ];
-const ENGINES: [(&str, Engine); 2] = [("trino", Engine::Trino), ("athena", Engine::Athena)];
+const ENGINES: [(&str, Option<Engine>); 3] = [
+    ("spark", Some(Engine::Spark)),
+    ("trino", Some(Engine::Trino)),
+    ("athena", Some(Engine::Athena)),
+];
 const SAMPLES: [(&str, bool); 1] = [("manifests", true)];
 const FOLLOWS: [(&str, bool); 1] = [("on", true)];
 const KINDS: [(&str, FileKind); 2] = [("data", FileKind::Data), ("deletes", FileKind::Deletes)];
@@ -118,6 +128,7 @@ impl Route {
         add("row-group", local.row_group.map(|index| index.to_string()));
         add("column", local.column.map(|index| index.to_string()));
         add("tab", local.tab.clone());
+        add("sort", local.sort.as_ref().map(sort_text));
         add("sql", local.sql.clone());
         add("engine", name_of(&ENGINES, self.statement_target.engine));
         add("sql-catalog", self.statement_target.catalog.clone());
@@ -175,6 +186,22 @@ fn add_selection(add: &mut impl FnMut(&str, Option<String>), selection: &FileSel
             }
         }
     }
+}
+
+/// Writes a sort as in `file:3:desc`.
+fn sort_text((noun, sort): &(String, GridSort)) -> String {
+    let direction = if sort.descending { "desc" } else { "asc" };
+    format!("{noun}:{}:{direction}", sort.column)
+}
+
+fn parse_sort(text: &str) -> Option<(String, GridSort)> {
+    let (noun, rest) = text.split_once(':')?;
+    let (column, direction) = rest.split_once(':')?;
+    let sort = GridSort {
+        column: column.parse().ok()?,
+        descending: direction == "desc",
+    };
+    Some((noun.to_owned(), sort))
 }
 
 fn name_of<T: PartialEq>(names: &[(&str, T)], value: T) -> Option<String> {
@@ -245,6 +272,7 @@ impl Parameters<'_> {
             file: self.text("file"),
             row_group: self.number("row-group"),
             column: self.number("column"),
+            sort: self.text("sort").and_then(|text| parse_sort(&text)),
             sql: self.text("sql"),
             options: self
                 .0

@@ -75,6 +75,11 @@ impl QuerySource {
         })
     }
 
+    /// Whether it stands for a catalog, and has no rows of its own.
+    pub fn is_catalog(&self) -> bool {
+        self.known.name.is_empty() && !self.is_table
+    }
+
     /// Finds it on its store. A table is found at the version that is current now.
     pub async fn locate(&self) -> Result<Located> {
         if self.is_table {

@@ -8,8 +8,11 @@ use icesonde_protocol::grid::GridPage;
 
 const PADDING: f64 = 15.0;
 const CODE_CHARACTER: f64 = 7.25;
-/// Longer text is cut, unless it is in the last column.
+/// Longer text is cut, unless there is room to spare. The cell viewer shows all of it.
 const MAX_WIDTH: f64 = 250.0;
+const LAST_WIDTH: f64 = 1600.0;
+/// A longer name of a type is cut.
+const TYPE_WIDTH: f64 = 90.0;
 const SENTENCE_WIDTH: f64 = 560.0;
 const PARTITION_WIDTH: f64 = 400.0;
 /// A file's name gives way to the other columns down to this.
@@ -47,7 +50,11 @@ pub struct ColumnWidth {
 /// scrolling.
 pub fn column_widths(page: &GridPage, earlier: &[ColumnWidth]) -> Vec<ColumnWidth> {
     let widths = page.columns.iter().enumerate().map(|(index, column)| {
-        let title = text_width(&column.title, 12.0) + PADDING + 4.0;
+        let type_name = match column.type_name.as_str() {
+            "" => 0.0,
+            name => (text_width(name, 11.0) + 6.0).min(TYPE_WIDTH),
+        };
+        let title = text_width(&column.title, 12.0) + type_name + PADDING + 4.0;
         let earlier = earlier.get(index).copied().unwrap_or_default();
         let mut width = ColumnWidth {
             least: earlier.least.max(title),
@@ -57,7 +64,7 @@ pub fn column_widths(page: &GridPage, earlier: &[ColumnWidth]) -> Vec<ColumnWidt
             let full = cell_width(cell) + PADDING;
             let limit = match cell {
                 Cell::Link(_, link) if is_file_link(link) => NAME_WIDTH,
-                _ if index + 1 == page.columns.len() => full,
+                _ if index + 1 == page.columns.len() => LAST_WIDTH,
                 Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
                 _ if column.is_numeric => full,
                 // Such a column holds sentences.
@@ -113,6 +120,7 @@ fn cell_width(cell: &Cell) -> f64 {
     match cell {
         Cell::Missing | Cell::Null | Cell::Share(_) | Cell::Ratio(_) => 48.0,
         Cell::Bytes(_) => 60.0,
+        Cell::BytesChange(_) => 70.0,
         Cell::Time(_) => 168.0,
         Cell::Operation(_) => 76.0,
         Cell::Number(number) => plain(&number.to_string()),
@@ -123,7 +131,7 @@ fn cell_width(cell: &Cell) -> f64 {
         }
         Cell::Text(text) | Cell::Link(text, _) => plain(text),
         Cell::Code(text) => code(text),
-        Cell::Changed(cell) => cell_width(cell) + 6.0,
+        Cell::Changed(cell) | Cell::Partial(cell, _) => cell_width(cell) + 8.0,
         Cell::Nested { depth, name } => f64::from(*depth) * 18.0 + code(name),
         Cell::Badges(badges) => badges
             .iter()

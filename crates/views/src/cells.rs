@@ -102,8 +102,8 @@ pub(crate) fn plain_text(cell: Cell) -> String {
         | Cell::Code(text)
         | Cell::Link(text, _)
         | Cell::Nested { name: text, .. } => text,
-        Cell::Changed(cell) => plain_text(*cell),
-        Cell::Number(value) => value.to_string(),
+        Cell::Changed(cell) | Cell::Partial(cell, _) => plain_text(*cell),
+        Cell::Number(value) | Cell::BytesChange(value) => value.to_string(),
         Cell::Expired(id) => id.to_string(),
         Cell::Count(value) | Cell::Bytes(value) => value.to_string(),
         Cell::Share(value) | Cell::Ratio(value) => value.to_string(),

@@ -121,6 +121,9 @@ pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
         .number("+ Rows", |context, row| {
             context.summary_count(row, "added-records")
         })
+        .number("− Rows", |context, row| {
+            context.summary_count(row, "deleted-records")
+        })
         .number("+ Delete files", |context, row| {
             context.summary_count(row, "added-delete-files")
         })

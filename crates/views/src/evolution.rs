@@ -35,6 +35,7 @@ pub(crate) fn schema_report(table: &Table) -> EvolutionReport {
             .snapshots()
             .iter()
             .find(|snapshot| snapshot.schema_id == Some(version.id));
+        version.first_used_ms = first.map(|snapshot| snapshot.timestamp_ms);
         version.first_snapshot = table.snapshot_cell(first.map(|snapshot| snapshot.snapshot_id));
     }
 
@@ -89,6 +90,7 @@ fn versions<'a, T: 'a>(
             is_current: *id == current_id,
             description: describe(new),
             first_snapshot: Cell::Missing,
+            first_used_ms: None,
             changes,
         });
     }

@@ -35,7 +35,7 @@ pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
 /// Explains that a streaming job's checkpoint holds an expiry back, if one does.
 pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
     let job = expiry.retaining_job.as_ref()?;
-    Some(Block::Aside(format!(
+    Some(Block::Text(format!(
         "The snapshots since the last checkpoint of {job} are kept, whatever their age. If the job \
          restarts and does not find that checkpoint, it commits the same rows again."
     )))
@@ -59,7 +59,7 @@ pub(crate) fn cut_text(cut: NaiveDateTime) -> String {
 pub(crate) fn notes_on_dropping(old_partitions: &OldPartitions) -> Vec<Block> {
     let mut notes = Vec::new();
     if old_partitions.cutoff != old_partitions.requested {
-        notes.push(Block::Aside(format!(
+        notes.push(Block::Text(format!(
             "A partition spans that date, so the cutoff moves back to the start of the partition: \
              {}.",
             old_partitions.cutoff

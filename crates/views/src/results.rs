@@ -1,12 +1,13 @@
 //! Shows the rows that a preview or a query has given, as a grid and as files.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::{
     DataType, Decimal256Type, Field, TimestampMicrosecondType, TimestampNanosecondType,
 };
-use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
+use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS, TYPE_NAME};
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::{BadgeKind, Cell, CellLink};
@@ -32,6 +33,8 @@ pub(crate) struct QueryResult {
     pub buffer: RowBuffer,
     /// Whether the last of the rows has come.
     pub is_done: bool,
+    /// The Iceberg type of each column by its name, for a result that no query has typed.
+    pub column_types: Arc<BTreeMap<String, String>>,
 }
 
 impl QueryResult {
@@ -200,14 +203,19 @@ fn is_changed(batch: &RecordBatch, row: usize, column_name: &str) -> bool {
         .is_some_and(|names| names.iter().any(|name| name == Some(column_name)))
 }
 
-fn grid_column(field: &Field) -> GridColumn {
+fn grid_column(field: &Field, column_types: &BTreeMap<String, String>) -> GridColumn {
     // A column with no title would be taken for a drawing, and left out of exports.
     let title = if field.name().is_empty() {
         "\"\""
     } else {
         field.name()
     };
+    let type_name = field
+        .metadata()
+        .get(TYPE_NAME)
+        .or(column_types.get(field.name()));
     GridColumn {
+        type_name: type_name.cloned().unwrap_or_default(),
         title: title.to_owned(),
         is_numeric: field.data_type().is_numeric(),
         is_sortable: true,
@@ -220,7 +228,10 @@ impl SheetRows for QueryResult {
             return Vec::new();
         };
         let fields = batch.schema_ref().fields();
-        fields.iter().map(|field| grid_column(field)).collect()
+        fields
+            .iter()
+            .map(|field| grid_column(field, &self.column_types))
+            .collect()
     }
 
     fn len(&self) -> usize {

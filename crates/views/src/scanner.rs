@@ -1,7 +1,7 @@
 //! Answers the questions about rows: scans, and the results that they and queries fill.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -23,7 +23,9 @@ use icesonde_table::table::Table;
 use crate::answer_cache::AnswerCache;
 use crate::definition::describe_relation;
 use crate::grid::arranged_rows::ArrangedRows;
+use crate::grid::selection::selected_text;
 use crate::reply::reply;
+use crate::result_plot::plot_result;
 use crate::results::QueryResult;
 use crate::row_sample;
 use crate::shared_metadata::{EngineClient, EngineMetadataSource};
@@ -39,6 +41,8 @@ pub struct ScannerSession {
     grids: AnswerCache<ResultGridKey, Arc<ArrangedRows>>,
     /// The runs that have not ended, by id.
     runs: RefCell<HashMap<u32, Rc<ScanRun>>>,
+    /// The Iceberg types of the columns that each of those runs has described last, by name.
+    column_types: RefCell<HashMap<u32, Arc<BTreeMap<String, String>>>>,
     /// Each run's result, by the run's id. It may outlast the run.
     results: RefCell<HashMap<u32, QueryResult>>,
 }
@@ -65,6 +69,7 @@ impl ScannerSession {
             table: RefCell::default(),
             grids: AnswerCache::new(),
             runs: RefCell::default(),
+            column_types: RefCell::default(),
             results: RefCell::default(),
         }
     }
@@ -75,7 +80,18 @@ impl ScannerSession {
             ScannerRequest::Describe(question) => {
                 reply(question, async |question| {
                     let run = self.run(question.run);
-                    describe_relation(run.open(self.table(), question.relation).await?)
+                    let described =
+                        describe_relation(run.open(self.table(), question.relation).await?)?;
+                    let top_level = described
+                        .columns
+                        .iter()
+                        .filter(|column| column.path.len() == 1);
+                    let types =
+                        top_level.map(|column| (column.path[0].clone(), column.type_name.clone()));
+                    self.column_types
+                        .borrow_mut()
+                        .insert(question.run, Arc::new(types.collect()));
+                    Ok(described)
                 })
                 .await
             }
@@ -151,6 +167,21 @@ impl ScannerSession {
                 })
                 .await
             }
+            ScannerRequest::ResultCells(question) => {
+                reply(question, async |question| {
+                    let grid = self.grid(question.query).await?;
+                    selected_text(&grid.arranged, &question.range, question.wanted).await
+                })
+                .await
+            }
+            ScannerRequest::PlotResult(question) => {
+                reply(question, async |question| {
+                    let grid = self.grid(question.query).await?;
+                    grid.result.check_done()?;
+                    plot_result(&grid.arranged, &question.choice)
+                })
+                .await
+            }
             ScannerRequest::ResultBatch(question) => {
                 reply(question, async |question| {
                     self.result_batch(question.query, question.offset as usize)
@@ -188,6 +219,7 @@ impl ScannerSession {
             ScannerRequest::EndRun(question) => {
                 reply(question, async |question| {
                     self.runs.borrow_mut().remove(&question.run);
+                    self.column_types.borrow_mut().remove(&question.run);
                     if !question.keeps_result {
                         self.drop_result(question.run);
                     }
@@ -292,6 +324,9 @@ impl ScannerSession {
         let mut results = self.results.borrow_mut();
         let result = results.entry(run).or_default();
         result.buffer.append(batch)?;
+        if let Some(types) = self.column_types.borrow().get(&run) {
+            result.column_types = types.clone();
+        }
         result.is_done = matches!(state, ResultState::Done);
         Ok(result.buffer.row_count() as u64)
     }

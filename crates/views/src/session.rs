@@ -14,17 +14,21 @@ use icesonde_protocol::report::{CountedTotals, SnapshotFigures, TableInfo};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::history;
 use icesonde_table::live_files::LiveFiles;
+use icesonde_table::live_rows::live_row_range;
 use icesonde_table::load_limits::SamplePolicy;
 use icesonde_table::manifest_decoder::ManifestDecoder;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::{METADATA_TOO_LARGE_REMEDY, ManifestSupply, Table};
 
 use crate::answer_cache::AnswerCache;
+use crate::column_queries::column_queries;
 use crate::diagnosis::analyzer::Analyzer;
 use crate::footer::recorded_file::{FileFooter, RecordedFile};
 use crate::grid::arranged_rows::ArrangedRows;
+use crate::grid::selection::selected_text;
 use crate::grid::sheet::SheetRows;
 use crate::grid::text_rows::{json_rows, property_rows};
+use crate::inventory::{inventory_rows, table_figures};
 use crate::load_warnings::load_warnings;
 use crate::pinning::pin_with_filter;
 use crate::reachable_files::list_reachable_files;
@@ -279,6 +283,29 @@ impl OpenVersion {
                 })
                 .await
             }
+            EngineRequest::GetTableFigures(question) => {
+                reply(question, async |question| {
+                    let metadata = &table()?.metadata;
+                    let mut request = question.request;
+                    request.scope.snapshot = metadata.current_snapshot_id;
+                    let health = analyzer.list_findings(table()?, &request).await?;
+                    Ok(table_figures(metadata, health, request.identity.now_ms))
+                })
+                .await
+            }
+            EngineRequest::GetColumnQueries(question) => {
+                reply(question, async |question| {
+                    column_queries(table()?, &question)
+                })
+                .await
+            }
+            EngineRequest::TableGridCells(question) => {
+                reply(question, async |question| {
+                    let grid = self.grid(question.query).await?;
+                    selected_text(&grid, &question.range, question.wanted).await
+                })
+                .await
+            }
             EngineRequest::ExportHealthReport(question) => {
                 reply(question, async |question| {
                     analyzer.export_health_report(table()?, &question)
@@ -385,6 +412,9 @@ impl OpenVersion {
             all: live.totals(),
             is_all_read: live.is_all_read,
             selected: is_narrowed.then(|| live.filtered_totals(&filter)),
+            live_rows: (live.is_all_read && !is_narrowed)
+                .then(|| live_row_range(&live))
+                .flatten(),
             stated: snapshot.map(history::summary_totals).unwrap_or_default(),
             committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),
             writer: snapshot.and_then(history::engine_name),
@@ -470,7 +500,7 @@ impl OpenVersion {
             TableGrid::Fields { schema_id } => schema_fields::field_rows(table()?, *schema_id)?,
             TableGrid::Properties => property_rows(&table()?.metadata.properties),
             TableGrid::MetadataJson => tree::metadata_json_rows(table()?)?,
-            TableGrid::MetadataLog => tree::metadata_log_rows(table()?),
+            TableGrid::Inventory(rows) => inventory_rows(rows.clone()),
             TableGrid::Statistics => tree::statistics_rows(table()?),
             TableGrid::Manifests { snapshot } => tree::manifest_rows(table()?, *snapshot).await?,
             TableGrid::Entries { snapshot, manifest } => {

@@ -8,6 +8,7 @@ use arrow::array::{
 };
 use arrow::compute::kernels::cast_utils::parse_decimal;
 use arrow::datatypes::{Decimal128Type, Field, Schema};
+use icesonde_core::relation::TYPE_NAME;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_scan::row_buffer::gather_problem;
 
@@ -25,7 +26,11 @@ pub(crate) fn trino_batch(
                 format!("Trino sent a value for the column {name} that is not a valid {type_name}");
             Problem::new(Cause::Unsupported, detail).with_remedy("Cast the column to varchar.")
         })?;
-        fields.push(Field::new(name, array.data_type().clone(), true));
+        let mut field = Field::new(name, array.data_type().clone(), true);
+        field
+            .metadata_mut()
+            .insert(TYPE_NAME.to_owned(), type_name.clone());
+        fields.push(field);
         arrays.push(array);
     }
     RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map_err(gather_problem)

@@ -8,10 +8,10 @@ use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_ui_model::axis::AxisUnit;
 use leptos::prelude::*;
 
-use super::Controls;
+use super::controls::{Controls, FoldedControls};
 use super::finding::FindingArticle;
 use super::handoff::EngineStatements;
-use crate::charts::{BarAction, RangesChart, SizeHistogram};
+use crate::charts::{BarAction, NodeTreeChart, PlotChart, RangesChart, SizeHistogram};
 use crate::state::DiagnosisState;
 use crate::widgets::{
     Caution, Figure, GlossaryLabel, Grid, Note, Paragraph, PlainTable, ProblemNotice, ProgressBar,
@@ -62,6 +62,9 @@ pub fn DiagnosisBlock(
         }
         .into_any(),
         Block::Ranges(ranges) => view! { <RangesChart ranges /> }.into_any(),
+        Block::Plot(plot) => view! { <PlotChart plot=Arc::new(plot) /> }.into_any(),
+        Block::Tree(tree) => view! { <NodeTreeChart tree /> }.into_any(),
+        Block::FoldedControls(controls) => view! { <FoldedControls controls /> }.into_any(),
         Block::Table(table) => view! { <PlainTable table /> }.into_any(),
         Block::Grid { index, noun } => {
             let source = Signal::derive(move || {
@@ -78,7 +81,9 @@ pub fn DiagnosisBlock(
             .map(|diagnosis| view! { <CollectionNotice diagnosis offer /> })
             .into_any(),
         Block::Finding(finding) => view! { <FindingArticle finding=*finding /> }.into_any(),
-        Block::Statements(statements) => view! { <EngineStatements statements /> }.into_any(),
+        Block::Statements(statements) => {
+            view! { <EngineStatements statements has_names=diagnosis.is_some() /> }.into_any()
+        }
         Block::Code { title, text } => view! { <Snippet title text /> }.into_any(),
     }
 }

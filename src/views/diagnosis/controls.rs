@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use web_sys::Event;
 
 use crate::state::{App, Router, TaskSlot};
-use crate::widgets::{AttachButton, LatestProblem};
+use crate::widgets::{AttachButton, Folded, LatestProblem};
 
 /// A slider that is being dragged asks again only when it rests this long.
 const SLIDER_REST_MS: u32 = 80;
@@ -53,6 +53,23 @@ pub fn Controls(controls: Vec<Control>) -> impl IntoView {
         .into_iter()
         .map(|control| view! { <LabelledControl control /> });
     view! { <div class="options">{inputs.collect_view()}</div> }
+}
+
+/// Does as [`Controls`] behind a disclosure, which opens by itself once one of them is set.
+#[component]
+pub fn FoldedControls(controls: Vec<Control>) -> impl IntoView {
+    let router = Router::get();
+    let names = Vec::from_iter(controls.iter().map(|control| control.name.clone()));
+    let is_used = Signal::derive(move || {
+        names
+            .iter()
+            .any(|name| router.route.read().option(name).is_some())
+    });
+    view! {
+        <Folded title="Options" is_used>
+            <Controls controls />
+        </Folded>
+    }
 }
 
 /// The input that one control asks for, under its label.

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::handoff::EngineStatements;
 use crate::state::{Refresh, Router, TableState, use_analysis_request, use_answer};
-use crate::widgets::{Facts, Paragraph, PlainTable};
+use crate::widgets::{Facts, Folded, Paragraph, PlainTable};
 
 const FINDINGS_ON_OVERVIEW: usize = 3;
 
@@ -51,23 +51,22 @@ pub fn FindingArticle(finding: Finding) -> impl IntoView {
                 <h3>{finding.title}</h3>
                 <TopicLink topic options=finding.options text=format!("See {}", topic.title()) />
             </header>
-            <div class="grounds">
-                <div>
-                    <Paragraph text=finding.cause />
-                    <p>
-                        <strong>"Benefit. "</strong>
-                        {finding.gain}
-                    </p>
-                    <p>
-                        <strong>"Why this was flagged. "</strong>
-                        {finding.threshold}
-                    </p>
-                </div>
-                <Facts facts=finding.inputs />
+            <div>
+                <Paragraph text=finding.cause />
+                <p>
+                    <strong>"Benefit. "</strong>
+                    {finding.gain}
+                </p>
             </div>
             {has_evidence.then(|| view! { <PlainTable table=finding.evidence /> })}
+            <Folded title="Why this was flagged">
+                <div class="grounds">
+                    <Paragraph text=finding.threshold />
+                    <Facts facts=finding.inputs />
+                </div>
+            </Folded>
             {match finding.statements {
-                Some(statements) => view! { <EngineStatements statements /> }.into_any(),
+                Some(statements) => view! { <EngineStatements statements has_names=true /> }.into_any(),
                 None => view! { <Paragraph class="hint" text=ONLY_FOR_CURRENT /> }.into_any(),
             }}
         </article>

@@ -1,42 +1,47 @@
-//! What leaves the page: statements for other engines, and the health report.
+//! Statements for other engines, and the names that they use.
 
 use icesonde_client::{dotted_name, parse_table_name};
-use icesonde_core::Problem;
 use icesonde_core::quoting::Engine;
-use icesonde_protocol::diagnosis::{AnalysisRequest, ReportFormat, Statements};
-use icesonde_protocol::question::ExportHealthReport;
+use icesonde_protocol::diagnosis::Statements;
 use icesonde_ui_model::names::DEFAULT_CATALOG;
 use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::trino::change::TrinoChange;
 use leptos::prelude::*;
 
-use crate::state::{AnswerContext, App, QueryState, Router, TaskSlot, default_statement_name};
-use crate::widgets::{
-    Checkbox, Choices, CopyButton, Paragraph, ProblemNotice, RouteInput, save_file,
-};
-use crate::workers::ask;
+use crate::state::{App, QueryState, Router, default_statement_name};
+use crate::widgets::{Choices, CopyButton, Paragraph, ProblemNotice, RouteInput};
 
-/// Returns the engine that statements are written for.
+/// Returns the engine that statements are written for: the one that the user chose, or else the
+/// one that writes the table.
 pub fn use_engine() -> Memo<Engine> {
-    Router::get().select(|route| route.statement_target.engine)
+    let app = App::get();
+    Memo::new(move |_| {
+        let chosen = app.router.route.read().statement_target.engine;
+        chosen.or(app.writing_engine.get()).unwrap_or_default()
+    })
 }
 
 /// The links that choose the engine that statements are written for.
 #[component]
 pub fn EngineChoices(current: Memo<Engine>) -> impl IntoView {
     let options = Engine::ALL.map(|engine| (engine.name(), engine)).to_vec();
-    let choose = |route: &mut Route, engine: Engine| route.statement_target.engine = engine;
+    let choose = |route: &mut Route, engine: Engine| route.statement_target.engine = Some(engine);
     view! { <Choices label="Engine" options current choose /> }
 }
 
 /// The statements for the chosen engine, with a link to the form that does the same from the page.
 #[component]
-pub fn EngineStatements(statements: Statements) -> impl IntoView {
+pub fn EngineStatements(
+    statements: Statements,
+    /// Whether the boxes for the catalog's and the table's names can be unfolded beside them.
+    has_names: bool,
+) -> impl IntoView {
     let App {
         router,
         trino,
         trino_change,
         writing,
+        shows_statement_names,
         ..
     } = App::get();
     let engine = use_engine();
@@ -76,15 +81,28 @@ pub fn EngineStatements(statements: Statements) -> impl IntoView {
             {has_note.then(|| view! { <Paragraph class="hint" text=statement.note /> })}
         }
     };
+    let names_button = has_names.then(|| {
+        view! {
+            <button
+                class="quiet"
+                aria-expanded=move || shows_statement_names.get().to_string()
+                on:click=move |_| shows_statement_names.set(!shows_statement_names.get_untracked())
+            >
+                "Catalog and table name"
+            </button>
+        }
+    });
     view! {
         <div class="snippet statements">
             <div>
                 <EngineChoices current=engine />
+                {names_button}
                 <span class="spacer"></span>
                 {form_link}
                 {run_button}
                 {copy_button}
             </div>
+            {move || (has_names && shows_statement_names.get()).then(|| view! { <StatementNamesBar /> })}
             {body}
         </div>
     }
@@ -109,28 +127,20 @@ pub fn CatalogNameInput() -> impl IntoView {
 
 /// The boxes for what statements call the open table and its catalog.
 #[component]
-pub fn StatementNamesBar(
-    /// If set, the bar also has the buttons that save this request's health report.
-    #[prop(optional)]
-    health_request: Option<Memo<Option<AnalysisRequest>>>,
-) -> impl IntoView {
+pub fn StatementNamesBar() -> impl IntoView {
     let session = QueryState::get().session.get_value();
     let default_name = dotted_name(&default_statement_name(&session));
     let is_opened_by_path = session.source.catalog.is_none();
     let typed_name = Router::get().select(|route| route.statement_target.table.clone());
-    let export_failure = RwSignal::new(None);
 
     let guess_hint = move || {
         let is_guess = is_opened_by_path && typed_name.read().is_none();
         is_guess.then(|| view! { <Paragraph class="hint" text="guessed from the table's path" /> })
     };
-    let report_buttons =
-        health_request.map(|request| view! { <ReportButtons request failure=export_failure /> });
     let problem_notice = move || {
-        let name_problem = typed_name
+        let problem = typed_name
             .get()
-            .and_then(|text| parse_table_name(&text).err());
-        let problem = name_problem.or(export_failure.get())?;
+            .and_then(|text| parse_table_name(&text).err())?;
         Some(view! { <ProblemNotice problem /> })
     };
     view! {
@@ -143,50 +153,7 @@ pub fn StatementNamesBar(
                 set=|route, text| route.statement_target.table = non_empty(text)
             />
             {guess_hint}
-            {report_buttons}
         </div>
         {problem_notice}
-    }
-}
-
-/// The buttons that save the health report. `failure` is set to why the last could not.
-#[component]
-fn ReportButtons(
-    request: Memo<Option<AnalysisRequest>>,
-    failure: RwSignal<Option<Problem>>,
-) -> impl IntoView {
-    let session = AnswerContext::get().session;
-    let task = TaskSlot::new();
-    let is_redacted = RwSignal::new(false);
-    let export = move |format: ReportFormat, file_name: &'static str| {
-        let Some(request) = request.get_untracked() else {
-            return;
-        };
-        task.start(async move {
-            let question = ExportHealthReport {
-                request,
-                format,
-                is_redacted: is_redacted.get_untracked(),
-            };
-            let report = ask(session, question).await;
-            let saved = report.and_then(|report| save_file(report.as_bytes(), file_name));
-            failure.set(saved.err());
-        });
-    };
-    view! {
-        <span class="spacer"></span>
-        <Checkbox label="Redact paths and values" is_checked=is_redacted />
-        <button
-            on:click=move |_| export(ReportFormat::Html, "health.html")
-            disabled=move || request.read().is_none()
-        >
-            "HTML report"
-        </button>
-        <button
-            on:click=move |_| export(ReportFormat::Json, "health.json")
-            disabled=move || request.read().is_none()
-        >
-            "JSON"
-        </button>
     }
 }

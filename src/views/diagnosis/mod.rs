@@ -5,6 +5,7 @@ mod controls;
 mod finding;
 mod handoff;
 mod ranking;
+mod report;
 mod sections;
 
 pub use self::blocks::DiagnosisBlock;

@@ -80,9 +80,6 @@ pub fn RankingCard(candidates: RankingCandidates) -> impl IntoView {
     };
     view! {
         <Card title="Tables that need maintenance" class="ranking">
-            <div class="handing">
-                <CatalogNameInput />
-            </div>
             <div class="notice with-button offer">
                 <p>
                     "Ranking lists every namespace, and reads each table's metadata file and \
@@ -181,6 +178,7 @@ fn MaintenanceScriptBar() -> impl IntoView {
     view! {
         <div class="handing">
             <EngineChoices current=engine />
+            <CatalogNameInput />
             <button on:click=save>"Download maintenance SQL"</button>
         </div>
         <LatestProblem problem=failure />

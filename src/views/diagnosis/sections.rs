@@ -3,25 +3,21 @@
 //! A block is drawn again only when it changes, so controls and grids keep their state.
 
 use icesonde_core::catalog::FolderSharing;
-use icesonde_protocol::diagnosis::{AnalysisRequest, Section, Topic};
+use icesonde_protocol::diagnosis::{AnalysisRequest, Block, Section, Topic};
 use leptos::prelude::*;
 
-use super::{DiagnosisBlock, StatementNamesBar};
+use super::DiagnosisBlock;
+use super::report::ReportCard;
 use crate::state::{DiagnosisState, use_checked_analysis_request};
-use crate::widgets::{Card, EmptyState, ProblemNotice, Switch};
+use crate::widgets::{Card, EmptyState, Folded, Paragraph, ProblemNotice, Switch};
 
-/// The view of one topic, under the names for its statements if it gives any.
+/// The view of one topic. That of Health ends with the buttons that save its report.
 #[component]
 pub fn DiagnosisView(topic: Topic) -> impl IntoView {
     let request = use_checked_analysis_request(topic);
-    let names_bar = match topic {
-        Topic::Pruning | Topic::Audit => None,
-        Topic::Health => Some(view! { <StatementNamesBar health_request=request /> }),
-        _ => Some(view! { <StatementNamesBar /> }),
-    };
     view! {
-        {names_bar}
         <DiagnosisSections request />
+        {(topic == Topic::Health).then(|| view! { <ReportCard request /> })}
     }
 }
 
@@ -88,21 +84,41 @@ fn SectionCard(diagnosis: DiagnosisState, section: SectionKey) -> impl IntoView 
         let block_count = read_section(diagnosis, index, |section| section.blocks.len());
         Vec::from_iter(0..block_count)
     };
+    let method = Memo::new(move |_| {
+        read_section(diagnosis, index, |section| {
+            let asides = section.blocks.iter().filter_map(|block| match block {
+                Block::Aside(text) => Some(text.clone()),
+                _ => None,
+            });
+            Vec::from_iter(asides)
+        })
+    });
+    let has_method = Memo::new(move |_| !method.read().is_empty());
+    let paragraphs = move || {
+        let texts = method.get().into_iter();
+        texts
+            .map(|text| view! { <Paragraph class="hint" text /> })
+            .collect_view()
+    };
     view! {
         <Card title caption=move || caption class>
             <For each=block_indexes key=|block_index| *block_index let:block_index>
                 <BlockSlot diagnosis section_index=index block_index />
             </For>
+            {move || has_method.get().then(|| view! { <Folded title="How this is calculated">{paragraphs}</Folded> })}
         </Card>
     }
 }
 
-/// Whichever block is at one position in a section.
+/// Whichever block is at one position in a section. Notes on the method are shown apart.
 #[component]
 fn BlockSlot(diagnosis: DiagnosisState, section_index: usize, block_index: usize) -> impl IntoView {
     let block = Memo::new(move |_| {
         read_section(diagnosis, section_index, |section| {
-            section.blocks.get(block_index).cloned()
+            let block = section.blocks.get(block_index);
+            block
+                .filter(|block| !matches!(block, Block::Aside(_)))
+                .cloned()
         })
     });
     view! {

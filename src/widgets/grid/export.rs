@@ -2,8 +2,8 @@
 
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
+use icesonde_protocol::grid_questions::GridExport;
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::GridExport;
 use icesonde_protocol::scan::Ipc;
 use icesonde_protocol::sql::SqlJob;
 use leptos::prelude::*;
@@ -49,10 +49,13 @@ pub fn ExportButtons(
     query: Memo<Option<GridQuery>>,
     /// What one row is called, from which the file's name is made.
     noun: &'static str,
+    /// How the last export or copy went.
+    status: RwSignal<String>,
+    /// Other tools, which go before the buttons.
+    children: Children,
 ) -> impl IntoView {
     let session = AnswerContext::get().session;
     let task = TaskSlot::new();
-    let status = RwSignal::new(String::new());
     let is_running = RwSignal::new(false);
     let is_result = query
         .get_untracked()
@@ -108,6 +111,7 @@ pub fn ExportButtons(
             {move || status.get()}
         </span>
         {move || is_running.get().then(|| view! { <button class="quiet" on:click=cancel>"Cancel"</button> })}
+        {children()}
         {buttons.collect_view()}
     }
 }

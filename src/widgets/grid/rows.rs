@@ -1,25 +1,28 @@
 //! Draws a grid's column headers, and the rows that are in sight.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::grid::{GridColumn, GridPage, GridSort};
 use leptos::prelude::*;
+use web_sys::{Element, KeyboardEvent, PointerEvent};
 
+use super::columns::ColumnSettings;
+use super::selection::FIRST_ARIA_ROW;
 use crate::widgets::{GlossaryLabel, cell};
 
-/// ARIA counts rows from 1, and the header is the first.
-const FIRST_ARIA_ROW: u32 = 2;
+/// How many pixels a key makes a column wider or narrower.
+const RESIZE_STEP: f64 = 24.0;
 
 /// A column's title, which sorts by the column if it can be sorted.
 ///
 /// A click sorts numbers largest first and text from A. A second reverses that, and a third
-/// restores the natural order.
+/// restores the natural order. Dragging its right edge, or Shift with an arrow key, resizes it.
 #[component]
 pub fn ColumnHeader(
     column: GridColumn,
     index: u16,
+    settings: ColumnSettings,
     sort: RwSignal<Option<GridSort>>,
     /// Whether the title is the page's own, and so may be looked up in the glossary.
     explains_terms: bool,
@@ -49,19 +52,62 @@ pub fn ColumnHeader(
     let mut title = if explains_terms {
         view! { <GlossaryLabel text=column.title /> }.into_any()
     } else {
-        column.title.into_any()
+        let type_name = (!column.type_name.is_empty()).then_some(column.type_name);
+        view! { <span data-type=type_name.clone() title=type_name>{column.title}</span> }.into_any()
     };
     if column.is_sortable {
         title = view! { <button on:click=cycle_sort>{title}</button> }.into_any();
     }
-    view! { <div role="columnheader" class:numeric=is_numeric aria-sort=aria_sort>{title}</div> }
+
+    let left_edge = |header: Option<Element>| {
+        header.map_or(0.0, |header| header.get_bounding_client_rect().left())
+    };
+    let drag_origin = StoredValue::new(0.0);
+    let start_drag = move |event: PointerEvent| {
+        let handle = event_target::<Element>(&event);
+        drag_origin.set_value(left_edge(handle.parent_element()));
+        handle
+            .set_pointer_capture(event.pointer_id())
+            .unwrap_or_default();
+    };
+    let drag = move |event: PointerEvent| {
+        if event_target::<Element>(&event).has_pointer_capture(event.pointer_id()) {
+            settings.resize(
+                index,
+                Some(f64::from(event.client_x()) - drag_origin.get_value()),
+            );
+        }
+    };
+    let resize_by_key = move |event: KeyboardEvent| {
+        let step = match event.key().as_str() {
+            "ArrowLeft" if event.shift_key() => -RESIZE_STEP,
+            "ArrowRight" if event.shift_key() => RESIZE_STEP,
+            _ => return,
+        };
+        if let Some(header) = event_target::<Element>(&event).parent_element() {
+            settings.resize(index, Some(f64::from(header.client_width()) + step));
+            event.prevent_default();
+        }
+    };
+    view! {
+        <div role="columnheader" class:numeric=is_numeric aria-sort=aria_sort on:keydown=resize_by_key>
+            {title}
+            <i
+                class="resizer"
+                on:pointerdown=start_drag
+                on:pointermove=drag
+                on:dblclick=move |_| settings.resize(index, None)
+            ></i>
+        </div>
+    }
 }
 
 /// The rows of one page, cut to the columns that are in sight.
 #[component]
 pub fn PageRows(
     page: Arc<GridPage>,
-    visible_columns: Range<usize>,
+    /// The columns in sight, each after its position among those that are not hidden.
+    columns: Vec<(usize, u16)>,
     /// A graph's lines join neighbouring rows, so they are drawn only in the natural order.
     is_natural_order: bool,
     /// If set, each row has a button that calls this with the row's index.
@@ -78,19 +124,16 @@ pub fn PageRows(
                 ></button>
             }
         });
-        let visible = values
-            .iter()
-            .zip(&page.columns)
-            .take(visible_columns.end)
-            .skip(visible_columns.start);
-        let cells = visible.map(|(value, column)| {
+        let cells = columns.iter().filter_map(|&(position, column)| {
+            let value = values.get(usize::from(column))?;
+            let is_numeric = page.columns.get(usize::from(column))?.is_numeric;
             let is_drawn = is_natural_order || !matches!(value, Cell::Graph(_));
-            view! {
-                <div role="cell" class:numeric=column.is_numeric>
+            Some(view! {
+                <div role="cell" class:numeric=is_numeric aria-colindex=position + 1>
                     {is_drawn.then(|| cell(value.clone()))}
                     {trace_button.take()}
                 </div>
-            }
+            })
         });
         view! {
             <div class="grid-row" role="row" aria-rowindex=index + FIRST_ARIA_ROW>

@@ -4,17 +4,21 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_core::units;
-use icesonde_protocol::grid::{GridColumn, GridPage, GridQuery, GridSort, GridSource};
-use icesonde_protocol::question::GridRows;
+use icesonde_protocol::grid::{GridPage, GridQuery, GridSort, GridSource, TableGrid};
+use icesonde_protocol::grid_questions::GridRows;
 use icesonde_ui_model::widths::{ColumnWidth, column_widths, columns_in_sight};
 use leptos::prelude::*;
 
+use super::arrangement::use_arrangement;
+use super::columns::{ColumnMenu, ColumnSettings, ShownColumn};
 use super::export::ExportButtons;
 use super::rows::{ColumnHeader, PageRows};
+use super::selection::{GridSelection, SelectionBox};
+use super::viewer::CellViewer;
 use super::viewport::GridViewport;
 use crate::preferences::zone;
-use crate::state::{Answer, AnswerContext, FollowState, GridArrangement, Refresh, use_answer};
-use crate::widgets::{EmptyState, PartialBadge, ProblemNotice};
+use crate::state::{Answer, FollowState, Refresh, use_answer};
+use crate::widgets::{EmptyState, PartialBadge, ProblemNotice, Switch};
 
 /// Rows are asked for in steps of this many, with as many to spare on each side.
 const ROW_STEP: u32 = 8;
@@ -54,27 +58,18 @@ pub fn Grid(
     /// The order, if the caller holds it.
     #[prop(optional_no_strip)]
     sort: Option<RwSignal<Option<GridSort>>>,
+    /// The text to search for, if the caller holds it.
+    #[prop(optional_no_strip)]
+    search: Option<RwSignal<String>>,
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
-    let arrangements = AnswerContext::get().arrangements;
-    let kept = if remembers {
-        arrangements.with_value(|kept| kept.get(noun).cloned().unwrap_or_default())
-    } else {
-        GridArrangement::default()
+    let is_result = matches!(source.get_untracked(), Some(GridSource::Result { .. }));
+    let (sort, own_search) = match sort {
+        Some(sort) => (sort, RwSignal::default()),
+        None if is_result => Default::default(),
+        None => use_arrangement(noun, remembers),
     };
-    let sort = sort.unwrap_or_else(|| RwSignal::new(kept.sort));
-    let search = RwSignal::new(kept.search);
-    if remembers {
-        Effect::new(move || {
-            let arrangement = GridArrangement {
-                sort: sort.get(),
-                search: search.get(),
-            };
-            arrangements.update_value(|kept| {
-                kept.insert(noun, arrangement);
-            });
-        });
-    }
+    let search = search.unwrap_or(own_search);
     let query = Memo::new(move |_| {
         Some(GridQuery {
             source: source.get()?,
@@ -99,13 +94,38 @@ pub fn Grid(
             None => earlier,
         }
     });
-    let visible_columns = Memo::new(move |_| {
+    let settings = ColumnSettings::default();
+    let column_count = Memo::new(move |_| columns.read().len());
+    Effect::watch(
+        move || column_count.get(),
+        move |_, _, _| settings.reset(),
+        false,
+    );
+    let shown = Memo::new(move |_| settings.shown(&columns.read(), &widths.read()));
+    let visible_range = Memo::new(move |_| {
+        let widths = Vec::from_iter(shown.read().iter().map(|shown| shown.width));
         columns_in_sight(
-            &widths.read(),
+            &widths,
             viewport.scroll_left.get(),
             viewport.size.get().width,
         )
     });
+    // It leaves out the widths, so that a header is not drawn again while it is being resized.
+    let visible_columns = Memo::new(move |_| {
+        let Range { start, end } = visible_range.get();
+        let shown = shown.read();
+        Vec::from_iter(
+            shown
+                .iter()
+                .map(|shown| shown.index)
+                .enumerate()
+                .take(end)
+                .skip(start),
+        )
+    });
+    let status = RwSignal::new(String::new());
+    let selection = GridSelection::new(query, shown, viewport, status);
+    let viewed = Memo::new(move |_| selection.viewed.get());
 
     scroll_to_top_on_change(query, viewport);
     let has_rows = Memo::new(move |_| viewport.total_rows.get() > 0);
@@ -118,13 +138,17 @@ pub fn Grid(
         }
     });
 
-    let headers = move || {
-        let Range { start, end } = visible_columns.get();
-        let explains_terms = !matches!(source.get_untracked(), Some(GridSource::Result { .. }));
-        let visible = columns.get().into_iter().zip(0..).take(end).skip(start);
-        visible
-            .map(|(column, index)| view! { <ColumnHeader column index sort explains_terms /> })
-            .collect_view()
+    let header_columns = move || {
+        let columns = columns.read();
+        let visible = visible_columns.get().into_iter();
+        Vec::from_iter(
+            visible
+                .filter_map(|(_, index)| Some((index, columns.get(usize::from(index))?.clone()))),
+        )
+    };
+    let header = move |(index, column)| {
+        let explains_terms = !matches!(*source.read_untracked(), Some(GridSource::Result { .. }));
+        view! { <ColumnHeader column index sort settings explains_terms /> }
     };
     let on_trace = on_trace.map(|on_trace| {
         Callback::new(move |row| {
@@ -138,7 +162,7 @@ pub fn Grid(
         Some(view! {
             <PageRows
                 page
-                visible_columns=visible_columns.get()
+                columns=visible_columns.get()
                 is_natural_order=untrack(is_natural_order)
                 on_trace
             />
@@ -150,29 +174,53 @@ pub fn Grid(
         pixels(viewport.row_top(offset))
     };
     let right_edge = move || pixels(viewport.scroll_left.get() + viewport.size.get().width);
-    let min_width = move || pixels(widths.read().iter().map(|width| width.least).sum());
+    let min_width = move || pixels(shown.read().iter().map(|shown| shown.width.least).sum());
+    let has_selection = Memo::new(move |_| selection.exists());
+    let selection_buttons = move || {
+        has_selection.get().then(|| {
+            view! {
+                <button class="quiet" on:click=move |_| selection.view()>"View cell"</button>
+                <button class="quiet" on:click=move |_| selection.copy()>"Copy cells"</button>
+            }
+        })
+    };
     view! {
         <div class="grid">
-            <GridTools noun search query answer is_partial is_limited />
+            <GridTools noun search answer is_partial is_limited>
+                <ExportButtons query noun status>
+                    {selection_buttons}
+                    <ColumnMenu columns settings />
+                </ExportButtons>
+            </GridTools>
+            <Switch on=viewed let:viewed>
+                {viewed.map(|(question, title)| view! { <CellViewer selection question title /> })}
+            </Switch>
             <div
                 class="grid-scroller"
                 node_ref=viewport.scroller
                 tabindex="0"
                 on:scroll=move |event| viewport.on_scroll(&event)
+                on:mousedown=move |event| selection.on_press(&event)
+                on:mouseover=move |event| selection.on_drag(&event)
+                on:dblclick=move |event| selection.on_double_click(&event)
+                on:keydown=move |event| selection.on_key(&event)
             >
                 <div
                     role="table"
                     aria-label=noun
                     aria-rowcount=move || viewport.total_rows.get() + 1
                     aria-busy=move || answer.is_stale.get().to_string()
-                    style=("--columns", move || column_template(&columns.read(), &widths.read()))
-                    style=("--first-column", move || (visible_columns.get().start + 1).to_string())
+                    style=("--columns", move || String::from_iter(shown.read().iter().map(ShownColumn::track)))
+                    style=("--first-column", move || (visible_range.get().start + 1).to_string())
                     style=("--right-edge", right_edge)
                     style:min-width=min_width
                 >
-                    <div class="grid-row grid-head" role="row">{headers}</div>
+                    <div class="grid-row grid-head" role="row">
+                        <For each=header_columns key=Clone::clone children=header />
+                    </div>
                     <div class="grid-body" style:height=move || pixels(viewport.body_height())>
                         <div role="rowgroup" style:top=rows_top>{rows}</div>
+                        <SelectionBox selection />
                     </div>
                 </div>
                 <GridPlaceholder answer search when_empty />
@@ -181,15 +229,15 @@ pub fn Grid(
     }
 }
 
-/// The search box, the count of rows with what qualifies it, and the export buttons.
+/// The search box, the count of rows with what qualifies it, and the other tools.
 #[component]
 fn GridTools(
     noun: &'static str,
     search: RwSignal<String>,
-    query: Memo<Option<GridQuery>>,
     answer: Answer<GridPage>,
     is_partial: MaybeProp<bool>,
     is_limited: MaybeProp<bool>,
+    children: Children,
 ) -> impl IntoView {
     let coverage_badge = move || {
         let coverage = answer.ok()?.coverage?;
@@ -234,7 +282,7 @@ fn GridTools(
             {coverage_badge}
             {limited_search_badge}
             {so_far_badge}
-            <ExportButtons query noun />
+            {children()}
         </div>
     }
 }
@@ -295,7 +343,7 @@ fn in_display_zone(page: &GridPage) -> Arc<GridPage> {
 }
 
 /// A followed table changes the source with each commit, and the user is not to lose their place.
-/// So while it is followed, only a new order or search goes back to the top.
+/// So then, and while an inventory fills in, only a new order or search goes back to the top.
 fn scroll_to_top_on_change(query: Memo<Option<GridQuery>>, viewport: GridViewport) {
     let follow = use_context::<FollowState>();
     Effect::new(move |earlier: Option<Option<GridQuery>>| {
@@ -306,7 +354,10 @@ fn scroll_to_top_on_change(query: Memo<Option<GridQuery>>, viewport: GridViewpor
             (Some(None), None) => true,
             _ => false,
         };
-        if !(is_following && is_same_arrangement) {
+        let is_inventory = query.as_ref().is_some_and(|query| {
+            matches!(query.source, GridSource::Table(TableGrid::Inventory(_)))
+        });
+        if !((is_following || is_inventory) && is_same_arrangement) {
             viewport.scroll_to(0.0);
         }
         query
@@ -325,22 +376,4 @@ fn row_count(total: u32, noun: &str) -> String {
         }
         _ => units::counted(total.into(), noun),
     }
-}
-
-/// Writes the CSS tracks of the columns.
-///
-/// Spare room goes first to columns that are cut, and the rest to all but the drawings.
-fn column_template(columns: &[GridColumn], widths: &[ColumnWidth]) -> String {
-    let track = |(column, width): (&GridColumn, &ColumnWidth)| {
-        let ColumnWidth { least: min, full } = *width;
-        if column.title.is_empty() {
-            format!("{min}px ")
-        } else if full > min {
-            format!("minmax({min}px,{full}px) ")
-        } else {
-            let share = if column.is_numeric { full / 2.0 } else { full };
-            format!("minmax({min}px,{share}fr) ")
-        }
-    };
-    columns.iter().zip(widths).map(track).collect()
 }

@@ -83,6 +83,15 @@ impl GridViewport {
         }
     }
 
+    /// Scrolls sideways, as far as is needed to bring the stretch between two offsets into sight.
+    pub fn reveal_across(self, left: f64, right: f64) {
+        let least = right - self.size.get_untracked().width;
+        let offset = self.scroll_left.get_untracked().max(least).min(left);
+        if let Some(scroller) = self.scroller.get_untracked() {
+            scroller.set_scroll_left(offset as i32);
+        }
+    }
+
     /// Scrolls a row to the middle in the next frame, unless it is in sight. It tracks nothing.
     pub fn reveal(self, row: usize) {
         let row = row as f64;

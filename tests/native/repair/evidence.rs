@@ -162,7 +162,10 @@ fn the_files_of_a_moved_or_half_copied_table_are_not_missing() {
         "edit_entry",
         json!([files[0].path, {"file_path": "s3://lake/old/a.parquet"}]),
     );
-    assert_matches(refusal(TABLE), "may have been copied from another object store");
+    assert_matches(
+        refusal(TABLE),
+        "may have been copied from another object store",
+    );
     catalog.put("old/neighbour.parquet", "");
     assert_stage(
         &table.propose("repair", &[]).stage(),

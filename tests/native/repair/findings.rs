@@ -71,7 +71,12 @@ fn each_link_of_each_finding_clears_it() {
         let offered = audit.diagnose(Topic::Audit, &[]).card("Repair").cells();
         assert_eq!(
             offered,
-            [[whole, "2", "Roll back to this snapshot…", "Repair the table…"]]
+            [[
+                whole,
+                "2",
+                "Roll back to this snapshot…",
+                "Repair the table…"
+            ]]
         );
 
         let restore_damage = table.catalog.save_state();

@@ -84,7 +84,12 @@ fn the_bytes_of_each_ref_agree_on_random_histories() {
     );
     let sums = assert_agrees(epoch_ms("2026-01-05T00:00:00Z"), &tables);
     let names = Vec::from_iter(sums.iter().flat_map(BTreeMap::keys).cloned()).join("\n");
-    for kind in ["(?m)^x$", "(?m)^[abc], [xy]$", "and others", "on no branch or tag"] {
+    for kind in [
+        "(?m)^x$",
+        "(?m)^[abc], [xy]$",
+        "and others",
+        "on no branch or tag",
+    ] {
         assert_matches(&names, kind);
     }
 }

@@ -9,7 +9,7 @@ use futures::future::try_join3;
 use icesonde_core::name::{dotted_name, parse_table_name};
 use icesonde_core::{Cause, Result};
 
-use super::entry::{CatalogEntry, EntryKind, ViewSql};
+use super::entry::{CatalogEntry, EntryKind, ViewDefinition};
 use super::warehouse::{FolderLimit, Warehouse};
 use crate::address::Address;
 use crate::connection::Connection;
@@ -153,12 +153,11 @@ impl CatalogClient {
         tables
     }
 
-    /// Gives the SQL of a view's current version in each dialect. A warehouse has no views, and
-    /// gives none.
-    pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
+    /// Gives a view's current version. A warehouse has no views, and gives an empty one.
+    pub async fn view(&self, name: &[String]) -> Result<ViewDefinition> {
         match self.rest() {
             Some(rest) => rest.view(name).await,
-            None => Ok(Vec::new()),
+            None => Ok(ViewDefinition::default()),
         }
     }
 

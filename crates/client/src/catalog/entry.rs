@@ -35,6 +35,21 @@ pub struct ViewSql {
     pub sql: String,
 }
 
+/// The current version of a view.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ViewDefinition {
+    /// Its query in each dialect.
+    pub texts: Vec<ViewSql>,
+    /// What the engine that wrote it calls the catalog of a table that is named without one.
+    pub default_catalog: Option<String>,
+    /// The namespace of a table that is named without one.
+    pub default_namespace: Vec<String>,
+    /// The names of its columns.
+    pub columns: Vec<String>,
+    /// What its query calls each of those, if Spark has recorded that.
+    pub query_columns: Vec<String>,
+}
+
 impl EntryKind {
     /// Whether it opens as a table, even if its current version is a guess.
     pub(crate) fn is_table(self) -> bool {

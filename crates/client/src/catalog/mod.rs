@@ -7,6 +7,6 @@ mod warehouse;
 mod write_gate;
 
 pub use self::client::CatalogClient;
-pub use self::entry::{CatalogEntry, EntryKind, ViewSql};
+pub use self::entry::{CatalogEntry, EntryKind, ViewDefinition, ViewSql};
 pub use self::search::CatalogSearch;
 pub(crate) use self::warehouse::is_warehouse;

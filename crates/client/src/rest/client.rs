@@ -13,7 +13,7 @@ use url::Url;
 use super::auth::AuthSession;
 use super::delegation_asked::DelegationAsked;
 use super::endpoints::AnnouncedEndpoints;
-use crate::catalog::ViewSql;
+use crate::catalog::{ViewDefinition, ViewSql};
 use crate::http::HttpRequest;
 use crate::http_client::HttpClient;
 use crate::json::{PropertyMap, items, members, string_items};
@@ -274,21 +274,37 @@ impl RestClient {
     }
 
     /// Gives the SQL of a view's current version, in each dialect that it has.
-    pub(crate) async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
+    pub(crate) async fn view(&self, name: &[String]) -> Result<ViewDefinition> {
         let url = self.entry_url(RestCollection::Views, name)?;
         let reply = self.auth.fetch_json(HttpRequest::get(url), None).await?;
 
         let metadata = &reply["metadata"];
-        let texts = items(&metadata["versions"])
-            .filter(|version| version["version-id"] == metadata["current-version-id"])
-            .flat_map(|version| items(&version["representations"]))
-            .filter_map(|representation| {
-                Some(ViewSql {
-                    dialect: representation["dialect"].as_str()?.to_owned(),
-                    sql: representation["sql"].as_str()?.to_owned(),
-                })
-            });
-        Ok(texts.collect())
+        let mut versions = items(&metadata["versions"]);
+        let Some(version) =
+            versions.find(|version| version["version-id"] == metadata["current-version-id"])
+        else {
+            return Ok(ViewDefinition::default());
+        };
+        let texts = items(&version["representations"]).filter_map(|representation| {
+            Some(ViewSql {
+                dialect: representation["dialect"].as_str()?.to_owned(),
+                sql: representation["sql"].as_str()?.to_owned(),
+            })
+        });
+        let columns = items(&metadata["schemas"])
+            .filter(|schema| schema["schema-id"] == version["schema-id"])
+            .flat_map(|schema| items(&schema["fields"]))
+            .filter_map(|field| field["name"].as_str());
+        let namespace = items(&version["default-namespace"]).filter_map(|level| level.as_str());
+        let query_columns = metadata["properties"]["spark.query-column-names"].as_str();
+        let query_columns = query_columns.into_iter().flat_map(|names| names.split(','));
+        Ok(ViewDefinition {
+            texts: texts.collect(),
+            default_catalog: version["default-catalog"].as_str().map(str::to_owned),
+            default_namespace: namespace.map(str::to_owned).collect(),
+            columns: columns.map(str::to_owned).collect(),
+            query_columns: query_columns.map(str::to_owned).collect(),
+        })
     }
 
     /// Gives a table's metadata location, if it has one, from a reply with no grant and with only

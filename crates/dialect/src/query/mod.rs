@@ -13,6 +13,7 @@ mod table_functions;
 mod tables;
 mod time_travel;
 mod tokens;
+mod views;
 
 pub use self::handoff::{EngineRelation, sql_name};
 pub use self::parsed::ParsedQuery;

@@ -8,7 +8,7 @@ use super::error::{Result, bad_input};
 use super::requests::{StatementKind, StatementRequest};
 use super::tables::TableUse;
 use super::tokens::QueryTokens;
-use super::{repairs, requests, tables, time_travel};
+use super::{repairs, requests, tables, time_travel, views};
 
 /// One statement that only reads.
 pub struct ParsedQuery {
@@ -27,7 +27,18 @@ pub struct ParsedQuery {
 impl ParsedQuery {
     /// Reads the text, and refuses any statement that would write.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut tokens = QueryTokens::new(text)?;
+        Self::from_tokens(QueryTokens::new(text)?, "")
+    }
+
+    /// Reads the query of the view `name`, if SQL in its dialect runs here. Its tables get keys
+    /// that no other query's have.
+    pub fn parse_view(text: &str, dialect: &str, name: &str) -> Result<Self> {
+        let tokens = QueryTokens::new(text)?;
+        views::check_dialect(&tokens, dialect)?;
+        Self::from_tokens(tokens, &format!("\0{name}\0"))
+    }
+
+    fn from_tokens(mut tokens: QueryTokens, key_prefix: &str) -> Result<Self> {
         repairs::mend_numbers(&mut tokens)?;
         let StatementRequest {
             kind: request,
@@ -35,7 +46,7 @@ impl ParsedQuery {
         } = requests::take_request(&mut tokens)?;
         let clauses = time_travel::take_clauses(&mut tokens)?;
         let mut statement = tokens.statement()?;
-        let tables = tables::find_and_rename(&mut statement, &tokens, &clauses)?;
+        let tables = tables::find_and_rename(&mut statement, &tokens, &clauses, key_prefix)?;
 
         let stray_clause = clauses.iter().find(|clause| {
             tables

@@ -42,10 +42,12 @@ pub(crate) fn find_and_rename(
     statement: &mut Statement,
     tokens: &QueryTokens,
     clauses: &[TimeTravelClause],
+    key_prefix: &str,
 ) -> Result<Vec<TableUse>> {
     let mut finder = TableFinder {
         tokens,
         clauses,
+        key_prefix,
         scopes: Vec::new(),
         tables: Vec::new(),
     };
@@ -77,6 +79,7 @@ struct CteScope {
 struct TableFinder<'a> {
     tokens: &'a QueryTokens,
     clauses: &'a [TimeTravelClause],
+    key_prefix: &'a str,
     scopes: Vec<CteScope>,
     tables: Vec<TableUse>,
 }
@@ -162,7 +165,7 @@ impl VisitorMut for TableFinder<'_> {
             None => None,
         };
 
-        let mut key = parts.join(".");
+        let mut key = format!("{}{}", self.key_prefix, parts.join("."));
         if let Some(args) = args.take() {
             let arguments = Vec::from_iter(args.args.iter().map(ToString::to_string));
             key = format!("{key}({})", arguments.join(", "));

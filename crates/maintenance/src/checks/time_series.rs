@@ -1,6 +1,7 @@
 //! The checks on how many rows a table that is partitioned by time has in each period.
 
 mod anomalies;
+mod timeline;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -12,6 +13,7 @@ use icesonde_spec::partition::PartitionField;
 use icesonde_spec::value_kind::ValueKind;
 
 pub use self::anomalies::{DROP_DIVISOR, MIN_PERIODS, MIN_ROWS_BEFORE_DROP, Shortfall};
+pub use self::timeline::{PeriodFiles, PeriodGap, Timeline};
 use crate::collect::bounds::{ColumnBounds, ValueRange, collected_columns};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
@@ -180,7 +182,7 @@ impl RowsByPeriod {
 }
 
 /// Returns how many periods before the last are examined.
-fn periods_examined(unit: TimeUnit) -> i64 {
+pub fn periods_examined(unit: TimeUnit) -> i64 {
     match unit {
         TimeUnit::Hour => 35 * 24,
         TimeUnit::Day => 366,

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use icesonde_core::selection::FilterText;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_reader::PrunedFile;
+use icesonde_spec::column_totals::TotalsByColumn;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::MetricsColumn;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_table::difference::SnapshotDifference;
+use icesonde_table::metadata_log::MetadataVersion;
 use icesonde_table::reachability::Reachability;
 use icesonde_table::row_sample::PartitionCounts;
 
@@ -31,6 +33,10 @@ pub struct Collected {
     pub difference: Option<Arc<SnapshotDifference>>,
     /// The column metrics of the last snapshot for which they were read.
     pub(crate) bounds: Arc<CollectedBounds>,
+    /// The totals of every column, with the last snapshot for which they were read.
+    pub(crate) column_totals: Option<(Option<SnapshotId>, Arc<TotalsByColumn>)>,
+    /// The versions of the metadata log, oldest first, or `None` until they have been read.
+    pub metadata_versions: Option<Arc<[MetadataVersion]>>,
     /// The footers of data and delete files.
     pub footers: ByFile<FooterSummary>,
     /// The last sample of rows that was read for the estimate of a partition spec.
@@ -42,6 +48,12 @@ pub struct Collected {
 }
 
 impl Collected {
+    /// Returns the totals of every column over this snapshot, if they have been read.
+    pub fn column_totals(&self, snapshot: Option<SnapshotId>) -> Option<&TotalsByColumn> {
+        let (read_for, totals) = self.column_totals.as_ref()?;
+        (*read_for == snapshot).then_some(totals)
+    }
+
     /// Returns the files that any snapshot needs, if every list and manifest could be read.
     pub fn complete_history(&self) -> Option<&Arc<Reachability>> {
         self.reachable

@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Result, SnapshotId, lock};
+use icesonde_table::column_totals::read_column_totals;
 use icesonde_table::difference::SnapshotDifference;
+use icesonde_table::metadata_log::read_versions;
 use icesonde_table::parallel_reads::{fail_if_transient, read_each};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::reachability::{HistoryWalk, Reachability};
@@ -53,6 +55,25 @@ impl Collector {
     pub async fn read_difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
         let difference = Arc::new(SnapshotDifference::read(table, ids).await?);
         self.update(|collected| collected.difference = Some(difference));
+        Ok(())
+    }
+
+    /// Adds up every column's metrics over a snapshot, in place of any other's.
+    pub async fn read_column_totals(
+        &self,
+        table: &Table,
+        snapshot: Option<SnapshotId>,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let totals = Arc::new(read_column_totals(table, snapshot, progress).await?);
+        self.update(|collected| collected.column_totals = Some((snapshot, totals)));
+        Ok(())
+    }
+
+    /// Reads the table's earlier metadata files, and finds what each changed.
+    pub async fn read_metadata_log(&self, table: &Table, progress: Progress<'_>) -> Result<()> {
+        let versions = read_versions(table, progress).await?;
+        self.update(|collected| collected.metadata_versions = Some(versions.into()));
         Ok(())
     }
 

@@ -176,8 +176,10 @@ impl QueryPlanner<'_> {
                 .map_err(|error| error.at(name.span()))
         } else if let Some(cte) = scope.cte(key) {
             self.plan_cte(cte)
-        } else if let Some(table) = self.tables.get(key) {
+        } else if let Some(table) = self.sources.tables.get(key) {
             self.scan_table(table)
+        } else if let Some(view) = self.sources.views.get(key) {
+            self.plan_view(view)
         } else {
             // Every name that is not a CTE's has been opened as a table.
             Err(PlanError::mistake(

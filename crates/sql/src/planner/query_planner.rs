@@ -1,7 +1,6 @@
 //! Holds the state that lasts for the planning of one statement.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 
 use datafusion::common::Column;
 use datafusion::execution::SessionState;
@@ -10,7 +9,7 @@ use icesonde_functions::SqlType;
 
 use super::error::{PlanError, Result};
 use super::symbol::Symbol;
-use super::tables::QueryTable;
+use super::tables::QuerySources;
 
 /// The most tables and subqueries that a plan may have. A CTE is planned again for each use, so a
 /// short text can ask for a plan of any size.
@@ -20,8 +19,8 @@ const MAX_RELATIONS: u32 = 5_000;
 pub(crate) struct QueryPlanner<'a> {
     /// DataFusion's functions and options, and the time at which the query started.
     pub(super) state: &'a SessionState,
-    /// The tables that the statement names, by the keys that stand for them in its syntax.
-    pub(super) tables: &'a HashMap<String, QueryTable>,
+    /// The tables and views that the statement names.
+    pub(super) sources: &'a QuerySources,
     name_count: Cell<u32>,
     /// The number of tables and subqueries planned so far.
     pub(super) relation_count: Cell<u32>,
@@ -32,10 +31,10 @@ pub(crate) struct QueryPlanner<'a> {
 
 impl<'a> QueryPlanner<'a> {
     /// Makes the planner for one statement, whose tables have all been opened.
-    pub(crate) fn new(state: &'a SessionState, tables: &'a HashMap<String, QueryTable>) -> Self {
+    pub(crate) fn new(state: &'a SessionState, sources: &'a QuerySources) -> Self {
         Self {
             state,
-            tables,
+            sources,
             name_count: Cell::new(0),
             relation_count: Cell::new(0),
             reads_times_in_utc: Cell::new(false),

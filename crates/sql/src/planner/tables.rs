@@ -1,10 +1,32 @@
 //! Describes the tables that a query names, as the planner needs them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use icesonde_functions::SqlType;
+use icesonde_protocol::sql::ViewColumn;
+use sqlparser::ast;
 
 use crate::table::ScannedTable;
+
+/// All that a statement names in `FROM`, by the keys that stand for them in its syntax.
+#[derive(Default)]
+pub(crate) struct QuerySources {
+    /// The tables and the files, with those that the views name.
+    pub tables: HashMap<String, QueryTable>,
+    /// The catalog's views.
+    pub views: HashMap<String, QueryView>,
+}
+
+/// A catalog's view that a query names.
+pub(crate) struct QueryView {
+    /// The parts of its name.
+    pub name: Vec<String>,
+    /// Its columns, in their order.
+    pub columns: Vec<ViewColumn>,
+    /// Its own query.
+    pub syntax: ast::Query,
+}
 
 /// A table or some files that a query names.
 pub(crate) struct QueryTable {

@@ -8,6 +8,7 @@ use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Topic;
+use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::report::Measure;
 
 /// What the main part of the page shows.
@@ -46,14 +47,24 @@ pub enum View {
     Chart,
     /// The tables beside this one, by need.
     Ranking,
+    /// The sizes of the tables beside this one.
+    Inventory,
 }
 
 impl View {
+    /// Gives the view whose tab is marked while this one is shown.
+    pub fn tab_view(self) -> Self {
+        match self {
+            Self::File => Self::Files,
+            view => view,
+        }
+    }
+
     /// Whether it is about a range of snapshots, and not only the pinned one.
     pub fn has_range(self) -> bool {
         matches!(
             self,
-            Self::Diagnosis(Topic::Comparison) | Self::Bisect | Self::Chart
+            Self::Diagnosis(Topic::Comparison | Topic::SnapshotTree) | Self::Bisect | Self::Chart
         )
     }
 
@@ -117,8 +128,8 @@ pub struct Route {
 /// The engine that statements are for, and the names that it has for the table.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct StatementTarget {
-    /// The engine whose dialect is written.
-    pub engine: Engine,
+    /// The engine whose dialect is written. `None` means the one that writes the table.
+    pub engine: Option<Engine>,
     /// The engine's name for the catalog, if the user gave one.
     pub catalog: Option<String>,
     /// The engine's name for the table, if the user gave one.
@@ -160,6 +171,8 @@ pub struct ViewParameters {
     pub row_group: Option<u32>,
     /// The position of the column that is shown in that file.
     pub column: Option<u32>,
+    /// The order of one of the view's grids, after the noun for that grid's rows.
+    pub sort: Option<(String, GridSort)>,
     /// The text of the query.
     pub sql: Option<String>,
     /// The values of the view's controls, each after its name.
@@ -172,6 +185,26 @@ impl Route {
         Self {
             target: Some(target),
             ..Self::default()
+        }
+    }
+
+    /// Makes the route that opens another table in the same view. What belongs to one table, such as
+    /// the snapshot and the filter, is dropped.
+    pub fn switching_to(&self, target: OpenTarget) -> Self {
+        let view = match self.view {
+            View::Inventory => View::Overview,
+            View::Ranking => View::Diagnosis(Topic::Health),
+            view => view.tab_view(),
+        };
+        Self {
+            view,
+            measure: self.measure,
+            statement_target: self.statement_target.for_any_table(),
+            parameters: ViewParameters {
+                tab: self.parameters.tab.clone().filter(|_| view == self.view),
+                ..ViewParameters::default()
+            },
+            ..Self::opening(target)
         }
     }
 
@@ -199,7 +232,7 @@ impl Route {
                 }
                 View::Diagnosis(topic) => !matches!(
                     topic,
-                    Topic::Pruning | Topic::Clustering | Topic::Repartitioning
+                    Topic::Pruning | Topic::Clustering | Topic::Repartitioning | Topic::Columns
                 ),
                 view => matches!(view, View::Bisect | View::Chart | View::Trace),
             }
@@ -306,6 +339,10 @@ impl Route {
                     later_version: (later != location).then_some(later),
                     ..Self::opening(OpenTarget { location, ..target })
                 };
+            }
+            CellLink::Table(location) => {
+                let target = self.target.clone().unwrap_or_default();
+                *self = self.switching_to(OpenTarget { location, ..target });
             }
             CellLink::Option { name, value } => self.set_option(&name, &value),
             CellLink::Action(draft) => {

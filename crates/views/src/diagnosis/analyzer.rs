@@ -134,6 +134,13 @@ impl Analyzer {
                 let snapshots = topics::compared_snapshots(&analysis)?;
                 collector.read_difference(table, snapshots).await
             }
+            ExtraReading::ColumnTotals => {
+                let snapshot = request.scope.snapshot;
+                collector
+                    .read_column_totals(table, snapshot, progress)
+                    .await
+            }
+            ExtraReading::MetadataLog => collector.read_metadata_log(table, progress).await,
             ExtraReading::RowGroups => collector.prune_row_groups(&analysis, progress).await,
             ExtraReading::RowSample => Err(Problem::new(
                 Cause::Unsupported,

@@ -194,3 +194,39 @@ pub(super) fn difference() -> CollectionOffer {
         is_cheap: true,
     }
 }
+
+/// Offers to add up every column's metrics. It starts unasked, unless the snapshot is past the limit.
+pub(super) fn column_totals(analysis: &Analysis) -> CollectionOffer {
+    let manifests = counted(analysis.data_manifests().count() as u64, "manifest");
+    CollectionOffer {
+        collection: ExtraReading::ColumnTotals,
+        label: "Read column metrics".to_owned(),
+        cost: format!("Icesonde adds up the column metrics in {manifests}. It opens no data file."),
+        is_cheap: is_within_limit(&analysis.manifest_list),
+    }
+}
+
+/// Offers to read the table's earlier metadata files.
+pub(super) fn metadata_log(analysis: &Analysis) -> Option<CollectionOffer> {
+    if analysis.collected.metadata_versions.is_some() {
+        return None;
+    }
+    let files = analysis.table.metadata.metadata_log.len() as u64;
+    let size = files.saturating_mul(analysis.table.metadata_bytes.len() as u64);
+    let cost = format!(
+        "To find what each version changed, Icesonde reads {}: about {}.",
+        counted(files, "earlier metadata file"),
+        bytes(size)
+    );
+    let requests = if size > CHEAP_BYTES {
+        NEVER_CHEAP
+    } else {
+        files
+    };
+    offer(
+        ExtraReading::MetadataLog,
+        "Read the metadata log",
+        cost,
+        requests,
+    )
+}

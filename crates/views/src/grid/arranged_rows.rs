@@ -60,6 +60,11 @@ impl ArrangedRows {
         }
     }
 
+    /// Returns the rows in their own order.
+    pub(crate) fn sheet(&self) -> &dyn SheetRows {
+        &*self.rows
+    }
+
     /// Returns the indexes of the rows at these positions, or at as many of them as there are.
     pub(crate) fn rows(&self, positions: Range<usize>) -> Vec<u32> {
         let key = |row: u32| self.rows.key(row as usize, self.sort_column);
@@ -86,13 +91,20 @@ impl ArrangedRows {
     }
 
     /// Passes the index of every row to `visit` in order, until that fails.
-    pub(crate) async fn try_for_each(
+    pub(crate) async fn try_for_each(&self, visit: impl FnMut(usize) -> Result<()>) -> Result<()> {
+        self.try_for_each_in(0..self.total, visit).await
+    }
+
+    /// Does as [`Self::try_for_each`] for the rows at these positions.
+    pub(crate) async fn try_for_each_in(
         &self,
+        positions: Range<usize>,
         mut visit: impl FnMut(usize) -> Result<()>,
     ) -> Result<()> {
-        for start in (0..self.total).step_by(STEP_ROWS) {
+        let end = positions.end.min(self.total);
+        for start in (positions.start..end).step_by(STEP_ROWS) {
             yield_if_due().await;
-            for row in self.rows(start..start + STEP_ROWS) {
+            for row in self.rows(start..end.min(start + STEP_ROWS)) {
                 visit(row as usize)?;
             }
         }

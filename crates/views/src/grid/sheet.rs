@@ -66,6 +66,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
             title: title.to_owned(),
             is_numeric: false,
             is_sortable: true,
+            type_name: String::new(),
         };
         self.column(header, cell)
     }
@@ -76,6 +77,7 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
             title: title.to_owned(),
             is_numeric: true,
             is_sortable: true,
+            type_name: String::new(),
         };
         self.column(header, cell)
     }

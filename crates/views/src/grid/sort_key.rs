@@ -19,12 +19,15 @@ pub(super) fn sort_key(cell: Cell) -> CellSortKey<'static> {
     match cell {
         Cell::Missing | Cell::Null => CellSortKey::Missing,
         Cell::Expired(id) => CellSortKey::Number(id),
-        Cell::Number(value) | Cell::Time(value) => CellSortKey::Number(value.into()),
+        Cell::Number(value) | Cell::Time(value) | Cell::BytesChange(value) => {
+            CellSortKey::Number(value.into())
+        }
         Cell::Count(value) | Cell::Bytes(value) => CellSortKey::Number(value.into()),
         Cell::Share(value) | Cell::Ratio(value) => CellSortKey::Number((value * 1e15) as i128),
         Cell::Link(text, _) => text
             .parse()
             .map_or(CellSortKey::Text(text.into()), CellSortKey::Number),
+        Cell::Partial(cell, _) => sort_key(*cell),
         other => CellSortKey::Text(plain_text(other).into()),
     }
 }

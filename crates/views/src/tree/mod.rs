@@ -10,4 +10,4 @@ pub(crate) use self::manifests::{
     load_manifest, manifest_facts, manifest_rows, partition_ranges_text,
 };
 pub(crate) use self::statistics::statistics_rows;
-pub(crate) use self::table::{metadata_json_rows, metadata_log_rows, table_info};
+pub(crate) use self::table::{metadata_json_rows, table_info};

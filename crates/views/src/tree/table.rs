@@ -1,6 +1,4 @@
-//! Shows the metadata file: its facts, its JSON and its log.
-
-use std::sync::Arc;
+//! Shows the metadata file: its facts and its JSON.
 
 use icesonde_core::units::count;
 use icesonde_core::{Cause, PathResolution, Problem, Result, parent};
@@ -9,12 +7,13 @@ use icesonde_protocol::report::TableInfo;
 use icesonde_reader::format_problem;
 use icesonde_spec::metadata::json_text;
 use icesonde_spec::snapshot::RefType;
+use icesonde_table::activity::writing_engine;
 use icesonde_table::table::Table;
 
 use crate::cells::{TableCells, badge_cell};
 use crate::evolution::sort_label;
 use crate::facts::facts;
-use crate::grid::sheet::{Sheet, SheetRows};
+use crate::grid::sheet::SheetRows;
 use crate::grid::text_rows::json_rows;
 
 /// Splits a location into its host or bucket, and its folders.
@@ -68,6 +67,7 @@ pub(crate) fn table_info(table: &Table) -> TableInfo {
         format_version: metadata.format_version,
         name: table_name(table),
         moved_from: table.is_moved.then(|| metadata.location.clone()),
+        engine: writing_engine(metadata),
         layout: layout_facts(table),
         facts: facts([
             ("Metadata file", Cell::Code(table.metadata_location.clone())),
@@ -138,22 +138,4 @@ pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn SheetRows>> {
             .in_file(&table.metadata_location)
     })?;
     Ok(json_rows(&json))
-}
-
-/// Lists the earlier metadata files that the log names, newest first.
-pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
-    let entries = table.metadata.metadata_log.iter().rev().cloned().collect();
-    Sheet::new(table.clone(), entries)
-        .text("Metadata file", |table, entry| {
-            let path = entry.metadata_file.clone();
-            match table.resolve(None, &path) {
-                Ok(location) => Cell::Link(path, CellLink::Metadata(location)),
-                Err(_) => Cell::Code(path),
-            }
-        })
-        .text("Written (UTC)", |_, entry| Cell::Time(entry.timestamp_ms))
-        .text("Snapshot at the time", |table, entry| {
-            table.snapshot_cell(table.metadata.snapshot_id_as_of(entry.timestamp_ms))
-        })
-        .boxed()
 }

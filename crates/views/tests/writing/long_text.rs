@@ -191,7 +191,9 @@ fn a_file_that_changes_after_the_preview_is_not_committed() {
         (ChangeState::Failed, before)
     );
     assert!(
-        stage.text.contains("the file has changed since the preview"),
+        stage
+            .text
+            .contains("the file has changed since the preview"),
         "{}",
         stage.text
     );

@@ -72,7 +72,7 @@ fn planner_controls(analysis: &Analysis) -> Block {
     let defaults = BinPackPlanner::with_target(typed_target.unwrap_or(analysis.target_size()));
     let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
     let flags = fixed_choice(&[("false", "false"), ("true", "true")]);
-    Block::Controls(vec![
+    Block::FoldedControls(vec![
         text(bin_pack::TARGET_SIZE, bytes(analysis.target_size())),
         text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
         text(bin_pack::MAX_SIZE, "180% of the target".to_owned()),

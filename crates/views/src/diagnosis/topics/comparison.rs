@@ -9,12 +9,12 @@ use icesonde_core::relation::ChangesSince;
 use icesonde_core::units::{bytes, count, counted, short_id};
 use icesonde_core::{Result, SnapshotId};
 use icesonde_protocol::cell::{BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, RowNoun, Stat};
+use icesonde_protocol::diagnosis::{Block, RowNoun, Stat, Topic};
 use icesonde_protocol::report::{EvolutionChange, EvolutionKind};
 use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::difference::SnapshotDifference;
-use icesonde_table::history::{engine_name, operation};
+use icesonde_table::history::{engine_name, has_expired_parent, operation};
 use icesonde_table::lineage::{SnapshotRelation, relate_snapshots, start_snapshot};
 use icesonde_table::live_files::{EntryId, EntryRef, LiveFiles};
 
@@ -133,7 +133,18 @@ impl ComparisonTotals {
 /// `None` stands for the empty table.
 pub(crate) fn compared_snapshots(analysis: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
     let to = analysis.request.scope.snapshot;
-    let since = ChangesSince::from_input(analysis.options().text("from"));
+    let typed = analysis.options().text("from");
+    // The tree has to draw something, so past an expired parent it takes the snapshot before.
+    let metadata = &analysis.table.metadata;
+    if analysis.request.topic == Topic::SnapshotTree
+        && typed.is_none()
+        && let Some(position) = to.and_then(|id| metadata.snapshot_position(id))
+        && has_expired_parent(metadata, &metadata.snapshots()[position])
+    {
+        let before = metadata.snapshots()[..position].last();
+        return Ok([before.map(|snapshot| snapshot.snapshot_id), to]);
+    }
+    let since = ChangesSince::from_input(typed);
     let from = start_snapshot(analysis.table, &since, to)?;
     Ok([from, to])
 }

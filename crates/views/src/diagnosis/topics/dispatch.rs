@@ -4,8 +4,9 @@ use icesonde_core::Result;
 use icesonde_protocol::diagnosis::Topic;
 
 use super::{
-    audit, clustering, compaction, comparison, deletes, health, pruning, repartitioning, retention,
-    storage, writers,
+    activity, audit, clustering, columns, compaction, comparison, deletes, health,
+    metadata_changes, pruning, repartitioning, retention, snapshot_tree, storage, timeline,
+    writers,
 };
 use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::TopicReport;
@@ -23,6 +24,11 @@ pub(crate) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         Topic::Storage => storage::write(analysis, report),
         Topic::Comparison => comparison::write(analysis, report),
         Topic::Writers => writers::write(analysis, report),
+        Topic::Columns => columns::write(analysis, report),
+        Topic::Timeline => timeline::write(analysis, report),
+        Topic::Activity => activity::write(analysis, report),
+        Topic::MetadataLog => metadata_changes::write_log(analysis, report),
+        Topic::SnapshotTree => snapshot_tree::write(analysis, report),
         Topic::Audit => audit::write(analysis, report),
     }
 }

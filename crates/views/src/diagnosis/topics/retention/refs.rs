@@ -58,7 +58,7 @@ pub(super) fn write(
             "Storage by branch and tag",
             "after the snapshot expiry configured above",
         )
-        .grid(RowNoun::Keeper, sheet.boxed())
+        .grid(RowNoun::Row, sheet.boxed())
         .aside(
             "Each file is counted in one row. Dropping a branch or tag frees its exclusive files \
              once its snapshots are older than the max snapshot age. Shared files remain until \
