@@ -42,7 +42,7 @@ pub fn FilterBox() -> impl IntoView {
                 class="code"
                 aria-label="Filter"
                 aria-invalid=aria_invalid
-                placeholder="Filter by SQL condition or SELECT"
+                placeholder="Filter by SQL condition"
                 spellcheck="false"
                 autocomplete="off"
                 bind:value=typed

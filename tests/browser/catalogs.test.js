@@ -152,7 +152,7 @@ test('a query names the other tables of an ECS catalog, but not a dropped one', 
     await becomes(() => entries(page), ['db', 'events', 'many'])
     await page.getByRole('button', { name: /^Run/ }).click()
     await shows(page.getByRole('alert'), /there is no table dropped/)
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     await becomes(async () => Object.keys((await rows(page.locator('main')))[0]).includes('hour'), true)
   })
 })

@@ -103,7 +103,7 @@ test('the CORS rule that the page offers opens a Google bucket, and a token that
     assert.equal((await figures(page.locator('.tiles'))).Partitions, '3')
 
     clouds.google.tokens = new Set(['next-token'])
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     await page.getByRole('dialog').getByLabel('Google OAuth token').fill('next-token')
     await page.getByRole('button', { name: 'Continue' }).click()
     await becomes(async () => (await rows(page.locator('main'))).length > 10, true)

@@ -115,7 +115,7 @@ test('when temporary keys run out, new ones go on in the same view', () => brows
   await fillForm(page, { Location: facts.orders.metadata, ...keyFields(store.url, first) })
   await showsTable(page, facts.orders)
   store.tamper = (request, response) => request.url.includes(first.id) && s3Error(response, 400, 'ExpiredToken')
-  await goTo(page, 'Data')
+  await goTo(page, 'Preview')
   const [dialog, address] = [page.getByRole('dialog', { name: 'New keys are needed' }), page.url()]
   await dialog.getByRole('button', { name: 'Not now' }).click()
   await page.getByRole('button', { name: /reading is paused/ }).click()

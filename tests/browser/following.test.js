@@ -81,13 +81,13 @@ test('commits arrive in the views and in a live query, and a quiet poll is one r
   await commit('append 100')
   await becomes(() => rows(card(page, 'Result')), [{ n: '112' }])
 
-  await goTo(page, 'Chart')
+  await goTo(page, 'Query over time')
   await page.getByRole('button', { name: 'Chart', exact: true }).click()
   await shows(card(page, 'Value over time'), /all 4 snapshots/)
   await commit('append 1')
   await shows(card(page, 'Values'), /113/)
 
-  await goTo(page, 'Data')
+  await goTo(page, 'Preview')
   await shows(card(page, 'Rows'), /113 rows/)
   for (const line of ['column note', 'partition side', 'append 2']) await commit(line)
   await shows(card(page, 'Rows'), /115 rows[^]*note/)

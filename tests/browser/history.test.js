@@ -93,7 +93,7 @@ test('history that is gone is named, and nothing partial looks whole', () => vis
   await probe(page, 'SELECT count(*) < 3 FROM t', 'Bisect')
   await shows(page.locator('main'), /false at both ends/)
   await shows(page.locator('main'), gone)
-  await goTo(page, 'Trace')
+  await goTo(page, 'Trace a row')
   await page.getByLabel('Rows where').fill('id = 2')
   await page.keyboard.press('Enter')
   await shows(page.locator('main'), gone)
@@ -131,7 +131,7 @@ test('bisecting finds a turn to true, and a result says when its inputs have cha
   await page.keyboard.press('Enter')
   await shows(main, /out of date\. Since the last run, To has changed/)
 
-  await goTo(page, 'Chart')
+  await goTo(page, 'Query over time')
   await probe(page, 'SELECT count(*) FROM t', 'Chart')
   await shows(card(page, 'Value over time'), /all 2 snapshots/)
   assert.doesNotMatch(await main.innerText(), /out of date/)

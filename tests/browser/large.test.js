@@ -42,7 +42,7 @@ test('filters, steps and scans fetch no metadata again, and only rows need the s
   await becomes(dataFiles(page), '9')
   assert.deepEqual([...downloads()].sort(), ['decoder', 'engine'])
 
-  await goTo(page, 'Data')
+  await goTo(page, 'Preview')
   await shows(page.locator('.grid .total'), /^9 rows/)
   await settled(page)
   assert.deepEqual([...downloads()].sort(), ['decoder', 'engine', 'scanner'])
@@ -117,7 +117,7 @@ test('a scanner that is missing or crashes leaves the figures, and is replaced',
     for (let round = 0; round < 2; round++) {
       await goTo(page, 'Overview')
       await becomes(dataFiles(page), '40')
-      await goTo(page, 'Data')
+      await goTo(page, 'Preview')
       await shows(page.locator('.grid .total'), /^40 rows/)
       await settled(page)
       for (const worker of page.workers()) {

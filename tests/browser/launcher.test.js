@@ -36,7 +36,7 @@ const write = (name, text) => writeFileSync(join(launcher.home, name), text, { m
 const configure = (name, properties) =>
   write('.pyiceberg.yaml', `catalog:\n  ${name}:\n${Object.entries(properties).map(([key, value]) => `    ${key}: '${value}'\n`).join('')}`)
 const showsRows = async page => {
-  await goTo(page, 'Data')
+  await goTo(page, 'Preview')
   await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
 }
 

@@ -109,7 +109,7 @@ test('a file’s durations sort by their length, and many notes are folded', asy
     await page.reload()
     await page.locator('.shell').waitFor()
     await drop(page, `${folder}/spans.parquet`)
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     await page.getByRole('button', { name: 'gap', exact: true }).click()
     await becomes(async () => (await rows(page)).map(row => row.gap), ['00:00:05', '2 days', '10 days'])
 

@@ -104,7 +104,7 @@ test('Cancel frees a scanner that is busy, and the next rows come from a new one
     store.tamper = undefined
     await page.getByRole('button', { name: 'Cancel' }).click()
     await goTo(page, 'Overview')
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     await shows(page.locator('.grid .total'), /^600 rows/)
     assert.equal(store.requests.filter(isManifest).length, 60)
   })

@@ -191,7 +191,7 @@ test('a missing SQL worker is named, and the Data view does without it', async (
   await browser.visit(demo({ view: 'query' }), async page => {
     await start(page, 'SELECT 1')
     await shows(page.getByRole('alert'), /SQL engine could not be loaded/)
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     await shows(page.locator('.total'), /1,000 rows/)
   })
 })

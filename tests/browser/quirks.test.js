@@ -68,7 +68,7 @@ test('a bucket that refuses presigned URLs is signed for in headers, under the C
   }
   await fillForm(page, {})
   await showsTable(page, facts.orders)
-  await goTo(page, 'Data')
+  await goTo(page, 'Preview')
   await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
   assert.ok(presigned <= 2, `${presigned} presigned URLs were sent`)
 
@@ -178,7 +178,7 @@ test('a signer\'s address that has expired is replaced, and its refusal to sign 
   await connect(page, { Table: 'sales.orders' })
   await showsTable(page, facts.orders)
   useSigner(2)
-  await goTo(page, 'Data')
+  await goTo(page, 'Preview')
   await becomes(async () => (await rows(page.locator('main'))).length > 10, true)
 
   await goTo(page, 'Storage')

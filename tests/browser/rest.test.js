@@ -55,7 +55,7 @@ test('paged and nested namespaces are browsed, with views, and the token goes on
 
 test('an earlier version of a table keeps the catalog\'s keys', () => browser.visit('', async page => {
   await connect(page, { 'Bearer token': 'fixed-token', Table: 'sales.orders' })
-  await goTo(page, 'Metadata tree')
+  await goTo(page, 'Metadata files')
   await page.evaluate(() => { location.hash += '&tab=log' })
   await page.getByRole('table').getByRole('link', { name: /00002-/ }).click()
   await showsTable(page, { summary: { recordCount: 30, dataFiles: 3 } })

@@ -58,7 +58,7 @@ test('the page shows the figures that PyIceberg gives', () => browser.visit('', 
       [`day=${one.partition.day} / region=${one.partition.region}`, one.total_data_file_size_in_bytes, one.record_count, one.file_count])),
   )
 
-  await goTo(page, 'Metadata tree')
+  await goTo(page, 'Metadata files')
   assert.deepEqual((await exported(page, card(page, 'Manifest list'))).map(one => one.Manifest), manifests)
 
   await goTo(page, 'History')

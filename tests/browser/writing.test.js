@@ -98,7 +98,7 @@ test('the simulator\'s fix is committed, its files are listed and then deleted, 
     await says(page, 'deleted')
     assert.equal((await lake.keys('fix/')).length, before.length - list.length + 1)
     await press(dialog(page), 'Close')
-    await goTo(page, 'Retention')
+    await goTo(page, 'Snapshot expiry')
     await becomes(async () => (await figures(card(page, 'Expire snapshots')))['Snapshots retained'], '1')
   })
 })

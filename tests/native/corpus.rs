@@ -21,6 +21,23 @@ use crate::support::fixtures::open_on_web;
 use crate::support::table::{Row, Rows, Table};
 use crate::support::{check_each, matches, sorted};
 
+/// The topics that must have something to say of any table that can be read.
+const TOPICS: [Topic; 13] = [
+    Topic::Health,
+    Topic::Pruning,
+    Topic::Clustering,
+    Topic::Repartitioning,
+    Topic::Compaction,
+    Topic::Deletes,
+    Topic::Retention,
+    Topic::Storage,
+    Topic::Audit,
+    Topic::Columns,
+    Topic::Timeline,
+    Topic::Activity,
+    Topic::SnapshotTree,
+];
+
 #[derive(Deserialize)]
 struct Case {
     name: String,
@@ -275,7 +292,7 @@ fn changes_are_exactly_the_difference_of_two_full_scans() {
 #[test]
 fn no_diagnosis_shows_an_error() {
     check_tables(cases(), |table, _| {
-        for topic in Topic::DIAGNOSES
+        for topic in TOPICS
             .into_iter()
             .chain([Topic::Comparison, Topic::Writers])
         {

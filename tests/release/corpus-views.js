@@ -51,7 +51,7 @@ for (const { name, metadata, snapshots: [current] } of cases) {
     await card(page, 'Entry').locator('.file-name').click()
     await showsFooter(page)
     if (!('rows' in current)) return
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     await shows(card(page, 'Rows'), new RegExp(`\\s${Math.min(current.rows, 1000).toLocaleString('en-US')} rows?\\s`))
   }))
 }
@@ -66,7 +66,7 @@ for (const name of readdirSync(join(corpus, 'parquet'))) {
     await eventually(async () => assert.ok(await card(page, 'Bytes per column').locator('.bar').count() > 0))
     await showsFooter(page)
     const rows = Number((await figures(page.locator('.file'))).Rows.replaceAll(',', ''))
-    await goTo(page, 'Data')
+    await goTo(page, 'Preview')
     // This one's few rows unpack to gigabytes.
     if (name.startsWith('large_string_map')) return shows(page.getByRole('alert'), /^Too large/)
     await shows(card(page, 'Rows'), new RegExp(`\\s${Math.min(rows, 1000).toLocaleString('en-US')} rows?\\s`))

@@ -49,7 +49,7 @@ test('opening 50 tables in turn holds no more than opening 15', async context =>
       await page.goto(`${browser.site.url}/${link({ open: `${store.url}/copy-${copy}/sales/customers` })}`)
       await becomes(() => store.requests.some(one => one.path.startsWith(`/copy-${copy}/`) && one.path.endsWith('.avro')), true)
       await settled(page)
-      await goTo(page, 'Data')
+      await goTo(page, 'Preview')
       await shows(page.locator('.total'), /1,000 rows/)
       if (copy === 15 || copy === 50) held.push({ bytes: await memoryBytes(page), ...await devTools.send('Memory.getDOMCounters') })
     }

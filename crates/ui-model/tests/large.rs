@@ -73,6 +73,7 @@ fn a_filtered_part_is_not_compared_with_the_table() {
         });
         let stated = SummaryTotals::default();
         let figures = SnapshotFigures {
+            live_rows: None,
             coverage,
             all,
             is_all_read,

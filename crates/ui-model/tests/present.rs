@@ -57,6 +57,13 @@ fn a_frozen_link_keeps_its_meaning() {
         },
         measure: Measure::Deletes,
         parameters: ViewParameters {
+            sort: Some((
+                "file".to_owned(),
+                icesonde_protocol::grid::GridSort {
+                    column: 3,
+                    descending: true,
+                },
+            )),
             tab: some("pages"),
             kind: FileKind::Data,
             spec: Some(2),
@@ -162,6 +169,7 @@ fn a_figure_that_is_not_a_whole_count_says_so() {
         let coverage = Coverage { manifests, read };
         let [rows, bytes, files, ..] = tiles(
             &SnapshotFigures {
+                live_rows: None,
                 coverage,
                 all,
                 is_all_read: coverage.is_complete(),

@@ -98,11 +98,16 @@ pub(crate) fn inventory_rows(rows: Vec<InventoryRow>) -> Box<dyn SheetRows> {
             figure(row, |table| table.growth_bytes, Cell::BytesChange)
         })
         .number("Findings", |_, row| {
-            figure(
-                row,
-                |table| Some(table.findings.titles.len() as u64),
-                Cell::Count,
-            )
+            Cell::or_missing(row.read(), |table| {
+                let count = Cell::Count(table.findings.titles.len() as u64);
+                if table.findings.has_read_manifests {
+                    count
+                } else {
+                    count.partial(
+                        "Only the metadata file was checked. Rank the tables for more.".to_owned(),
+                    )
+                }
+            })
         })
         .text("Last commit (UTC)", |_, row| {
             figure(row, |table| table.last_commit_ms, Cell::Time)

@@ -371,7 +371,7 @@ fn pixels(length: f64) -> String {
 /// Counts rows by their noun, which may be one such as "entry", whose plural is "entries".
 fn row_count(total: u32, noun: &str) -> String {
     match noun.strip_suffix('y') {
-        Some(stem) if total != 1 && !stem.ends_with('e') => {
+        Some(stem) if total != 1 && !stem.ends_with(['a', 'e', 'o']) => {
             format!("{} {stem}ies", units::count(total.into()))
         }
         _ => units::counted(total.into(), noun),

@@ -81,7 +81,27 @@ export function settled(page) {
 }
 
 export const card = (page, title) => page.locator('.card', { has: page.getByRole('heading', { name: title, exact: true }) })
-export const goTo = (page, view) => page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: view, exact: true }).click()
+
+/** The entry of the navigation that holds each view which is not an entry's first. */
+const ENTRY_OF = Object.fromEntries(Object.entries({
+  History: ['Activity', 'Compare', 'Bisect', 'Trace a row', 'Query over time', 'Writers'],
+  Files: ['Storage'],
+  Partitions: ['Timeline', 'Repartitioning'],
+  Columns: ['Schema', 'Clustering'],
+  Query: ['Preview', 'Pruning'],
+  Health: ['Integrity'],
+  Maintenance: ['Compaction', 'Delete files', 'Snapshot expiry', 'All tables'],
+  Metadata: ['Metadata files'],
+}).flatMap(([entry, tabs]) => tabs.map(tab => [tab, entry])))
+
+/** Clicks the link of a view, after that of its entry if its tab is not in sight. */
+export async function goTo(page, view) {
+  const navigation = page.getByRole('navigation', { name: 'Views' })
+  const linkTo = name => navigation.getByRole('link', { name, exact: true })
+  await navigation.waitFor()
+  if (ENTRY_OF[view] && !await linkTo(view).count()) await linkTo(ENTRY_OF[view]).click()
+  await linkTo(view).click()
+}
 
 /** Labelled figures or facts, as an object. */
 export const figures = area => area.locator('.stat, .fact').evaluateAll(all =>

@@ -319,9 +319,13 @@ impl Card<'_> {
                 statements.for_engine(Engine::Spark).text(),
                 statements.for_engine(Engine::Spark).note.clone(),
             ]),
-            Block::Sizes(_) | Block::Ranges(_) | Block::Grid { .. } | Block::Controls(_) => {
-                String::new()
-            }
+            Block::Sizes(_)
+            | Block::Ranges(_)
+            | Block::Grid { .. }
+            | Block::Controls(_)
+            | Block::FoldedControls(_)
+            | Block::Plot(_)
+            | Block::Tree(_) => String::new(),
         });
         lines(
             [self.section.title.clone(), self.section.caption.clone()]

@@ -10,8 +10,9 @@ use icesonde_core::relation::{
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
+use icesonde_protocol::grid_questions::GridExport;
 use icesonde_protocol::question::{
-    Describe, EndRun, GridExport, PinSnapshot, PlanScan, PreviewRows, Question, ResultJson,
+    Describe, EndRun, PinSnapshot, PlanScan, PreviewRows, Question, ResultJson,
 };
 use icesonde_ui_model::editor::{LineAndColumn, line_and_column};
 use serde::Deserialize;

@@ -4,9 +4,8 @@ use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, MemoryStorage};
 use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid, TextFormat};
-use icesonde_protocol::question::{
-    GetSnapshotFigures, GridExport, ListReachableFiles, PinSnapshot,
-};
+use icesonde_protocol::grid_questions::GridExport;
+use icesonde_protocol::question::{GetSnapshotFigures, ListReachableFiles, PinSnapshot};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::block_ends;

@@ -12,10 +12,10 @@ use icesonde_core::selection::FileScope;
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{MemoryStorage, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
+use icesonde_protocol::grid_questions::GridExport;
 use icesonde_protocol::message::decode;
 use icesonde_protocol::question::{
-    CountTotals, GridExport, LoadSnapshot, OpenTable, PinSnapshot, Question, ShareMetadata,
-    WorkerRequest,
+    CountTotals, LoadSnapshot, OpenTable, PinSnapshot, Question, ShareMetadata, WorkerRequest,
 };
 use icesonde_table::manifest_decoder::InlineDecoder;
 use icesonde_views::{EngineClient, EngineSession, ScannerSession};

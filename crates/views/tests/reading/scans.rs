@@ -6,7 +6,8 @@ use icesonde_core::relation::{Relation, ScanFilter, ScanPlan, TableVersionRef};
 use icesonde_core::selection::{FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_core::{Cause, MemoryStorage, Result};
 use icesonde_protocol::grid::{GridQuery, GridSort, GridSource, TableGrid, TextFormat};
-use icesonde_protocol::question::{Describe, EndRun, GridExport, PlanScan, PreviewRows};
+use icesonde_protocol::grid_questions::GridExport;
+use icesonde_protocol::question::{Describe, EndRun, PlanScan, PreviewRows};
 
 use crate::demo::open;
 use crate::harness::Harness;
