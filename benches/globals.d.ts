@@ -17,6 +17,7 @@ declare var icesonde: {
   propose(action: string, values: Record<string, string>, table: string): Promise<IcesondeChange>
 }
 declare var bench: {
+  show(link: string, selector: string): Promise<{ seconds: number, longestTaskMs: number }>
   open(location: string, parameters?: Record<string, string>): Promise<Record<'seconds' | 'firstChartSeconds' | 'firstChartAt' | 'longestTaskMs', number>>
   time(act: () => unknown): Promise<{ seconds: number; longestTaskMs: number }>
   memories: WebAssembly.Memory[]

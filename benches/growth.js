@@ -17,7 +17,7 @@ export async function planScan(page, url, files) {
   return seconds
 }
 
-/** Opens the Data view. @param {Page} page @param {string} url @param {number} rows */
+/** Opens the Preview. @param {Page} page @param {string} url @param {number} rows */
 export async function showLongCells(page, url, rows) {
   const started = performance.now()
   await page.evaluate(url => { location.hash = `#${new URLSearchParams({ open: url, view: 'data' })}` }, url)
@@ -28,16 +28,36 @@ export async function showLongCells(page, url, rows) {
   return seconds
 }
 
+/** Every row of a grid, as objects by column title. @param {Page} page @param {string} card */
+export async function exportedRows(page, card) {
+  const [download] = await Promise.all([page.waitForEvent('download'), page.locator(card).getByRole('button', { name: 'CSV' }).first().click()])
+  const text = Buffer.concat(await (await download.createReadStream()).toArray()).toString()
+  const [titles, ...lines] = text.trimEnd().split('\n').map(line => line.split(/,(?=(?:[^"]*"[^"]*")*[^"]*$)/))
+  return lines.map(line => Object.fromEntries(line.map((value, index) => [titles[index], value])))
+}
+
 /**
- * Ranks a warehouse, from the click to the last table.
- * @param {Page} page @param {string} endpoint @param {string} location @param {{ tables: number, tables_with_small_files: number }} truth
+ * Opens a warehouse, and waits for the last row of its inventory.
+ * @param {Page} page @param {string} endpoint @param {string} location @param {{ tables: number }} truth
  */
-export async function rankTables(page, endpoint, location, truth) {
+export async function takeInventory(page, endpoint, location, truth) {
   const settings = { 's3.endpoint': endpoint, 's3.region': 'us-east-1', 's3.access-key-id': 'bench', 's3.secret-access-key': 'bench' }
   await page.evaluate(saved => localStorage.setItem('icesonde.connections', saved), JSON.stringify({ version: 1, connections: [{ location, settings }] }))
   await page.reload({ waitUntil: 'networkidle' })
-  await page.evaluate(link => { window.location.hash = link }, `#${new URLSearchParams({ open: location, endpoint, region: 'us-east-1', auth: 'keys' })}`)
+  const link = `#${new URLSearchParams({ open: location, endpoint, region: 'us-east-1', auth: 'keys' })}`
+  const times = await page.evaluate(link => bench.show(link, '.inventory .grid-body [role=row]'), link)
 
+  const rows = await exportedRows(page, '.inventory')
+  assert.equal(rows.filter(row => Number(row.Size) > 0 && Number(row.Rows) > 0 && Number(row.Files) > 0).length, truth.tables)
+  return times
+}
+
+/**
+ * Ranks a warehouse once its inventory is complete, from the click to the last table.
+ * @param {Page} page @param {string} endpoint @param {string} location @param {{ tables: number, tables_with_small_files: number }} truth
+ */
+export async function rankTables(page, endpoint, location, truth) {
+  await takeInventory(page, endpoint, location, truth)
   await page.getByRole('button', { name: 'Rank the tables' }).click()
   const started = performance.now()
   // A locator would search the page over and over, on the cores that do the work.

@@ -74,5 +74,15 @@ export function install() {
     }
   }
 
-  globalThis.bench = { open, time, memories }
+  /** Goes to a link, and waits until `selector` matches and nothing is awaited. @param {string} link @param {string} selector */
+  async function show(link, selector) {
+    longTasks.length = 0
+    const started = performance.now()
+    window.location.hash = link
+    await until(() => document.querySelector(selector) && !document.querySelector('[aria-busy=true]'))
+    await frame()
+    return { seconds: (performance.now() - started) / 1000, longestTaskMs: Math.max(0, ...longTasks) }
+  }
+
+  globalThis.bench = { open, show, time, memories }
 }

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
-import { planScan, rankTables, showLongCells } from './growth.js'
+import { exportedRows, planScan, rankTables, showLongCells, takeInventory } from './growth.js'
 import { onMinio } from './minio.js'
 import { optimizeInFull } from './optimizing.js'
 import { memoryBytes } from './tab.js'
@@ -64,6 +64,8 @@ export class Measures {
     this.folder = folder
     this.store = store
     this.browser = browser
+    /** @type {Record<string, Record<string, number[]>>} */
+    this.columnTotals = {}
   }
 
   /** @param {string} name */
@@ -126,6 +128,33 @@ export class Measures {
   longCells(name) {
     const { truth, url } = this.workload(name)
     return this.withMemory(page => showLongCells(page, url, truth.rows))
+  }
+
+  /** @param {string} name @returns {Promise<Sample>} */
+  inventory(name) {
+    return this.inTab(async page => {
+      const times = await takeInventory(page, this.store.url, `s3://workloads/${name}`, this.workload(name).truth)
+      return { ...times, memoryBytes: await memoryBytes(page) }
+    })
+  }
+
+  /** From the link to the grid of columns, which takes in the reading of the snapshot. @param {string} name @returns {Promise<Sample>} */
+  columns(name) {
+    const { truth, url } = this.workload(name)
+    return this.inTab(async page => {
+      const link = `#${new URLSearchParams({ open: url, view: 'columns' })}`
+      const times = await page.evaluate(link => bench.show(link, '.diagnosis .grid-body [role=row]'), link)
+      const sample = { ...times, memoryBytes: await memoryBytes(page) }
+      assert.match(await page.locator('main').innerText(), new RegExp(`in ${truth.live_files.toLocaleString('en')} data files`))
+      const rows = await exportedRows(page, '.diagnosis')
+      this.columnTotals[name] = Object.fromEntries(rows.map(row => [row.Column, [Number(row.Size), Number(row.Nulls)]]))
+      return sample
+    })
+  }
+
+  /** Its sizes and null counts must be those that `columns` has just shown. @param {string} name */
+  pyicebergColumns(name) {
+    return this.peer('pyiceberg_columns', name, '', this.columnTotals[name])
   }
 
   /** @param {string} name */
@@ -211,7 +240,8 @@ export class Measures {
       await this.open(page, name)
       await press('ArrowLeft')
       await press('ArrowRight')
-      for (const view of ['History', 'Files', 'Partitions', 'Metadata tree', 'Overview']) {
+      for (const view of ['History', 'Files', 'Partitions', 'Metadata files', 'Overview']) {
+        if (view === 'Metadata files') note('Tree: show', await click(page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: 'Metadata', exact: true })))
         note(`${view}: show`, await click(page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: view, exact: true })))
         const grid = page.locator('.grid-scroller').first()
         const scroll = (/** @type {number} */ share) => grid.evaluate((grid, share) => bench.time(() => { grid.scrollTop = grid.scrollHeight * share }), share)

@@ -11,6 +11,7 @@ import resource
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
@@ -59,6 +60,19 @@ def pyiceberg_plan(folder: Path, row_filter: str) -> Work:
     return work
 
 
+def pyiceberg_columns(folder: Path, _: str) -> Work:
+    def work() -> dict[str, list[int]]:
+        table = load(folder)
+        sizes: Counter[int] = Counter()
+        nulls: Counter[int] = Counter()
+        for task in table.scan().plan_files():
+            sizes.update(dict(task.file.column_sizes.items()))
+            nulls.update(dict(task.file.null_value_counts.items()))
+        return {field.name: [sizes[field.field_id], nulls[field.field_id]] for field in table.schema().fields}
+
+    return work
+
+
 def connect() -> duckdb.DuckDBPyConnection:
     offline = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
     connection = duckdb.connect(config={**offline})
@@ -80,7 +94,7 @@ def duckdb_query(folder: Path, sql: str) -> Work:
     return lambda: [[str(value) for value in row] for row in connection.execute(sql, [str(folder)]).fetchall()]
 
 
-WORKS = {work.__name__: work for work in (pyiceberg_load, pyiceberg_plan, duckdb_list, duckdb_query)}
+WORKS = {work.__name__: work for work in (pyiceberg_load, pyiceberg_plan, pyiceberg_columns, duckdb_list, duckdb_query)}
 
 
 def watch(started: float) -> None:

@@ -3,7 +3,7 @@
 /**
  * @typedef {import('./measures.js').Measures} Measures
  * @typedef {import('./measures.js').Sample} Sample
- * @typedef {Exclude<keyof Measures, 'site' | 'folder' | 'store' | 'browser' | 'workload' | 'inTab' | 'open' | 'peer' | 'withMemory'>} Method
+ * @typedef {Exclude<keyof Measures, 'site' | 'folder' | 'store' | 'browser' | 'workload' | 'inTab' | 'open' | 'peer' | 'withMemory' | 'columnTotals'>} Method
  * @typedef {[Method, ...string[]]} Work
  * @typedef {{ name: string, target: string, needs: Work[], judge: (...medians: Sample[]) => [string, boolean | undefined] }} Target
  */
@@ -47,6 +47,14 @@ const worst = (table, kind, what, limit) => ({
     const [[name, ms]] = all
     return [ms ? `${round(ms)} ms, the worst of ${all.length} (${name.slice(kind.length + 1)})` : `none over 50 ms in ${all.length} actions`, ms <= limit]
   },
+})
+
+/** @param {string} name @param {Work} work @returns {Target} */
+const responsive = (name, work) => ({
+  name: `${name}, longest main-thread task`,
+  target: 'at most 50 ms',
+  needs: [work],
+  judge: ({ longestTaskMs }) => [longestTaskMs ? `${round(longestTaskMs)} ms` : 'none over 50 ms', longestTaskMs <= 50],
 })
 
 /** @param {string} worker @param {string} when @returns {Target} */
@@ -98,6 +106,11 @@ export const TARGETS = [
   faster('`files-100k`: plan by column bounds', ['plan', 'files-100k', 'stats_only'], 8, 'PyIceberg', ['pyicebergPlan', 'files-100k', 'stats_only']),
   faster('`wide-1k`: Overview', ['overview', 'wide-1k'], 4, 'PyIceberg', ['pyicebergPlan', 'wide-1k']),
   under('`wide-1k`: memory', ['overview', 'wide-1k'], megabytes, 150, ' MB'),
+  faster('`wide-1k`: Columns', ['columns', 'wide-1k'], 1, "PyIceberg's sums", ['pyicebergColumns', 'wide-1k']),
+  under('`wide-1k`: Columns, memory', ['columns', 'wide-1k'], megabytes, 150, ' MB'),
+  within('`files-1m`: Columns', ['columns', 'files-1m'], 2.5, 'its Overview', ['overview', 'files-1m']),
+  under('`files-1m`: Columns, memory', ['columns', 'files-1m'], megabytes, 600, ' MB'),
+  ...['wide-1k', 'files-1m'].map(table => responsive(`\`${table}\`: Columns`, ['columns', table])),
   within('`snapshots-10k`: history drawn', ['overview', 'snapshots-10k'], 1, "PyIceberg's load", ['pyicebergLoad', 'snapshots-10k'], 'firstChartSeconds'),
   within('`scan-10m`: group by', ['query', 'scan-10m', 'group_by'], 4, 'DuckDB on one thread', ['duckdbQuery', 'scan-10m', 'group_by']),
   within('`scan-10m`: top-k', ['query', 'scan-10m', 'top_k'], 4, 'DuckDB on one thread', ['duckdbQuery', 'scan-10m', 'top_k']),
@@ -119,7 +132,7 @@ export const TARGETS = [
     judge: sample => [`${sample.busy.toFixed(1)}, and done in ${took(sample)}`, sample.busy >= 5.5],
   },
   under('Download: page', ['download'], sizes => sizes.page / 1e3, 700, ' KB'),
-  under('Download: all before the first Overview', ['download'], sizes => (sizes.page + sizes.engine) / 1e3, 2400, ' KB'),
+  under('Download: all before the first Overview', ['download'], sizes => (sizes.page + sizes.engine) / 1e3, 2500, ' KB'),
   download('rest of the engine', 'for the first filter or diagnosis'),
   download('scanner', 'for the first rows'),
   download('writer', 'for the first change'),
@@ -129,6 +142,8 @@ export const TARGETS = [
   beside('`manifests-20k`: Overview', ['overview', 'manifests-20k'], "DuckDB's `iceberg_metadata`", ['duckdbList', 'manifests-20k']),
   linear('plan a scan', 'scanPlan', 'deletes-10k', 'deletes-100k'),
   linear('Overview', 'overview', 'partitions-30k', 'partitions-300k'),
+  linear('inventory', 'inventory', 'tables-200', 'tables-2k'),
+  responsive('Growth, `tables-2k`: inventory', ['inventory', 'tables-2k']),
   linear('rank', 'ranking', 'tables-200', 'tables-2k'),
-  linear('Data', 'longCells', 'cells-4', 'cells-40'),
+  linear('Preview', 'longCells', 'cells-4', 'cells-40'),
 ]

@@ -122,7 +122,7 @@ impl PlotLayout {
         let [from, to] = self.x_range;
         let room = self.right - self.left;
         match self.plot.scale {
-            PlotScale::Numbers => range_ticks(from, to, (room / 110.0) as usize),
+            PlotScale::Numbers => range_ticks(from, to, (room / 80.0) as usize),
             PlotScale::Times => time_ticks(from as i64, to as i64, (room / 90.0) as usize)
                 .into_iter()
                 .map(|Tick { value, text }| Tick {

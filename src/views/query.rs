@@ -204,7 +204,7 @@ fn EngineQueryCard(engine: Engine, sql: String) -> impl IntoView {
             tools=move || view! { <CopyButton text /> }
             caption=move || (!is_trino).then_some("add your catalog name; functions may differ")
         >
-            <pre class="code handoff">{shown_sql}</pre>
+            <pre class="code handoff" tabindex="0">{shown_sql}</pre>
             {is_trino.then(|| view! { <RunQueryOnTrino /> })}
         </Card>
     }

@@ -86,10 +86,8 @@ fn column_controls(columns: &[GridColumn]) -> Vec<Control> {
         }
     };
     vec![
-        control("x", "X axis", "The first column", |_| true),
-        control("y", "Y axis", "All other numbers", |column| {
-            column.is_numeric
-        }),
+        control("x", "X axis", "First column", |_| true),
+        control("y", "Y axis", "All numbers", |column| column.is_numeric),
         control("split", "Split by", "Nothing", |_| true),
     ]
 }

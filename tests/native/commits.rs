@@ -154,10 +154,7 @@ fn dropped_partitions_take_their_deletes_along_and_the_rest_keep_theirs_and_thei
     };
     assert_eq!(rows(), "1,1,1 2,2,1 5,5,1 6,6,1");
     let dropped = catalog.apply(TABLE, "drop-partitions", &[("before", "2026-03-02")]);
-    assert_matches(
-        dropped.stage().text,
-        r"Deletes dropped with it: .*\(2 files\)",
-    );
+    assert_matches(dropped.stage().text, r"Delete files dropped: .*\(2 files\)");
     let expired = catalog.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
     assert_stage(
         &expired.delete_files("db.t").unwrap(),

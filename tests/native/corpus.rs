@@ -9,9 +9,12 @@ use arrow::datatypes::i256;
 use icesonde_client::Platform;
 use icesonde_core::Cause;
 use icesonde_core::relation::Relation;
+use icesonde_core::selection::FileScope;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::question::{CountTotals, InspectFile};
+use icesonde_protocol::question::{
+    CountTotals, GetColumnQueries, GetSnapshotFigures, InspectFile, PinSnapshot,
+};
 use icesonde_protocol::report::FooterKind;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -347,5 +350,95 @@ fn each_parquet_file_has_a_footer_and_the_rows_that_it_counts() {
             panic!("{counted:?}")
         };
         assert_eq!(rows.unwrap(), 1000.min(*counted));
+    });
+}
+
+#[test]
+fn live_rows_from_manifests_enclose_the_real_count() {
+    let exact_after_deletes = std::cell::Cell::new(0);
+    check_tables(cases(), |table, case| {
+        for snapshot in &case.snapshots {
+            let id = table.snapshot(snapshot.snapshot_id.as_deref());
+            table.ask(CountTotals { snapshot: id }).unwrap();
+            let scope = FileScope {
+                snapshot: id,
+                ..FileScope::default()
+            };
+            let live = table.ask(GetSnapshotFigures { scope }).unwrap().live_rows;
+            if let (Some(live), Some(rows)) = (live, snapshot.rows) {
+                assert!(live.contains(&(rows as u64)), "{live:?} lacks {rows}");
+                let is_exact = snapshot.delete_files > 0 && live.start() == live.end();
+                exact_after_deletes.set(exact_after_deletes.get() + u32::from(is_exact));
+            }
+        }
+    });
+    assert!(exact_after_deletes.get() > 0);
+}
+
+#[test]
+fn a_columns_nulls_from_manifests_are_the_real_ones_unless_they_are_marked() {
+    let compared = std::cell::Cell::new(0);
+    check_tables(cases(), |table, case| {
+        let is_countable = |snapshot: &&Snapshot| snapshot.current && snapshot.delete_files == 0;
+        let Some(snapshot) = case.snapshots.iter().find(is_countable) else {
+            return;
+        };
+        for row in table
+            .diagnose(Topic::Columns, &[])
+            .card("Column profile")
+            .grid()
+        {
+            let is_marked = row["Notes"].contains("null count") || row["Notes"].contains("metrics");
+            if let Some(values) = snapshot.non_null.get(&row["Column"])
+                && let Ok(nulls) = row["Nulls"].parse::<usize>()
+                && !is_marked
+            {
+                assert_eq!(Some(nulls + values), snapshot.rows, "{}", row["Column"]);
+                compared.set(compared.get() + 1);
+            }
+        }
+    });
+    assert!(compared.get() > 100, "{}", compared.get());
+}
+
+#[test]
+fn the_scans_of_a_column_count_its_real_values() {
+    check_tables(cases(), |table, case| {
+        let is_readable = |snapshot: &&Snapshot| snapshot.current && snapshot.rows.is_some();
+        let Some(snapshot) = case.snapshots.iter().find(is_readable) else {
+            return;
+        };
+        let pin = PinSnapshot {
+            at: None,
+            filter: None,
+        };
+        let schema_id = table.ask(pin).unwrap().schema_id;
+        for (column, values) in &snapshot.non_null {
+            let question = GetColumnQueries {
+                schema_id,
+                options: vec![("column".to_owned(), column.clone())],
+                condition: None,
+            };
+            // A nested column has no scans of its own.
+            let queries = table.ask(question).map(|answer| answer.queries);
+            for query in queries.unwrap_or_default() {
+                let result = table.sql(&query.sql);
+                let sum = |title| -> usize {
+                    result
+                        .column(title)
+                        .flatten()
+                        .map(|text| text.parse::<usize>().unwrap())
+                        .sum()
+                };
+                if query.label == "Exact distinct count" {
+                    assert_eq!(sum("rows") - sum("nulls"), *values, "{column}");
+                    if let Some(distinct) = snapshot.distinct.get(column) {
+                        assert_eq!(sum("distinct values"), *distinct, "{column}");
+                    }
+                } else if query.label == "Histogram" && snapshot.sums.contains_key(column) {
+                    assert_eq!(sum("rows"), *values, "{column}");
+                }
+            }
+        }
     });
 }

@@ -49,7 +49,7 @@ fn the_deleted_rows_of_a_missing_file_are_not_counted_as_lost_and_its_deletes_go
         table.delete("id IN (1, 4)");
         table.catalog.remove(&table.file("2026-03-01", 0).path);
         table.repair(
-            r"Rows lost: 2 [^|]*Rows after: 4 (?s:.*)its deletes apply to no remaining file",
+            r"Rows lost: 2 [^|]*Rows after: 4 (?s:.*)its deletes apply to no remaining data file",
             &[3, 5, 6, 8],
         );
 
@@ -259,7 +259,7 @@ fn the_rows_that_a_replaced_file_is_short_of_are_lost() {
         .catalog
         .put(&table.file("2026-03-01", 0).path, shorter);
     table.repair(
-        r"Rows lost: 1 [^|]*Rows after: 7 (?s:.*)Replaced file(?s:.*)2026-03-01(?s:.*)(?i:whole)",
+        r"Rows lost: 1 [^|]*Rows after: 7 (?s:.*)Replaced file(?s:.*)2026-03-01(?s:.*)intact",
         &[3, 4, 5, 6, 6, 8, 8],
     );
 }

@@ -54,7 +54,7 @@ impl StoragePrice {
         });
         let amount = number.replace(',', ".").parse().ok();
         match amount.filter(|amount| (0.0..1e6).contains(amount)) {
-            Some(amount) if !has_unclear_comma && currency.chars().count() <= 3 => {
+            Some(amount) if !has_unclear_comma && is_currency(&currency) => {
                 Ok(Self { amount, currency })
             }
             _ => Err(
@@ -81,6 +81,12 @@ impl StoragePrice {
             format!("{under}{}{number}", self.currency)
         }
     }
+}
+
+/// Whether the text is empty, a sign or a code of three letters. Anything else may be another unit.
+fn is_currency(text: &str) -> bool {
+    let is_code = text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_alphabetic());
+    is_code || ["", "$", "US$", "€", "£", "¥", "₹"].contains(&text)
 }
 
 /// A sum over the tables that state a figure.

@@ -57,13 +57,7 @@ fn a_frozen_link_keeps_its_meaning() {
         },
         measure: Measure::Deletes,
         parameters: ViewParameters {
-            sort: Some((
-                "file".to_owned(),
-                icesonde_protocol::grid::GridSort {
-                    column: 3,
-                    descending: true,
-                },
-            )),
+            sort: None,
             tab: some("pages"),
             kind: FileKind::Data,
             spec: Some(2),

@@ -77,7 +77,7 @@ pub fn EngineStatements(
         let has_sql = !statement.sql.is_empty();
         let has_note = !statement.note.is_empty();
         view! {
-            {has_sql.then(|| view! { <pre class="code">{statement.text()}</pre> })}
+            {has_sql.then(|| view! { <pre class="code" tabindex="0">{statement.text()}</pre> })}
             {has_note.then(|| view! { <Paragraph class="hint" text=statement.note /> })}
         }
     };

@@ -179,8 +179,10 @@ pub fn Grid(
     let selection_buttons = move || {
         has_selection.get().then(|| {
             view! {
-                <button class="quiet" on:click=move |_| selection.view()>"View cell"</button>
-                <button class="quiet" on:click=move |_| selection.copy()>"Copy cells"</button>
+                <span class="selection-tools">
+                    <button class="quiet" on:click=move |_| selection.view()>"View cell"</button>
+                    <button class="quiet" on:click=move |_| selection.copy()>"Copy cells"</button>
+                </span>
             }
         })
     };
@@ -188,7 +190,6 @@ pub fn Grid(
         <div class="grid">
             <GridTools noun search answer is_partial is_limited>
                 <ExportButtons query noun status>
-                    {selection_buttons}
                     <ColumnMenu columns settings />
                 </ExportButtons>
             </GridTools>
@@ -225,6 +226,7 @@ pub fn Grid(
                 </div>
                 <GridPlaceholder answer search when_empty />
             </div>
+            {selection_buttons}
         </div>
     }
 }

@@ -35,7 +35,10 @@ fn shown(table: &Table, days: i64, count: u64) -> KeptBytes {
     ];
     let rows = table.diagnose(Topic::Retention, &options).card(CARD).grid();
     let sums = rows.iter().map(|row| {
-        let names = row["Kept by"].replace("tag ", "").replace("branch ", "");
+        let names = row["Kept by"]
+            .replace("tag ", "")
+            .replace("branch ", "")
+            .replace("no or tag", "no branch or tag");
         assert_eq!(row["Sharing"] == "shared", names.contains(','));
         (names, row["Data and delete files"].parse().unwrap())
     });

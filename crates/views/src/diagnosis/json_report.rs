@@ -49,16 +49,64 @@ fn cell_json(cell: &Cell) -> Json {
     }
 }
 
+/// The members of `inputs` and `evidence` whose names in version 1 are not their labels on the page,
+/// each after that label.
+const MEMBER_NAMES: [(&str, &str); 28] = [
+    ("Actual", "Found"),
+    ("Affected snapshots", "Snapshots that need them"),
+    ("Average size", "Mean size"),
+    ("Average size to merge", "Their mean size"),
+    ("Columns checked", "Columns looked at"),
+    ("Dangling delete files", "Dangling"),
+    ("Data freed by expiry", "Data that only they need"),
+    ("Estimated missing rows", "Rows short of the usual"),
+    ("Files after", "After"),
+    ("Files without bounds", "Files with no bounds"),
+    ("In table location", "Under the location"),
+    ("Live files listed", "Live files in them"),
+    ("Location", "Where"),
+    ("Max overlap depth", "Deepest overlap"),
+    ("Max snapshot age", "Age kept"),
+    ("Median of peers", "Median of its peers"),
+    ("Metadata log entries", "Earlier versions logged"),
+    ("Older than max age", "Older than that"),
+    ("Orphan candidates", "Candidates"),
+    ("Overlap depth", "Overlapping"),
+    ("Problem", "What"),
+    ("Problems", "Flaws"),
+    ("Read amplification", "Bytes read"),
+    ("Size of dangling files", "Their size"),
+    ("Size of these files", "Their size"),
+    ("Snapshots to expire", "Can expire"),
+    ("Target file size", "Target size"),
+    ("Total manifest size", "Their size"),
+];
+
+fn member(label: &str, value: &Cell) -> (String, Json) {
+    let named = MEMBER_NAMES.iter().find(|(own, _)| *own == label);
+    (
+        named.map_or(label, |(_, name)| name).to_owned(),
+        cell_json(value),
+    )
+}
+
 fn finding_json(finding: &Finding) -> Json {
     let inputs: Map<_, _> = finding
         .inputs
         .iter()
-        .map(|fact| (fact.label.clone(), cell_json(&fact.value)))
+        .map(|fact| member(&fact.label, &fact.value))
         .collect();
     let SmallTable { titles, rows } = &finding.evidence;
     let evidence: Vec<_> = rows
         .iter()
-        .map(|row| Map::from_iter(titles.iter().cloned().zip(row.iter().map(cell_json))))
+        .map(|row| {
+            Map::from_iter(
+                titles
+                    .iter()
+                    .zip(row)
+                    .map(|(title, value)| member(title, value)),
+            )
+        })
         .collect();
     json!({
         "id": finding.id,

@@ -696,7 +696,7 @@ fn a_preview_says_what_will_not_be_stored_as_it_looks() {
         "s3://demo/t/data/{}",
         store.names("s3://demo/t/data").first().unwrap()
     );
-    assert!(preview(&file).contains("of the Iceberg table at s3://demo/t,"));
+    assert!(preview(&file).contains("belongs to the Iceberg table at s3://demo/t,"));
     store.assert_refused(
         "t",
         "append",

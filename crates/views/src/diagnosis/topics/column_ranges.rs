@@ -49,7 +49,7 @@ pub(super) fn write(analysis: &Analysis, column: &ColumnBounds, report: &mut Top
             "max files whose bounds share a value",
         ),
         stat(
-            "Files without bounds",
+            "Files missing these bounds",
             count(unbounded_files(&ranges)),
             "opened by every lookup",
         ),
