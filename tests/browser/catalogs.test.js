@@ -4,8 +4,8 @@ import { test } from 'node:test'
 import { after, before } from './support/hooks.js'
 import { startMinio } from './support/minio.js'
 import { fixture, KEYS } from './support/process.js'
-import { becomes, card, fillForm, goTo, launch, link, rows, shows } from './support/site.js'
-import { entries, entry, exposed, keyFields, keyOptions, read, readsTable, showsTable, tree } from './support/tables.js'
+import { becomes, card, fillForm, goTo, launch, link, rows, settled, shows } from './support/site.js'
+import { entries, entry, exposed, keyFields, keyOptions, read, readsTable, showsTable, sidebar, tree } from './support/tables.js'
 
 let minio, browser, facts, keys
 before(async () => {
@@ -18,14 +18,27 @@ after(() => Promise.all([browser?.close(), minio?.stop()]))
 
 const open = page => page.getByRole('button', { name: 'Open', exact: true }).click()
 
-test('a warehouse is listed as it is unfolded, and a folder that a catalog wrote is a guess', () => browser.visit('', async page => {
-  const listed = []
-  page.on('request', request => listed.push(new URL(request.url()).searchParams.get('prefix')))
+test('away from its inventory, a warehouse is listed as it is unfolded', () => {
+  const place = { open: 's3://lake/wh/sales', warehouse: 's3://lake/wh', endpoint: minio.endpoint, auth: 'keys' }
+  return browser.visit(link(place), async page => {
+    const listed = []
+    page.on('request', request => listed.push(new URL(request.url()).searchParams.get('prefix')))
+    await fillForm(page, keys)
+    await shows(card(page, 'sales'), /orders/)
+    await entry(page, 'web').waitFor()
+    await settled(page)
+    assert.ok(listed.includes('wh/sales/') && !listed.includes('wh/web/'), String(listed))
+    await entry(page, 'web').click()
+    await entry(page, 'web.eu').waitFor()
+    assert.ok(listed.includes('wh/web/'))
+  })
+})
+
+test('a warehouse is browsed and searched, and a folder that a catalog wrote is a guess', () => browser.visit('', async page => {
   await fillForm(page, { Location: 's3://lake/wh/', ...keys })
   await becomes(() => entries(page), ['sales', 'web'])
   await entry(page, 'sales').click()
   await becomes(() => entries(page), ['sales', 'hadoop', 'orders guess', 'web'])
-  assert.ok(listed.includes('wh/sales/') && !listed.includes('wh/web/'))
 
   await entry(page, 'sales.orders').click()
   await showsTable(page, facts.orders)
@@ -44,7 +57,7 @@ test('a warehouse is listed as it is unfolded, and a folder that a catalog wrote
 for (const [dialect, folder] of [['released', 'ecs'], ['draft', 'draft']]) {
   test(`the ${dialect} ECS catalog gives the committed version, and no dropped table`, () => browser.visit('', async page => {
     await fillForm(page, { Location: `ecs://lake/${folder}`, ...keys })
-    await card(page, 'Dell ECS catalog').waitFor()
+    await sidebar(page).getByRole('heading', { name: 'Dell ECS catalog' }).waitFor()
     if (dialect === 'released') await entry(page, 'db').click()
     await becomes(async () => (await entries(page)).slice(0, 2), ['db', 'events'])
     assert.ok(!(await entries(page)).join().includes('dropped'))
@@ -66,7 +79,7 @@ test('a namespace of over 1,000 tables is listed whole', () => browser.visit('',
   await page.getByLabel('Find a table').fill('t1099')
   await becomes(() => entries(page), ['many.t1099'])
   await entry(page, 'many.t1099').click()
-  await shows(page.getByRole('alert'), /holds no iceberg_metadata_location[^]*t1099\.table/)
+  await shows(page.getByRole('alert'), /has no iceberg_metadata_location property[^]*t1099\.table/)
 }))
 
 test('a pasted metadata_location under hdfs:// reads through a prefix map', () => browser.visit('', async page => {

@@ -56,7 +56,7 @@ test('a current snapshot that is not there leaves the history, schema and raw me
   await browser.visit(clicks(), async page => {
     await shows(page.getByRole('alert'), /no snapshot 77/)
     await shows(card(page, 'History'), /data files on main, 0 to 24/)
-    for (const [view, text] of [['Schema', /customer_id/], ['Metadata tree', /"location"/], ['History', /6 commits/]]) {
+    for (const [view, text] of [['Schema', /customer_id/], ['Metadata files', /"location"/], ['History', /6 commits/]]) {
       await goTo(page, view)
       await shows(page.locator('main'), text)
       await settled(page)
@@ -126,9 +126,9 @@ test('markup in a table stays text', async () => {
     ? Buffer.from(String(body).replaceAll(/"(page|at_hour|append|write\.target-file-size-bytes)"/g, `"${markup}$1"`))
     : undefined
   await browser.visit(clicks(), async page => {
-    for (const view of ['Overview', 'Files', 'Partitions', 'Schema', 'Metadata tree']) {
+    for (const view of ['Overview', 'Files', 'Partitions', 'Schema', 'Metadata files']) {
       await goTo(page, view)
-      if (view === 'Metadata tree') await card(page, 'Manifest list').locator('.file-name').first().click()
+      if (view === 'Metadata files') await card(page, 'Manifest list').locator('.file-name').first().click()
       await shows(page.locator('main'), /<img src=x/)
       assert.equal(await page.locator('img[src=x]').count(), 0)
     }

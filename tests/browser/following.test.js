@@ -44,7 +44,7 @@ async function follow(page, location, options = keyOptions(store.url)) {
   await page.getByRole('button', { name: 'Follow' }).click()
 }
 
-const rowCount = page => async () => (await figures(page.locator('.tiles')))['Rows, before deletes']
+const rowCount = page => async () => (await figures(page.locator('.tiles')))['Live rows']
 const polls = () => requests.filter(path => path.endsWith('version-hint.text')).length
 const afterPolls = (number, from = polls()) => eventually(() => assert.ok(polls() >= from + number))
 const pinned = page => page.locator('.pin summary .code').getAttribute('title')

@@ -5,7 +5,7 @@ import { serveCases, uploadCases } from './support/cases.js'
 import { cells, diagnosed, saved, statements } from './support/diagnosis.js'
 import { before } from './support/hooks.js'
 import { startMinio } from './support/minio.js'
-import { card, exported, figures, fillForm, goTo, launch, link, settled, shows } from './support/site.js'
+import { card, exported, figures, fillForm, goTo, launch, link, settled, shows, unfold } from './support/site.js'
 import { keyFields, keyOptions } from './support/tables.js'
 
 const tables = await serveCases('health_cases', 'diagnosis_cases')
@@ -42,9 +42,10 @@ test('the storage account says when its metadata version is a guess', () =>
   inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage breakdown'), /The current metadata version was guessed/)))
 
 test('statements follow the typed names and the chosen engine', () => inView('odd names', 'Health', async page => {
-  await fillForm(page, { 'Catalog name': 'my-lake', 'Table': "a.b.`it's`" }, null)
-  await page.keyboard.press('Enter')
   const finding = page.locator('[data-finding=small-files]')
+  await finding.getByRole('button', { name: 'Catalog and table name' }).click()
+  await fillForm(finding, { 'Catalog name': 'my-lake', 'Table': "a.b.`it's`" }, null)
+  await page.keyboard.press('Enter')
   await shows(finding, /table => '`my-lake`\.a\.b\.`it\\'s`',/)
 
   await finding.getByRole('link', { name: 'Trino' }).click()
@@ -55,7 +56,7 @@ test('statements follow the typed names and the chosen engine', () => inView('od
   await finding.getByRole('link', { name: 'Athena' }).click()
   await shows(finding, /BIN_PACK/)
 
-  await fillForm(page, { 'Catalog name': '${env:HOME}' }, null)
+  await fillForm(finding, { 'Catalog name': '${env:HOME}' }, null)
   await page.keyboard.press('Enter')
   await finding.getByRole('link', { name: 'Spark' }).click()
   await shows(finding, /Spark would replace/)
@@ -81,6 +82,7 @@ test('the Overview has the top findings, and reads nothing more for them', () =>
   assert.equal(tables.store.requests.length, 3)
   await top.getByRole('link').click()
   await diagnosed(page)
+  await unfold(page.locator('.finding'), 'Why this was flagged')
   assert.equal((await figures(page.locator('.finding')))['Files to merge'], '11')
 }))
 

@@ -150,7 +150,7 @@ test('row changes open in Query with their pairing', () => visit('keyed', { view
 test('a check that is no check, or that never turns, says so', () => visit('keyed', { view: 'bisect' }, async page => {
   for (const [sql, message] of [
     ['SELECT count(*) FROM t', /returned "3", not true or false/],
-    ['SELECT id > 0 FROM t', /3 rows of 1 column/],
+    ['SELECT id > 0 FROM t', /3 rows with 1 column/],
     ['SELECT nothing FROM t', /Line 1, column 8/],
     ['SELECT count(*) > 0 FROM t', /true at both ends/],
   ]) {

@@ -23,7 +23,7 @@ before(async () => {
 })
 after(() => browser.close().then(() => rmSync(folder, { recursive: true })))
 
-const rowCount = page => async () => (await figures(page.locator('.tiles')))['Rows, before deletes']
+const rowCount = page => async () => (await figures(page.locator('.tiles')))['Live rows']
 
 async function countsCustomers(page) {
   await becomes(rowCount(page), '2,000')

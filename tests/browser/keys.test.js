@@ -102,7 +102,7 @@ test('following goes on at once when keys are renewed, and says meanwhile that i
     await page.clock.install()
     await enterKeys(page, lake.front.url)
     await page.getByRole('button', { name: 'Follow' }).click()
-    const rowCount = async () => (await figures(page.locator('.tiles')))['Rows, before deletes']
+    const rowCount = async () => (await figures(page.locator('.tiles')))['Live rows']
     await becomes(rowCount, '8')
     lake.front.tamper = (request, response) => request.method === 'GET' && s3Error(response, 400, 'ExpiredToken')
     await page.getByText('Later commits may be missing.').waitFor()

@@ -78,7 +78,7 @@ test('past the limit no manifest is fetched, and a sample or a filter is offered
   await becomes(dataFiles(page), '≥ 7')
   await filter(page, 'amount = 10')
   await page.getByRole('link', { name: 'Stop sampling' }).click()
-  await shows(main, /The manifests that can match list 5,000,040 files/)
+  await shows(main, /The manifests that can match the filter list 5,000,040 files/)
 }))
 
 test('past the limit a diagnosis reads nothing unasked, and does not look clean', () => browser.visit(link({ open: past }), async page => {

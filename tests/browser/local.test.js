@@ -5,13 +5,13 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os'
 import { test } from 'node:test'
 import { after, before } from './support/hooks.js'
-import { becomes, DEMO, drop, figures, goTo, launch, link, rows, shows } from './support/site.js'
+import { becomes, DEMO, drop, figures, goTo, heading, launch, link, rows, shows } from './support/site.js'
 
 let browser
 before(async () => { browser = await launch() })
 after(() => browser.close())
 
-const rowCount = page => async () => (await figures(page.locator('.tiles')))['Rows, before deletes']
+const rowCount = page => async () => (await figures(page.locator('.tiles')))['Live rows']
 const customers = `${DEMO}/sales/customers`
 
 test('a picked folder opens down to its footers, and again after a reload', () => browser.visit('', async page => {
@@ -30,6 +30,7 @@ test('a picked folder opens down to its footers, and again after a reload', () =
 test('a dropped warehouse offers each of its tables', () => browser.visit('', async page => {
   await drop(page, DEMO)
   await becomes(rowCount(page), '4,250')
+  await shows(page.locator('.status-bar'), /Files are read from this copy, not from s3:\/\/demo\/logs\/clicks/)
   assert.deepEqual(await page.locator('.sibling').allInnerTexts(), ['clicks', 'customers', 'orders'])
   await page.getByRole('link', { name: 'customers' }).click()
   await becomes(rowCount(page), '2,000')
@@ -110,7 +111,7 @@ test('a file’s durations sort by their length, and many notes are folded', asy
     await page.locator('.shell').waitFor()
     await drop(page, `${folder}/spans.parquet`)
     await goTo(page, 'Preview')
-    await page.getByRole('button', { name: 'gap', exact: true }).click()
+    await heading(page, 'gap').click()
     await becomes(async () => (await rows(page)).map(row => row.gap), ['00:00:05', '2 days', '10 days'])
 
     // A busy browser delivers the drop before it reports the link's new URL.

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { afterEach, test } from 'node:test'
 import { after, before } from './support/hooks.js'
-import { becomes, card, exported, goTo, launch, link, rows, settled, shows } from './support/site.js'
+import { becomes, card, exported, goTo, heading, launch, link, rows, settled, shows } from './support/site.js'
 
 let browser
 before(async () => { browser = await launch() })
@@ -47,19 +47,19 @@ test('the Data view gives the rows that SQL does, without the SQL worker', () =>
 
 test('sorting in the Data view gives the first of all the rows', () => browser.visit(demo({ view: 'data', filter: "region = 'eu'" }), async page => {
   const data = card(page, 'Rows')
-  await shows(data, /the first 1,000, after deletes/)
-  await data.getByRole('button', { name: 'amount', exact: true }).click()
+  await shows(data, /the first 1,000 rows, after deletes/)
+  await heading(data, 'amount').click()
   await shows(data, /the first 1,000 after sorting all rows/)
   await becomes(async () => (await rows(data))[0]?.amount, '533.99')
   await page.getByRole('button', { name: 'Clear the sort' }).click()
-  await shows(data, /the first 1,000, after deletes/)
+  await shows(data, /the first 1,000 rows, after deletes/)
 }))
 
 test('a heading sorts intervals by their length, and zoned times by their instant', () => browser.visit(demo({ view: 'query' }), async page => {
   await run(page, `SELECT id, hours * INTERVAL '1' HOUR AS gap, from_unixtime(1792888200 + minutes * 60, 'Europe/Paris') AS paid_at
     FROM (VALUES ('a', 240, 40), ('b', 48, 0), ('c', -1, 10)) AS v(id, hours, minutes)`)
   for (const [column, order] of Object.entries({ gap: 'c,b,a', paid_at: 'b,c,a' })) {
-    await result(page).getByRole('button', { name: column, exact: true }).click()
+    await heading(result(page), column).click()
     await becomes(async () => (await rows(result(page))).map(row => row.id).join(), order)
   }
 }))
@@ -140,7 +140,7 @@ t = pq.read_table(pa.BufferReader(sys.stdin.buffer.read()), use_threads=False); 
   assert.equal(await read('t.to_pylist()')(), "[{'@a': '=1+1', 'n': -9007199254740993, 'd': Decimal('1.50'), 'l': [1, None], 'z': None}]")
 
   await run(page, 'SELECT -value AS m, value AS n FROM generate_series(1, 20000)')
-  await result(page).getByRole('button', { name: 'n', exact: true }).click()
+  await heading(result(page), 'n').click()
   assert.equal(await read('t.num_rows, t[1][0], t[1][-1]')(), '20000 20000 1')
 }))
 

@@ -27,14 +27,17 @@ async function connect(page, fields) {
   await page.getByRole('button', { name: 'REST catalog' }).click()
   await fillForm(page, { 'Catalog URI': `${catalog.uri}/v1/ `, Warehouse: 'shop & co', ...fields })
 }
+/** A namespace's page leaves it to the tree to ask the catalog, where the catalog's own page reads every table. */
+const AT_EMPTY_NAMESPACE = { Table: 'empty' }
 const asked = end => catalog.requests.filter(({ path }) => path.endsWith(end))
 
 test('paged and nested namespaces are browsed, with views, and the token goes only to the catalog', () => browser.visit('', async page => {
   const atStore = []
   store.tamper = request => void atStore.push(request.url + JSON.stringify(request.headers))
-  await connect(page, { 'Bearer token': ' "Bearer fixed-token" ' })
+  await connect(page, { 'Bearer token': ' "Bearer fixed-token" ', ...AT_EMPTY_NAMESPACE })
   await becomes(() => entries(page), ['<b>x</b>', 'empty', 'sales', 'web'])
-  assert.deepEqual(asked('/tables'), [])
+  await shows(card(page, 'empty'), /No tables/)
+  assert.deepEqual(asked('/tables').filter(({ path }) => !path.endsWith('/empty/tables')), [])
   await entry(page, 'sales').click()
   await entry(page, 'sales.early').click()
   await becomes(() => card(page, 'sales.early').locator('pre').innerText(), VIEW_SQL)
@@ -71,7 +74,8 @@ test('a query joins tables by their names in the catalog', () => browser.visit('
 
 test('OAuth2 gets a token, and another when it is refused or about to expire', () => browser.visit('', async page => {
   await page.clock.install()
-  await connect(page, { 'Client credential': 'reader:p&ss:word' })
+  await connect(page, { 'Client credential': 'reader:p&ss:word', ...AT_EMPTY_NAMESPACE })
+  await shows(card(page, 'empty'), /No tables/)
   await entry(page, 'sales').waitFor()
   assert.equal(catalog.issued, 1)
   catalog.tokens.clear()
@@ -86,7 +90,8 @@ test('OAuth2 gets a token, and another when it is refused or about to expire', (
 }))
 
 test('a token that runs out is replaced without losing the tree', () => browser.visit('', async page => {
-  await connect(page, { 'Bearer token': 'fixed-token' })
+  await connect(page, { 'Bearer token': 'fixed-token', ...AT_EMPTY_NAMESPACE })
+  await shows(card(page, 'empty'), /No tables/)
   await entry(page, 'sales').waitFor()
   catalog.tokens = new Set(['next-token'])
   await entry(page, 'sales').click()

@@ -22,7 +22,7 @@ const sorted = lists => lists.map(String).sort()
 async function showsSummary(page, summary) {
   const headline = async () => {
     const shown = await figures(page.locator('.tiles'))
-    return [shown['Rows, before deletes'], shown['Data files'], shown['Delete files'], shown.Partitions]
+    return [shown['Live rows'], shown['Data files'], shown['Delete files'], shown.Partitions]
   }
   await becomes(headline, [summary.recordCount, summary.dataFiles, summary.deleteFiles, summary.partitions].map(grouped))
   await shows(page.locator('.tiles'), new RegExp(`${grouped(summary.dataBytes)} B`))

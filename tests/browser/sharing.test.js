@@ -65,7 +65,7 @@ test('a bundle of all history with data gives every view in a fresh profile', as
     await choose(page, text)
     await showsTable(page, facts.orders)
     await shows(page.locator('.bundle'), /the metadata and data of all history[^]*The bundle expires at/)
-    for (const view of ['History', 'Files', 'Partitions', 'Schema', 'Data', 'Metadata tree']) {
+    for (const view of ['History', 'Files', 'Partitions', 'Schema', 'Preview', 'Metadata files']) {
       await goTo(page, view)
       await settled(page)
       assert.deepEqual(await page.getByRole('alert').allInnerTexts(), [], view)

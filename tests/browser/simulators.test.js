@@ -6,7 +6,7 @@ import { beforeEach, test } from 'node:test'
 import { serveCases } from './support/cases.js'
 import { agreesOnExpiry, diagnosed } from './support/diagnosis.js'
 import { after, before } from './support/hooks.js'
-import { becomes, card, DEMO, exported, figures, launch, link, shows } from './support/site.js'
+import { becomes, card, DEMO, exported, figures, launch, link, shows, unfold } from './support/site.js'
 
 let browser, tables
 before(async () => {
@@ -45,6 +45,7 @@ test('a column without bounds is no error', () => inView('24 of 4 mib', 'cluster
 
 test("the planner follows its typed options, and a wrong one can be corrected", () => inView('verdicts', 'compaction', {}, async page => {
   const plan = async () => Object.values(await figures(card(page, 'Bin-pack compaction plan'))).join(' | ')
+  await unfold(page, 'Options')
   await type(page, 'min-input-files', '2')
   await becomes(plan, '37 | 29 | 1.64 GiB | ≥ 6 | ≥ 14')
   await type(page, 'target-file-size-bytes', '1,5 GB')

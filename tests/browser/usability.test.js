@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import axe from 'axe-core'
 import { diagnosed } from './support/diagnosis.js'
 import { after, before, releaseTest } from './support/hooks.js'
-import { becomes, card, goTo, launch, link, rows, settled, shows } from './support/site.js'
+import { becomes, card, goTo, launch, link, rows, settled, shows, unfold } from './support/site.js'
 import { clipped, eachView } from './support/tour.js'
 
 let browser
@@ -85,6 +85,7 @@ test('a link restores the exact view in another browser, and so does a reload', 
     await settled(page)
     await command(page, 'audit-q1')
     await becomes(parameter(page, 'at'), 'audit-q1')
+    await unfold(page, 'Options')
     const before = await text(page)
     await page.getByLabel(/^min-input-files/).fill('2')
     await page.keyboard.press('Enter')
@@ -159,8 +160,11 @@ test('all of the rollback marker names the rollback, and so do the commits that 
   await shows(tooltip, new RegExp(`Snapshot ${from}, not on main\\sRolled back on 2026-03-17`))
 }))
 
-test('no view is wider than a 1024 px window, and no figure is clipped', () => browser.visit(demo(), page =>
-  eachView(page, async view => assert.deepEqual(await clipped(page), [], view)), { viewport: { width: 1024, height: 768 } }))
+test('no view is wider than a 1024 px window, and no figure is clipped', () => browser.visit(demo(), async page => {
+  const found = []
+  await eachView(page, async view => found.push(...(await clipped(page)).map(text => `${view}: ${text}`)))
+  assert.deepEqual(found, [])
+}, { viewport: { width: 1024, height: 768 } }))
 
 for (const [colorScheme, declare] of [['light', test], ['dark', releaseTest]]) {
   declare(`axe finds no serious violation in the ${colorScheme} theme`, () => browser.visit('', async page => {

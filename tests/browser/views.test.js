@@ -20,7 +20,7 @@ const dataFiles = page => async () => (await figures(page.locator('.tiles')))['D
 test('the demo is one click away', () => browser.visit('', async page => {
   await page.getByRole('link', { name: 'Open the demo table' }).click()
   await becomes(dataFiles(page), filesAt(current))
-  await shows(page.locator('.status-bar'), /Files are read from this copy, not from s3:\/\/demo\/sales\/orders/)
+  assert.doesNotMatch(await page.locator('.status-bar').innerText(), /from this copy/)
   await page.getByRole('link', { name: 'customers' }).click()
   await shows(card(page, 'Partition skew'), /not partitioned/)
 }))
@@ -134,7 +134,7 @@ test('a grid draws only the rows in sight, and sorts, scrolls, searches and copi
   await grid.getByRole('searchbox').fill('REGION=MEA')
   const matching = all.filter(file => file.File.includes('region=mea'))
   await shows(grid.locator('.total'), new RegExp(`^${matching.length} files`))
-  await grid.getByRole('button', { name: 'Copy' }).click()
+  await grid.getByRole('button', { name: 'Copy', exact: true }).click()
   await shows(grid.getByRole('status'), /Copied/)
   const copied = (await page.evaluate(() => navigator.clipboard.readText())).trim().split('\n')
   assert.deepEqual(copied.slice(1).map(line => line.split('\t')[0]), matching.map(file => file.File))
@@ -181,7 +181,8 @@ test('the tree leads from the metadata file to an entry, to its file, and to a p
   await shows(card(page, 'Content'), /"file_path": "s3:\/\/demo/)
 
   await tree('Metadata log')
-  await firstLink('Metadata log')
+  await settled(page)
+  await card(page, 'Metadata log').locator('.file-name').first().click()
   await page.locator('.tiles').waitFor()
   assert.ok(page.url().includes(`#open=${metadata['metadata-log'].at(-1)['metadata-file'].replace('s3://demo/', 'demo://')}&`))
   await page.getByRole('link', { name: 'Back to the later version' }).click()

@@ -7,7 +7,7 @@ import { after, before } from './support/hooks.js'
 import { apply, catalogLink, enterKeys, is, propose, startLake, step, turnOn, writing } from './support/lake.js'
 import { s3Error } from './support/proxy.js'
 import { becomes, card, figures, fillForm, goTo, launch, link, settled, shows } from './support/site.js'
-import { entries, keyFields } from './support/tables.js'
+import { entries, keyFields, sidebar } from './support/tables.js'
 
 let browser, lake
 before(async () => { [browser, lake] = await Promise.all([launch(), startLake()]) })
@@ -51,7 +51,7 @@ test('an empty folder becomes a catalog, and its table is made, changed, renamed
   await turnOn(page)
   await commit(page, 'Create a namespace', { Namespace: 'db' })
   await becomes(() => entries(page), ['db'])
-  await card(page, 'Dell ECS catalog').waitFor()
+  await sidebar(page).getByRole('heading', { name: 'Dell ECS catalog' }).waitFor()
   await commit(page, 'Create a table', { Table: 'db.t', Columns: 'id int\n`<b>.x` string', 'Partition by': 'bucket(4, id)' })
 
   await goTo(page, 'Change')

@@ -121,7 +121,7 @@ test("a folder inside a table's own is not adopted, and files that another table
     assert.match((await step(page, 'deleteFiles', 'db.src')).text, /db\.clone/)
   })
   await insert('db.src', '3')
-  await withholds('db.src', { 'view': 'retention', 'set.age': '0s' }, /db\.clone lists files/)
+  await withholds('db.src', { 'view': 'retention', 'set.age': '0s' }, /db\.clone references files/)
   await engines.allRead('db.clone', ids([1, 2]))
 })
 

@@ -180,7 +180,7 @@ test('Spark coarsens tiny partitions, and collects missing statistics', async ()
 
 test('Spark sets the write modes', async () => {
   await spark.run(`DELETE FROM ${IN_SPARK} WHERE id = 1`, ...[2, 3, 4].map(id => `UPDATE ${IN_SPARK} SET price = 0 WHERE id = ${id}`))
-  const given = await engines.inView(TABLE, { view: 'deletes' }, page => adviceIn(page.locator('.card', { hasText: 'suits it' })))
+  const given = await engines.inView(TABLE, { view: 'deletes' }, page => adviceIn(page.locator('.card', { hasText: 'is recommended' })))
   const [{ properties }] = await afterEach(given, ['spark'], shape)
   assert.deepEqual(new Set(['delete', 'update', 'merge'].map(verb => `'${properties[`write.${verb}.mode`]}'`)), new Set(given.spark.sql[0].match(/'[a-z]+-on-[a-z]+'/g)))
 })

@@ -102,7 +102,7 @@ test('dropping partitions and expiring remove what was predicted', async () => {
     `CREATE TABLE ${named(name)} (id bigint, ts timestamp(6)) WITH (partitioning = ARRAY['month(ts)'])`,
     ...[1, 2, 3].map(month => `INSERT INTO ${named(name)} VALUES (${month}, TIMESTAMP '2024-0${month}-10 00:00:00')`),
   )
-  const dropping = await inView(name, 'Retention', { 'set.before': '2024-03-15' }, async page => {
+  const dropping = await inView(name, 'Snapshot expiry', { 'set.before': '2024-03-15' }, async page => {
     assert.equal((await figures(card(page, 'Drop old partitions')))['Partitions dropped'], '2')
     return statements(card(page, 'Drop these partitions'))
   })
@@ -111,7 +111,7 @@ test('dropping partitions and expiring remove what was predicted', async () => {
 
   const snapshots = async () => (await trino.run(`SELECT count(*) FROM ${CATALOG}.db."${name}$snapshots"`))[0][0]
   const all = await snapshots()
-  const expiring = await inView(name, 'Retention', { 'set.age': '0s' }, async page => {
+  const expiring = await inView(name, 'Snapshot expiry', { 'set.age': '0s' }, async page => {
     const { 'Snapshots to expire': toExpire, 'Data files': freed } = await figures(card(page, 'Expire snapshots'))
     assert.equal(toExpire, String(all - 1))
     assert.match(freed, /^2 files/)

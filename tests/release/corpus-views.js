@@ -34,12 +34,12 @@ const cases = JSON.parse(readFileSync(join(corpus, 'cases.json'), 'utf8'))
 for (const { name, metadata, snapshots: [current] } of cases) {
   test(name, () => browser.visit(opening(metadata), async page => {
     await page.locator('.tiles').waitFor()
-    for (const view of ['Health', 'Pruning', 'Clustering', 'Compaction', 'Deletes', 'Retention', 'Storage', 'Audit', 'Compare', 'Writers']) {
+    for (const view of ['Health', 'Pruning', 'Clustering', 'Compaction', 'Delete files', 'Snapshot expiry', 'Storage', 'Integrity', 'Compare', 'Writers']) {
       await goTo(page, view)
       await diagnosed(page)
       await isClean(page)
     }
-    for (const view of ['Overview', 'History', 'Partitions', 'Schema', 'Metadata tree', 'Files']) {
+    for (const view of ['Overview', 'History', 'Partitions', 'Schema', 'Metadata files', 'Files']) {
       await goTo(page, view)
       await isClean(page)
     }

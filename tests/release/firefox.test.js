@@ -45,16 +45,17 @@ test('in Firefox, a table on MinIO is opened, diagnosed, previewed, queried and 
   await page.keyboard.press('Enter')
   await shows('.manifests', /^(\d+) \/ \1 manifests in/)
   await shows('main', /39,675[^]*Partition skew[^]*× the median/)
-  for (const [view, pattern] of [['Health', /small files/i], ['Retention', /freed/i], ['Data', /1,000 rows/]]) {
-    await click('nav a', view)
+  for (const [path, pattern] of [[['Health'], /small files/i], [['Maintenance', 'Snapshot expiry'], /freed/i], [['Query', 'Preview'], /1,000 rows/]]) {
+    for (const name of path) await click('.navigation a', name)
     await shows('main', pattern)
   }
-  await page.evaluate(() => history.back())
+  await page.evaluate(() => history.go(-2))
   await shows('main', /freed/i)
-  await click('nav a', 'Query')
+  await click('.navigation a', 'Query')
   await run('SELECT count(DISTINCT region) * 111 FROM t ', 'Run')
   await shows('.grid-body', /^\s*555\s*$/)
-  await click('nav a', 'Bisect')
+  await click('.navigation a', 'History')
+  await click('.navigation a', 'Bisect')
   await find('main button', 'Bisect')
   await run('SELECT count(*) = 0 FROM t WHERE amount < 0', 'Bisect')
   await shows('.verdict', /2026-03-21 11:55/)

@@ -103,9 +103,15 @@ export async function goTo(page, view) {
   await linkTo(view).click()
 }
 
+/** Opens the area's disclosure that has this title, which must be closed. */
+export const unfold = (area, title) => area.locator('details:not([open]) > summary').getByText(title, { exact: true }).click()
+
 /** Labelled figures or facts, as an object. */
 export const figures = area => area.locator('.stat, .fact').evaluateAll(all =>
   Object.fromEntries(all.map(one => [one.querySelector('dt').textContent, one.querySelector('dd').textContent])))
+
+/** The title that sorts a grid by a column. Its button's name also has the column's type. */
+export const heading = (area, column) => area.getByRole('columnheader').getByRole('button').getByText(column, { exact: true })
 
 /** The drawn rows of a grid, as objects by column title. */
 export const rows = area => area.getByRole('table').evaluate(table => {

@@ -11,7 +11,7 @@ export const keyOptions = (endpoint, keys = KEYS) =>
 
 export const showsTable = (page, { summary }) => becomes(async () => {
   const shown = await figures(page.locator('.tiles'))
-  return [shown['Rows, before deletes'], shown['Data files']]
+  return [shown['Live rows'], shown['Data files']]
 }, [String(summary.recordCount), String(summary.dataFiles)])
 
 /** Its summary and the sum of its ids, or the error's message. */
@@ -28,6 +28,7 @@ export const read = (page, location, options) => page.evaluate(async ([location,
 export const readsTable = async (page, location, options, { summary, sum }) =>
   assert.deepEqual(await read(page, location, options), { summary, sum })
 
+export const sidebar = page => page.getByRole('complementary', { name: 'Tables' })
 export const tree = page => page.getByRole('navigation', { name: 'Catalog' }).first()
 export const entries = page => tree(page).locator('.entry').evaluateAll(all => all.map(one => [...one.children].map(part => part.textContent).join(' ')))
 export const entry = (page, name) => tree(page).getByTitle(name, { exact: true })
