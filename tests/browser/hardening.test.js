@@ -32,15 +32,16 @@ test('a data file that is too deep, or lies about its lengths, is refused by nam
 }))
 
 test('markup stays text, and Chinese, Arabic and long names fit, in every view', () => browser.visit(names(), async page => {
-  const showing = []
+  const [showing, tooWide] = [[], []]
   await eachView(page, async view => {
     assert.equal(await page.locator('img[src=x], body script:not([src])').count(), 0, view)
-    assert.deepEqual(await clipped(page), [], view)
+    tooWide.push(...(await clipped(page)).map(text => `${view}: ${text}`))
     if ((await page.locator('main').textContent()).includes('<img')) showing.push(view)
   })
   for (const view of ['Overview', 'History', 'Files', 'Partitions', 'Schema', 'Preview', 'Clustering', 'Compaction', 'Writers', 'File']) {
     assert.ok(showing.includes(view), `${view} does not show the markup`)
   }
+  assert.deepEqual(tooWide, [])
 }, { viewport: { width: 1024, height: 768 } }))
 
 test('markup stays text in the HTML report and in a saved chart', () => browser.visit(names({ view: 'health' }), async page => {

@@ -173,7 +173,7 @@ test('files behind a link out of the folder are not reported as missing', async 
     await visit(['./linked', ...args], {}, async page => {
       await goTo(page, 'Storage')
       await shows(page.locator('main'), words)
-      assert.doesNotMatch(await page.locator('main').innerText(), /lacks/)
+      assert.doesNotMatch(await page.locator('main').innerText(), /listing is missing/)
     })
   }
 })

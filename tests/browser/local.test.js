@@ -45,7 +45,7 @@ test('a lone file opens as what it is', () => browser.visit('', async page => {
 
   await drop(page, `${customers}/metadata/${readdirSync(`${customers}/metadata`).findLast(name => name.endsWith('.json'))}`)
   await shows(page.getByRole('alert'), /not among those that you dropped[^]*snap-/)
-  await becomes(rowCount(page), '≈ 2,000')
+  await becomes(async () => (await figures(page.locator('.tiles')))['Rows, before deletes'], '≈ 2,000')
 }))
 
 test('dropped files join the open table in a query, and open by themselves elsewhere', async context => {

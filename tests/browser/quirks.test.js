@@ -73,7 +73,7 @@ test('a bucket that refuses presigned URLs is signed for in headers, under the C
   assert.ok(presigned <= 2, `${presigned} presigned URLs were sent`)
 
   await goTo(page, 'Share')
-  await page.getByRole('button', { name: /^Make/ }).click()
+  await page.getByRole('button', { name: 'Create bundle' }).click()
   await shows(page.getByRole('alert'), /refuses presigned URLs/)
 }))
 
