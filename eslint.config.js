@@ -7,8 +7,8 @@ export default [
   { files: ['src/worker.js'], languageOptions: { sourceType: 'script', globals: { ...globals.worker, wasm_bindgen: 'readonly' } } },
   { files: ['hosting/boot.js'], languageOptions: { globals: globals.browser } },
   { files: ['hosting/offline.js'], languageOptions: { sourceType: 'script', globals: globals.serviceworker } },
-  // Tests run in Node, and send functions to run in the page.
-  { files: ['tests/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  // Tests and scripts run in Node, and send functions to run in the page.
+  { files: ['tests/**', 'scripts/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
     files: ['benches/**'],
     languageOptions: { globals: { ...globals.node, ...globals.browser, bench: 'writable', icesonde: 'readonly', wasm_bindgen: 'readonly' } },

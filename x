@@ -19,6 +19,7 @@ Usage: ./x COMMAND
   bench [PATTERN]      time the tuned site beside PyIceberg and DuckDB; --runs N in place of five
   fuzz [SECS [NAME]]   run cargo-fuzz on each parser, or on one, for 60 seconds
   lint                 check formatting, lints, types and the layers
+  screenshots          check the tutorial against a quick build, and write the pictures in docs/images again
   demo-data            write the demo catalog again
   exec COMMAND...      run a command with the toolchain, the test tools and a browser at hand
 
@@ -142,6 +143,12 @@ bench() {
   PYTHONPATH=$cache/peers node benches/run.js "$folder/site" "$folder" "$@"
 }
 
+screenshots() {
+  need_browser chromium-headless-shell
+  need_site build_quickly "$CARGO_TARGET_DIR/site"
+  node scripts/screenshots.js
+}
+
 lint_rust() {
   cargo fmt --all --check
   cargo clippy --locked "${native[@]}" --all-targets --features icesonde-fuzz/targets -- --deny warnings
@@ -173,7 +180,7 @@ command=${1:-help}
 [ $# = 0 ] || shift
 case $command in
   help | -h | --help) usage; exit ;;
-  run | demo | build | package | bench | fuzz | test | lint | demo-data | exec) need_toolchain ;;
+  run | demo | build | package | bench | fuzz | test | lint | screenshots | demo-data | exec) need_toolchain ;;
   *) usage >&2; exit 2 ;;
 esac
 
@@ -200,6 +207,7 @@ case $command in
     esac
     ;;
   lint) lint ;;
+  screenshots) screenshots ;;
   demo-data)
     need_python
     python demo/scripts/make.py
