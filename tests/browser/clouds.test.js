@@ -81,7 +81,7 @@ test('a catalog\'s SAS and Google token are used, and asked for again when they 
 test('writing to Azure or Google is refused by name, before anything is sent', () => browser.visit('', async page => {
   catalog.endpoints = undefined
   await page.getByRole('button', { name: 'REST catalog' }).click()
-  await fillForm(page, { 'Catalog URI': catalog.uri, Warehouse: 'shop & co', 'Bearer token': 'fixed-token' })
+  await fillForm(page, { 'Catalog URI': catalog.uri, Warehouse: 'shop & co', 'Bearer token': 'fixed-token', Table: 'empty' })
   await turnOn(page)
   vend(facts.abfss, { 'adls.endpoint': clouds.blobEndpoint }, [{ 'adls.sas-token.account': facts.sas }])
   is(await propose(page, 'delete', { where: 'id = 1' }, 'sales.orders'), 'refused', /can read Azure Storage, but cannot write or delete files/)
