@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::prompts;
-use crate::state::{FollowState, QueryState, Router, TableState};
+use crate::state::{App, FollowState, QueryState, Router, TableState};
 use crate::widgets::{Note, ProblemNotice};
 
 const REFRESH: &str = "Refresh";
@@ -20,6 +20,7 @@ const OUTCOME_SHOWN_MS: u32 = 2500;
 #[component]
 pub fn RefreshButton(failure: RwSignal<Option<Problem>>) -> impl IntoView {
     let follow = FollowState::get();
+    let app = App::get();
     let session = QueryState::get().session;
     let label = RwSignal::new(REFRESH);
     let is_busy = RwSignal::new(false);
@@ -28,6 +29,13 @@ pub fn RefreshButton(failure: RwSignal<Option<Problem>>) -> impl IntoView {
             return;
         }
         is_busy.set(true);
+        if matches!(
+            app.router.route.read_untracked().view,
+            View::Inventory | View::Ranking
+        ) {
+            app.tree.refresh();
+            app.forget_table_lists();
+        }
         let session = session.get_value();
         // A refresh that was cut short could leave the engine a version ahead of the page.
         spawn_local(async move {

@@ -45,6 +45,8 @@ pub(super) enum Outcome {
 thread_local! {
     static QUESTIONS: PendingCalls<Outcome, PendingQuestion> = PendingCalls::default();
     static LAST_CRASH: ArcRwSignal<Option<Problem>> = ArcRwSignal::default();
+    /// It is held while a table that the engine has lost is opened again.
+    static REOPENING: Rc<futures::lock::Mutex<()>> = Rc::default();
 }
 
 pub(super) fn ensure_started(worker: WorkerId) -> Result<()> {
@@ -154,10 +156,13 @@ async fn ask_encoded(
     on_progress: ProgressListener,
 ) -> Result<JsBytes> {
     loop {
-        if program == Program::Engine
-            && let Some(location) = sessions::lost_metadata_location(session)
-        {
-            open_table(session, &location).await?;
+        if program == Program::Engine && sessions::lost_metadata_location(session).is_some() {
+            // A second opening would throw away what a load has read since the first.
+            let reopening = REOPENING.with(Rc::clone);
+            let _turn = reopening.lock().await;
+            if let Some(location) = sessions::lost_metadata_location(session) {
+                open_table(session, &location).await?;
+            }
         }
         if let Some(answer) = exchange(program, session, request, on_progress.clone()).await? {
             return Ok(answer);

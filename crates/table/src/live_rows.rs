@@ -4,9 +4,11 @@ use std::ops::RangeInclusive;
 
 use icesonde_core::amount::saturating_sum;
 use icesonde_core::selection::FileKind;
+use icesonde_spec::manifest::FileFormat;
 
 use crate::delete_files::{AttachedDeletes, applicable_deletes, build_index};
 use crate::live_files::{EntryFilter, EntryId, EntryRef, LiveFiles};
+use crate::table::Table;
 
 /// Returns the fewest and the most rows that a scan of the whole snapshot can give.
 ///
@@ -14,7 +16,10 @@ use crate::live_files::{EntryFilter, EntryId, EntryRef, LiveFiles};
 /// Several delete files may hold the same position, and one that names many data files may hold
 /// positions of files that are gone. It is `None` if an equality delete applies to any data file,
 /// or if an entry has no record count or is invalid.
-pub fn live_row_range(live: &LiveFiles) -> Option<RangeInclusive<u64>> {
+///
+/// In a table that has been moved, the paths in the manifests may have been edited and those in its
+/// position delete files not, so that only a deletion vector is sure to delete anything.
+pub fn live_row_range(table: &Table, live: &LiveFiles) -> Option<RangeInclusive<u64>> {
     let totals = live.totals();
     if totals.files_without_record_count > 0 {
         return None;
@@ -49,10 +54,14 @@ pub fn live_row_range(live: &LiveFiles) -> Option<RangeInclusive<u64>> {
         }
 
         let rows = records(&data_file)?;
-        let positions = records_in(&index.files()[own])?;
+        let own = &index.files()[own];
+        let positions = records_in(own)?;
         // More positions than rows must repeat or lie beyond the file, and then prove nothing.
         let largest = positions.iter().filter(|count| **count <= rows).max();
-        fewest_deleted = fewest_deleted.saturating_add(*largest.unwrap_or(&0));
+        let EntryRef { manifest, entry } = live.entry(own[0]);
+        if !table.is_moved || manifest.file_format[entry] == FileFormat::Puffin {
+            fewest_deleted = fewest_deleted.saturating_add(*largest.unwrap_or(&0));
+        }
         most_deleted = most_deleted.saturating_add(saturating_sum(positions).min(rows));
     }
     for run in shared_deletes.runs() {

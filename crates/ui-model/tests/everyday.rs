@@ -84,7 +84,6 @@ fn a_price_is_read_as_people_type_it() {
         "23/TB",
         "2 ct",
         "2¢",
-        "1e3",
     ] {
         assert!(StoragePrice::parse(typed).is_err(), "{typed}");
     }

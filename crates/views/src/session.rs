@@ -413,7 +413,7 @@ impl OpenVersion {
             is_all_read: live.is_all_read,
             selected: is_narrowed.then(|| live.filtered_totals(&filter)),
             live_rows: (live.is_all_read && !is_narrowed)
-                .then(|| live_row_range(&live))
+                .then(|| live_row_range(table, &live))
                 .flatten(),
             stated: snapshot.map(history::summary_totals).unwrap_or_default(),
             committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),

@@ -1,6 +1,7 @@
 //! Shows the findings of the health checks, in full or as one line.
 
 use icesonde_core::units::counted;
+use icesonde_protocol::cell::{Cell, CellLink, Fact};
 use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, Topic};
 use icesonde_protocol::question::ListFindings;
 use icesonde_ui_model::route::View;
@@ -43,6 +44,13 @@ fn TopicLink(
 #[component]
 pub fn FindingArticle(finding: Finding) -> impl IntoView {
     let topic = finding.topic;
+    // Where the figures hold the links that repair the table, they must stay in sight.
+    let is_action = |fact: &Fact| matches!(fact.value, Cell::Link(_, CellLink::Action(_)));
+    let (shown_facts, folded_facts) = if finding.inputs.iter().any(is_action) {
+        (Some(finding.inputs), Vec::new())
+    } else {
+        (None, finding.inputs)
+    };
     let has_evidence = !finding.evidence.rows.is_empty();
     view! {
         <article class="finding" data-finding=finding.id>
@@ -58,11 +66,12 @@ pub fn FindingArticle(finding: Finding) -> impl IntoView {
                     {finding.gain}
                 </p>
             </div>
+            {shown_facts.map(|facts| view! { <div class="columns"><Facts facts /></div> })}
             {has_evidence.then(|| view! { <PlainTable table=finding.evidence /> })}
             <Folded title="Why this was flagged">
                 <div class="grounds">
                     <Paragraph text=finding.threshold />
-                    <Facts facts=finding.inputs />
+                    <Facts facts=folded_facts />
                 </div>
             </Folded>
             {match finding.statements {

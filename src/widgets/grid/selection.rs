@@ -99,6 +99,11 @@ impl GridSelection {
         self.cells.read().is_some()
     }
 
+    /// Returns the row that the selection has been taken to.
+    pub fn row(self) -> Option<u32> {
+        Some(self.cells.get_untracked()?.focus.row)
+    }
+
     fn select(self, focus: CellPosition, is_extending: bool) {
         let earlier = self.cells.get_untracked();
         let anchor = earlier

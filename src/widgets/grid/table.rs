@@ -177,11 +177,20 @@ pub fn Grid(
     let min_width = move || pixels(shown.read().iter().map(|shown| shown.width.least).sum());
     let has_selection = Memo::new(move |_| selection.exists());
     let selection_buttons = move || {
+        let trace_button = on_trace.map(|on_trace| {
+            let trace = move |_| {
+                if let Some(row) = selection.row() {
+                    on_trace.run(row);
+                }
+            };
+            view! { <button class="quiet" on:click=trace>"Trace row"</button> }
+        });
         has_selection.get().then(|| {
             view! {
                 <span class="selection-tools">
                     <button class="quiet" on:click=move |_| selection.view()>"View cell"</button>
                     <button class="quiet" on:click=move |_| selection.copy()>"Copy cells"</button>
+                    {trace_button}
                 </span>
             }
         })
