@@ -38,7 +38,7 @@ test('markup stays text, and Chinese, Arabic and long names fit, in every view',
     tooWide.push(...(await clipped(page)).map(text => `${view}: ${text}`))
     if ((await page.locator('main').textContent()).includes('<img')) showing.push(view)
   })
-  for (const view of ['Overview', 'History', 'Files', 'Partitions', 'Schema', 'Preview', 'Clustering', 'Compaction', 'Writers', 'File']) {
+  for (const view of ['Overview', 'History', 'Files', 'Partitions', 'Schema', 'Preview', 'Clustering', 'Maintenance', 'Writers', 'File']) {
     assert.ok(showing.includes(view), `${view} does not show the markup`)
   }
   assert.deepEqual(tooWide, [])

@@ -130,6 +130,10 @@ test('a long list of schemas is drawn a hundred at a time', () => browser.visit(
 test("a ranking opens each table once, but again one that lends its files, whose snapshots it then does not expire", () => browser.visit('', async page => {
   const store = await serveBuckets(dirname(tables.cases[0].folder))
   await fillForm(page, { Location: 's3://fixtures', Endpoint: store.url })
+  const reads = () => ['stale_and_alone', 'stale_and_lending'].map(name =>
+    store.served.filter(({ path }) => path.endsWith(`/${name}/metadata/v1.metadata.json`)).length)
+  // The inventory reads each table once.
+  await becomes(reads, [1, 1])
   await page.getByRole('button', { name: 'Rank the tables' }).click()
   await shows(card(page, 'Tables that need maintenance'), /Download maintenance SQL/)
   await shows(card(page, 'Tables that need maintenance'), /The ranking began on \d+ \w+ \d\d:\d\d UTC\. /)
@@ -137,6 +141,5 @@ test("a ranking opens each table once, but again one that lends its files, whose
   assert.match(script, /expire_snapshots\(\s+table => 'iceberg.fixtures.stale_and_alone'/)
   assert.match(script, /^-- stale_and_lending\n-- /m)
   assert.doesNotMatch(script, /table => 'iceberg.fixtures.stale_and_lending'/)
-  const reads = name => store.served.filter(({ path }) => path.endsWith(`/${name}/metadata/v1.metadata.json`)).length
-  assert.equal(reads('stale_and_lending'), 2 * reads('stale_and_alone'))
+  assert.deepEqual(reads(), [2, 3])
 }))
