@@ -27,8 +27,8 @@ pub fn NodeTreeChart(tree: NodeTree) -> impl IntoView {
     let draw = Callback::new(move |width| draw_tree(&tree, &tops, width, router));
     view! {
         <div>
-            <Legend entries />
             <ChartFrame label height draw />
+            <Legend entries />
         </div>
     }
 }

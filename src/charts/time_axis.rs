@@ -57,7 +57,7 @@ impl TimeAxis {
 
     /// Draws the ticks and their labels below `y`, and tracks the zone that they are in.
     pub fn draw(self, y: f64, chart_width: f64) -> Vec<AnyView> {
-        let max_ticks = ((self.right - self.left) / TICK_SPACING) as usize;
+        let max_ticks = (((self.right - self.left) / TICK_SPACING) as usize).max(3);
         let mut ticks = zone().ticks(self.from_ms, self.to_ms, max_ticks);
         // A label that was pushed in from the edge would run into its neighbour.
         if ticks.len() > 3 {

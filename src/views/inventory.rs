@@ -117,6 +117,7 @@ fn InventoryCards(rows: Signal<Vec<InventoryRow>>) -> impl IntoView {
             caption=move || caption
         >
             <Grid source noun="table" sort=Some(inventory.sort) search=Some(inventory.search) />
+            <p class="hint">"An asterisk marks a partial figure. Point at it to see what it leaves out."</p>
         </Card>
     }
 }

@@ -60,7 +60,9 @@ def test_without_allow_writes_only_queries_are_forwarded(launch, trino):
         "",
     ]
     for sql in changes:
-        assert launcher.ask(STATEMENT, "POST", body=sql).error["remedy"] == "Restart the launcher with --allow-writes.", sql
+        assert (
+            launcher.ask(STATEMENT, "POST", body=sql).error["remedy"] == "Restart the launcher with --allow-writes."
+        ), sql
     assert trino.requests == []
     assert told_to_page(launcher)["trino"]["write-refusal"]["kind"] == "refused"
 

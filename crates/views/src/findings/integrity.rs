@@ -237,12 +237,9 @@ pub(super) fn bad_bounds(context: &CheckContext) -> Result<CheckOutcome> {
         return unchecked("column bounds have not been read");
     };
     let measured = format!(
-        "the bounds are correct for the {} of {} checked",
+        "the bounds are correct in the columns that were checked, {} of {}",
         count(columns.len() as u64),
-        counted(
-            comparable_columns(context.snapshot.table).len() as u64,
-            "column"
-        )
+        count(comparable_columns(context.snapshot.table).len() as u64)
     );
     passed_unless_unread(context, context.flaws().unopened, &measured)
 }
