@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use icesonde_client::CatalogEntry;
 use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::inventory::{FindingCount, InventoryRow};
-use icesonde_ui_model::inventory::unread_rows;
+use icesonde_ui_model::inventory::{mark_replaced, unread_rows};
 use icesonde_ui_model::route::StatementTarget;
 use leptos::prelude::*;
 
@@ -43,6 +43,7 @@ impl Inventory {
         let ranked: HashMap<_, _> = ranked.map(|table| (&table.entry.location, table)).collect();
 
         let mut rows = self.rows.clone();
+        mark_replaced(&mut rows);
         for row in &mut rows {
             if let Some(Ok(figures)) = &mut row.figures
                 && let Some(table) = ranked.get(&row.location)

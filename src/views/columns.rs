@@ -9,6 +9,7 @@ use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::diagnosis::{Controls, DiagnosisSections};
+use super::focus::scroll_into_view_soon;
 use super::result_plot::ResultPlot;
 use crate::runs::run_query;
 use crate::state::{
@@ -147,9 +148,12 @@ fn ScanOutcome(scan: ScanState, query: ColumnQuery, stage: ScanStage) -> impl In
                 };
                 view! { <ResultPlot scan choice=Signal::stored(choice) /> }
             });
+            let end = NodeRef::new();
+            scroll_into_view_soon(end);
             view! {
                 {chart}
                 <Grid source=untrack(|| scan.result()) noun="row" />
+                <div class="end" node_ref=end></div>
             }
             .into_any()
         }

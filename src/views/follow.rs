@@ -4,6 +4,7 @@ use gloo_timers::future::TimeoutFuture;
 use icesonde_core::{Cause, Problem};
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_ui_model::captions;
+use icesonde_ui_model::names::display_name;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -37,6 +38,12 @@ pub fn RefreshButton(failure: RwSignal<Option<Problem>>) -> impl IntoView {
             app.forget_table_lists();
         }
         let session = session.get_value();
+        // Trino puts a table that it replaces in a new folder, which only a listing shows.
+        let folder = session.source.known.location.trim_end_matches('/');
+        if display_name(folder) != folder {
+            app.tree.refresh();
+            app.forget_table_lists();
+        }
         // A refresh that was cut short could leave the engine a version ahead of the page.
         spawn_local(async move {
             let outcome = follow.refresh(&session).await;

@@ -8,11 +8,13 @@ use icesonde_core::units::{count, counted};
 use icesonde_core::{Cause, SnapshotId, file_name};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::diagnosis::Topic;
+use icesonde_ui_model::names::folder_of_same_name;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::extent::ExtentNotice;
-use crate::state::{App, FollowState, LoadState, Router, TableState};
+use super::siblings::sibling_tables;
+use crate::state::{App, FollowState, LoadState, QueryState, Router, TableState};
 use crate::widgets::{Caution, Note, ProblemNotice};
 
 /// The notices about which version of the table is open, and how much of it could be read.
@@ -21,6 +23,7 @@ pub fn TableNotices() -> impl IntoView {
     view! {
         <EarlierVersionNotice />
         <MetadataChoiceNotice />
+        <SameNameNotice />
         <NessieNotice />
         <LoadNotices />
     }
@@ -84,6 +87,36 @@ fn MetadataChoiceNotice() -> impl IntoView {
                 </button>
             </div>
         })
+    }
+}
+
+/// Warns that the table may have moved, as it does when Trino replaces it.
+#[component]
+fn SameNameNotice() -> impl IntoView {
+    let app = App::get();
+    let source = QueryState::get().session.read_value().source.clone();
+    let source = StoredValue::new_local(source);
+    let other_folder = Memo::new(move |_| {
+        app.tree.listed.track();
+        let source = source.read_value();
+        let tables = source
+            .catalog
+            .iter()
+            .flat_map(|catalog| catalog.known_tables());
+        let mut folders = Vec::from_iter(tables.map(|table| table.location));
+        if let Some(siblings) = sibling_tables(app) {
+            folders.extend_from_slice(&siblings.locations);
+        }
+        let other = folder_of_same_name(&source.known.location, &folders)?;
+        Some(file_name(other).to_owned())
+    });
+    move || {
+        let text = format!(
+            "If the table was replaced or created again, it may now be in {}. The inventory shows \
+             which folder has the later commit.",
+            other_folder.get()?
+        );
+        Some(view! { <Note title="Another folder has this table's name." text /> })
     }
 }
 

@@ -3,7 +3,7 @@
 use icesonde_core::file_name;
 use icesonde_protocol::scan::ColumnDescription;
 use icesonde_ui_model::editor::quoted_if_needed;
-use icesonde_ui_model::names::{FromClauseName, OPEN_TABLE_ALIAS};
+use icesonde_ui_model::names::{FromClauseName, OPEN_TABLE_ALIAS, display_name};
 use leptos::prelude::*;
 
 use super::query_names::{metadata_tables, other_tables};
@@ -52,7 +52,7 @@ fn NameItem(
     let shown_name = name.clone();
     view! {
         <li>
-            <button title=tooltip on:click=move |_| editor.insert(&name)>
+            <button title=tooltip on:click=move |_| editor.insert_name(&name)>
                 <span class="code">{shown_name}</span>
                 <small>{note}</small>
             </button>
@@ -72,7 +72,7 @@ fn TableList(editor: EditorHandle) -> impl IntoView {
             other_tables(app, query)
                 .into_iter()
                 .map(|FromClauseName { name, location }| {
-                    let file = file_name(&location);
+                    let file = display_name(file_name(&location));
                     let note = if name.ends_with(file) { "" } else { file }.to_owned();
                     view! { <NameItem editor name note tooltip=location /> }
                 });

@@ -34,6 +34,19 @@ impl EditorHandle {
         }
     }
 
+    /// Types a name at the cursor, after a space if it would otherwise run into a word.
+    pub fn insert_name(self, name: &str) {
+        let previous = self.area.get_untracked().and_then(|area| {
+            let cursor = area.selection_start().ok()?? as usize;
+            area.value().encode_utf16().nth(cursor.checked_sub(1)?)
+        });
+        let previous = previous.and_then(|unit| char::from_u32(unit.into()));
+        match previous.is_some_and(char::is_alphanumeric) {
+            true => self.insert(&format!(" {name}")),
+            false => self.insert(name),
+        }
+    }
+
     /// Types over the whole text, as a step that the browser can undo.
     pub fn replace_all(self, text: &str) {
         if let Some(area) = self.area.get_untracked() {

@@ -1,5 +1,6 @@
 // The inventory, Live rows, Columns, Timeline and Activity on a warehouse that Trino writes, against Trino's own answers.
 import assert from 'node:assert/strict'
+import { basename } from 'node:path'
 import { test } from 'node:test'
 import { diagnosed, statements } from '../browser/support/diagnosis.js'
 import { WIDE } from '../browser/support/everyday.js'
@@ -8,7 +9,7 @@ import { after, before } from '../browser/support/hooks.js'
 import { enterKeys } from '../browser/support/lake.js'
 import { startMinio } from '../browser/support/minio.js'
 import { fixture } from '../browser/support/process.js'
-import { becomes, card, exported, figures, launch, link, rows, settled } from '../browser/support/site.js'
+import { becomes, card, exported, figures, launch, link, rows, settled, shows } from '../browser/support/site.js'
 import { CATALOG, startTrino } from './support/trino.js'
 
 const TABLES = ['sales.orders', 'sales.customers', 'logs.hits']
@@ -197,4 +198,41 @@ test('statements are for Trino unless the link asks for Spark, and Trino runs th
   })
   await trino.run(...sql)
   assert.deepEqual(await ask(`SELECT count(*) FROM ${metadataTable('logs.hits', 'files')} WHERE content = 0`), [['1']])
+})
+
+test('a day that delete files have emptied is marked, and a dropped column is called dropped', async () => {
+  await trino.run(
+    `DELETE FROM ${ORDERS} WHERE id > 0 AND placed >= TIMESTAMP '2026-03-02 00:00:00 UTC' AND placed < TIMESTAMP '2026-03-03 00:00:00 UTC'`,
+    `ALTER TABLE ${CATALOG}.sales.customers ADD COLUMN note varchar`,
+    `UPDATE ${CATALOG}.sales.customers SET note = to_hex(sha512(to_utf8(CAST(id AS varchar))))`,
+    `ALTER TABLE ${CATALOG}.sales.customers DROP COLUMN note`,
+  )
+  const missing = await ask(`SELECT day FROM UNNEST(sequence(DATE '2026-03-01', DATE '2026-03-09')) t(day) EXCEPT SELECT CAST(placed AS date) FROM ${ORDERS} ORDER BY 1`)
+  await inView('sales.orders', { view: 'timeline' }, async page => {
+    const marked = (await exportOf(page, 'Each day')).filter(line => line.Status)
+    assert.deepEqual(marked.flatMap(line => line.placed_day.split(' to ')).sort(), missing.flat())
+    assert.equal(keyedBy(marked, 'placed_day')['2026-03-02'].Status, 'all rows may be deleted')
+  })
+  await inView('sales.customers', { view: 'columns' }, page => shows(card(page, 'Column profile'), /note\s+dropped, but still/))
+})
+
+test('a table that Trino replaces is counted once, and Refresh in its old folder points to the new one', async () => {
+  const oldFolder = folderOf('sales.customers')
+  await visit('s3://warehouse/daily', {}, async page => {
+    await inventoryOf(page, TABLES.length)
+    await card(page, 'Tables').getByText('sales.customers').click()
+    await page.getByRole('navigation', { name: 'Views' }).waitFor()
+    await settled(page)
+    await trino.run(`CREATE OR REPLACE TABLE ${CATALOG}.sales.customers AS SELECT i AS id FROM UNNEST(sequence(1, 77)) t(i)`)
+    assert.notEqual(folderOf('sales.customers'), oldFolder)
+    await page.getByRole('button', { name: 'Refresh' }).click()
+    await shows(page.locator('main'), new RegExp(`it may now be in ${basename(folderOf('sales.customers'))}`))
+  })
+  let records = 0
+  for (const table of TABLES) records += Number(await ask(`SELECT sum(record_count) FROM ${metadataTable(table, 'files')} WHERE content = 0`))
+  await visit('s3://warehouse/daily', {}, async page => {
+    await shows(card(page, 'Tables'), new RegExp(`${basename(oldFolder).slice(0, 18)}… \\(replaced\\)`))
+    await becomes(async () => (await figures(page.locator('.tiles'))).Rows, count(records))
+    assert.equal((await figures(page.locator('.tiles'))).Tables, String(TABLES.length))
+  })
 })

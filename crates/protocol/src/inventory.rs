@@ -24,6 +24,8 @@ crate::wire! {
         pub engine: Option<Engine>,
         /// By how many bytes it has grown in the last 7 days.
         pub growth_bytes: Option<i64>,
+        /// The table's uuid and when its metadata was last updated, in milliseconds since 1970.
+        pub version: Option<(String, i64)>,
         /// The findings of the checks that have been made.
         pub findings: FindingCount,
     }
@@ -48,6 +50,8 @@ crate::wire! {
         pub location: String,
         /// Whether its current metadata file was a guess.
         pub is_guessed: bool,
+        /// Whether another folder of the same name holds a later version of the same table.
+        pub is_replaced: bool,
         /// Its figures, or why it could not be read. It is `None` until it has been tried.
         pub figures: Option<Result<TableFigures, String>>,
     }

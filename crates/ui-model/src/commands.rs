@@ -92,7 +92,7 @@ pub const TASKS: &[UserTask] = &[
     ),
     diagnosis(
         "Profile the columns",
-        "size nulls statistics ndv distinct histogram top values",
+        "size nulls analyze statistics ndv distinct histogram top values",
         Topic::Columns,
     ),
     diagnosis(
@@ -112,7 +112,7 @@ pub const TASKS: &[UserTask] = &[
     ),
     diagnosis(
         "Compare two snapshots",
-        "diff changes changelog cdc",
+        "diff changes what changed changelog cdc",
         Topic::Comparison,
     ),
     task(
@@ -121,6 +121,12 @@ pub const TASKS: &[UserTask] = &[
         View::Schema,
     ),
     task("Preview the rows", "data sample", View::Data),
+    task("Count the rows", "row count live size", View::Overview),
+    task(
+        "Write a query, or chart its result",
+        "sql plot graph saved queries",
+        View::Query,
+    ),
     task(
         "Time travel to a snapshot",
         "version as of branches tags refs commits",

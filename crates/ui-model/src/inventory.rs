@@ -8,7 +8,7 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::inventory::{InventoryRow, TableFigures};
 
 use crate::captions::Tile;
-use crate::names::display_names;
+use crate::names::{display_names, without_trino_id};
 
 /// The key under which the browser's storage holds the price that the user has typed.
 pub const PRICE_KEY: &str = "icesonde.price";
@@ -24,9 +24,33 @@ pub fn unread_rows(tables: &[CatalogEntry]) -> Vec<InventoryRow> {
         name,
         location: table.location.clone(),
         is_guessed: table.kind == EntryKind::GuessedTable,
+        is_replaced: false,
         figures: None,
     };
     tables.iter().zip(names).map(row).collect()
+}
+
+/// Marks the folders that Trino's `CREATE OR REPLACE TABLE` has left behind. The name is not
+/// enough to tell, as a table that has been renamed keeps its folder, so the uuid must match too.
+pub fn mark_replaced(rows: &mut [InventoryRow]) {
+    let version = |row: &InventoryRow| {
+        let name = without_trino_id(row.location.trim_end_matches('/'))?;
+        let (uuid, time_ms) = row.read()?.version.as_ref()?;
+        Some((format!("{name} {uuid}"), *time_ms))
+    };
+    let mut latest = HashMap::<String, i64>::new();
+    for (table, time_ms) in rows.iter().filter_map(version) {
+        let known = latest.entry(table).or_insert(time_ms);
+        *known = time_ms.max(*known);
+    }
+    for row in rows {
+        row.is_replaced = version(row).is_some_and(|(table, time_ms)| time_ms < latest[&table]);
+    }
+}
+
+/// Leaves out the folders of tables that have been replaced.
+fn current(rows: &[InventoryRow]) -> impl Iterator<Item = &InventoryRow> + Clone {
+    rows.iter().filter(|row| !row.is_replaced)
 }
 
 /// What a GiB of storage costs for a month.
@@ -98,10 +122,10 @@ struct PartialSum {
 
 impl PartialSum {
     fn new(rows: &[InventoryRow], pick: fn(&TableFigures) -> Option<i128>) -> Self {
-        let values = rows.iter().filter_map(|row| row.read().and_then(pick));
+        let values = current(rows).filter_map(|row| row.read().and_then(pick));
         Self {
             sum: values.clone().sum(),
-            lacking: (rows.len() - values.count()) as u64,
+            lacking: (current(rows).count() - values.count()) as u64,
         }
     }
 
@@ -142,7 +166,7 @@ pub fn total_tiles(rows: &[InventoryRow], price: Option<&StoragePrice>) -> [Tile
 
     let tables = Tile {
         label: "Tables",
-        value: count(rows.len() as u64),
+        value: count(current(rows).count() as u64),
         note: if failed > 0 {
             format!("{} could not be read", count(failed))
         } else {
@@ -195,10 +219,7 @@ pub struct NamespaceSize<'a> {
 
 /// Groups the tables by namespace, the largest first.
 pub fn namespace_sizes(rows: &[InventoryRow]) -> Vec<NamespaceSize<'_>> {
-    let mut sized = Vec::from_iter(
-        rows.iter()
-            .filter_map(|row| Some((row.read()?.bytes?, row))),
-    );
+    let mut sized = Vec::from_iter(current(rows).filter_map(|row| Some((row.read()?.bytes?, row))));
     sized.retain(|(size, _)| *size > 0);
     sized.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
 

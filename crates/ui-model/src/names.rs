@@ -108,6 +108,14 @@ pub fn display_name(name: &str) -> &str {
     without_trino_id(name).unwrap_or(name)
 }
 
+/// Finds another folder that Trino made beside `folder` for a table of the same name.
+pub fn folder_of_same_name<'a>(folder: &str, others: &'a [String]) -> Option<&'a str> {
+    let folder = folder.trim_end_matches('/');
+    let table = without_trino_id(folder)?;
+    let mut others = others.iter().map(|other| other.trim_end_matches('/'));
+    others.find(|other| *other != folder && without_trino_id(other) == Some(table))
+}
+
 /// Gives the title of each table of a list, by the levels of its name. Folders that would share a
 /// title, as those of a table that was created again do, keep the start of their ids.
 pub fn display_names<'a>(names: impl Iterator<Item = &'a [String]> + Clone) -> Vec<String> {

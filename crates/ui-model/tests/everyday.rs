@@ -4,7 +4,7 @@
 
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::inventory::{InventoryRow, TableFigures};
-use icesonde_ui_model::inventory::{StoragePrice, total_tiles};
+use icesonde_ui_model::inventory::{StoragePrice, mark_replaced, total_tiles};
 use icesonde_ui_model::names::display_names;
 use icesonde_ui_model::navigation::{TABLE_ACTIONS, TABLE_ENTRIES};
 use icesonde_ui_model::route::{OpenTarget, Route, View};
@@ -96,6 +96,7 @@ fn a_total_that_leaves_out_a_table_says_so() {
         name: "t".to_owned(),
         location: String::new(),
         is_guessed: false,
+        is_replaced: false,
         figures,
     };
     let read = TableFigures {
@@ -174,4 +175,33 @@ fn saving_never_overwrites_a_later_format_or_keeps_a_signature() {
     let signed = "SELECT * FROM 'https://example.com/a.parquet?X-Amz-Signature=1'";
     assert!(saved_queries::with_query("", "a", signed).is_err());
     assert!(saved_queries::with_query("", " ", "SELECT 1").is_err());
+}
+
+#[test]
+fn only_an_older_folder_of_the_same_table_is_left_out_of_the_totals() {
+    let row = |name: &str, digit: &str, uuid: &str, time_ms| InventoryRow {
+        namespace: "db".to_owned(),
+        name: name.to_owned(),
+        location: format!("s3://lake/db/{name}-{}", digit.repeat(32)),
+        is_guessed: true,
+        is_replaced: false,
+        figures: Some(Ok(TableFigures {
+            rows: Some(1),
+            version: Some((uuid.to_owned(), time_ms)),
+            ..TableFigures::default()
+        })),
+    };
+    let mut rows = [
+        row("orders", "1", "replaced", 2),
+        row("orders", "2", "replaced", 3),
+        row("orders", "3", "renamed", 1),
+        row("copy", "4", "replaced", 1),
+    ];
+    mark_replaced(&mut rows);
+    assert_eq!(
+        rows.each_ref().map(|row| row.is_replaced),
+        [true, false, false, false]
+    );
+    let [tables, _, records, ..] = total_tiles(&rows, None);
+    assert_eq!([tables.value, records.value], ["3", "3"]);
 }

@@ -23,6 +23,7 @@ pub(crate) fn table_figures(
         snapshots: metadata.snapshots().len() as u64,
         engine: writing_engine(metadata),
         growth_bytes: growth_since(metadata, now_ms.saturating_sub(GROWTH_DAYS * DAY_MS)),
+        version: metadata.table_uuid.clone().zip(metadata.last_updated_ms),
         findings: FindingCount {
             titles: health
                 .findings
@@ -74,7 +75,11 @@ fn figure<T>(
 pub(crate) fn inventory_rows(rows: Vec<InventoryRow>) -> Box<dyn SheetRows> {
     Sheet::new((), rows)
         .text("Table", |_, row| {
-            Cell::Link(row.full_name(), CellLink::Table(row.location.clone()))
+            let mark = if row.is_replaced { " (replaced)" } else { "" };
+            Cell::Link(
+                row.full_name() + mark,
+                CellLink::Table(row.location.clone()),
+            )
         })
         .sorted_by(|_, row| CellSortKey::Text(row.full_name().to_lowercase().into()))
         .number("Size", |_, row| {
@@ -126,6 +131,9 @@ fn notes(row: &InventoryRow) -> String {
         Some(Err(reason)) => return reason.clone(),
         Some(Ok(table)) => table,
     };
+    if row.is_replaced {
+        return "Not in the totals, because another folder has a later version".to_owned();
+    }
     let mut notes = table.findings.titles.clone();
     if table.has_deletes {
         notes.push("rows are before deletes".to_owned());

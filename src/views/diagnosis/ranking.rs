@@ -3,6 +3,7 @@
 use icesonde_core::Result;
 use icesonde_core::units::counted;
 use icesonde_protocol::diagnosis::{HealthReport, Topic};
+use icesonde_ui_model::names::display_name;
 use icesonde_ui_model::ranking::{RankedTable, maintenance_script, unlisted_text};
 use icesonde_ui_model::route::{Route, StatementTarget, View};
 use leptos::prelude::*;
@@ -204,7 +205,7 @@ fn RankedRow(table: RankedTable) -> impl IntoView {
     view! {
         <tr>
             <td>
-                <a href=href>{table.name}</a>
+                <a href=href title=table.name.clone()>{display_name(&table.name).to_owned()}</a>
                 " "
                 {table.is_guessed.then(|| view! { <span class="badge warning">"guess"</span> })}
             </td>

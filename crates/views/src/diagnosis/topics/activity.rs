@@ -101,7 +101,7 @@ fn write_row_changes(analysis: &Analysis, report: &mut TopicReport) -> Result<()
     commits.retain(|snapshot| on_main.contains(&snapshot.snapshot_id));
     report.section(
         "Rows added and removed",
-        "commits on main, from snapshot summaries · compactions are left out",
+        "commits on main, from snapshot summaries · a compaction changes no rows",
     );
     if commits.is_empty() {
         report.text("Nothing has been committed to main.");
@@ -111,9 +111,15 @@ fn write_row_changes(analysis: &Analysis, report: &mut TopicReport) -> Result<()
     let mut all = CommitGroup::default();
     commits.iter().for_each(|snapshot| all.add(snapshot));
     let at_least = if all.uncounted > 0 { "≥ " } else { "" };
-    let note = format!("in {}", counted(all.commits, "commit"));
-    let stats = SERIES.iter().zip(all.values());
-    let stats = stats.map(|(name, rows)| stat(name, format!("{at_least}{}", count(rows)), &note));
+    let commit_count = format!("in {}", counted(all.commits, "commit"));
+    let notes = [
+        commit_count.as_str(),
+        "by removing their data files",
+        "rows or keys that delete files remove",
+    ];
+    let stats = SERIES.iter().zip(all.values()).zip(notes);
+    let stats =
+        stats.map(|((name, rows), note)| stat(name, format!("{at_least}{}", count(rows)), note));
     report.stats(stats.collect());
     if commits
         .iter()

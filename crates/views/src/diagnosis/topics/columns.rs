@@ -82,8 +82,12 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
             largest.map_or("–".to_owned(), |row| shorten(&row.path, 28)),
             largest.map_or("no sizes are recorded".to_owned(), |row| {
                 let size = row.totals.size.sum;
+                let state = match row.role {
+                    ColumnRole::Dropped => "dropped, but still ",
+                    _ => "",
+                };
                 format!(
-                    "{}, {}",
+                    "{state}{}, {}",
                     bytes(size),
                     percent(share(size, sums.column_bytes))
                 )
@@ -110,15 +114,23 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
             counted(unsized_count, "column")
         ));
     }
+    let is_marked =
+        |row: &ColumnRow| row.role != ColumnRole::Dropped && !notes(sums, row).is_empty();
+    let has_marks = rows.iter().any(is_marked);
     report.grid(RowNoun::Column, column_sheet(sums, rows));
+    if has_marks {
+        report.text(
+            "An asterisk marks a figure that some data files lack, or a distinct count from before \
+             the latest commit. Notes says which.",
+        );
+    }
     report.aside(
         "A size is the column's compressed bytes. The rest of a file is its footer and its \
          indexes. A struct, a list or a map has the size of its fields.",
     );
     report.aside(
-        "An asterisk marks a figure that some data files lack, for example files that were written \
-         before the column was added. Min and Max are the files' bounds: text may be truncated, and \
-         deleted rows still count.",
+        "Files that were written before a column was added have no figures for it. Min and Max are \
+         the files' bounds: text may be truncated, and deleted rows still count.",
     );
     report.aside(
         "The distinct count is the estimate in the table's statistics file, which ANALYZE in Trino \

@@ -92,7 +92,7 @@ fn describe(table: &Table, change: &MetadataChange) -> (&'static str, String) {
 fn version_text(table: &Table, version: &MetadataVersion) -> String {
     let changes = match &version.changes {
         Ok(Some(changes)) => changes,
-        Ok(None) => return "No earlier metadata file is left to compare it with".to_owned(),
+        Ok(None) => return "This is the earliest version that can be read".to_owned(),
         Err(problem) => return format!("It cannot be read: {}", problem.detail),
     };
     // That a commit moves `main` to its own snapshot goes without saying.

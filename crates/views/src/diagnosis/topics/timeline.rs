@@ -62,7 +62,11 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         let chosen = gaps.iter().filter(|gap| gap.is_certain == is_certain);
         chosen.map(|gap| length(&gap.periods)).sum()
     };
-    let missing_note = match periods_in(false) {
+    let emptied = timeline.periods.values();
+    let emptied = emptied
+        .filter(|files| may_be_emptied(&files.totals))
+        .count() as u64;
+    let missing_note = match periods_in(false) + emptied {
         0 => "between the first and the last".to_owned(),
         unsure => format!("and up to {} more", count(unsure)),
     };
@@ -80,6 +84,13 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
         stat(&format!("First {}", unit.name()), name_or_dash(first), ""),
         stat(&format!("Last {}", unit.name()), name_or_dash(last), ""),
     ]);
+    if emptied > 0 {
+        report.text(format!(
+            "Delete files may remove every row of {}, which the list marks. The chart counts rows \
+             before deletes.",
+            counted(emptied, unit.name())
+        ));
+    }
     for (totals, reason) in [
         (
             timeline.of_older_specs,
@@ -101,6 +112,14 @@ pub(super) fn write(analysis: &Analysis, report: &mut TopicReport) -> Result<()>
     write_chart(analysis, &time, &timeline, report)?;
     write_grid(analysis, &time, &timeline, &gaps, report);
     Ok(())
+}
+
+/// Whether a period has as many delete records as rows. Only a scan can tell what they remove.
+fn may_be_emptied(totals: &SnapshotTotals) -> bool {
+    let deletes = totals
+        .position_deletes
+        .saturating_add(totals.equality_deletes);
+    deletes > 0 && deletes >= totals.record_count
 }
 
 fn length(periods: &RangeInclusive<i64>) -> u64 {
@@ -215,6 +234,9 @@ fn write_grid(
         last_commit: files.last_commit(analysis),
         status: match timeline.is_uncertain(&(number..=number)) {
             true => Cell::text("older-spec files may have more"),
+            false if may_be_emptied(&files.totals) => {
+                badge_cell(BadgeKind::Warning, "all rows may be deleted")
+            }
             false => Cell::text(""),
         },
     });
@@ -244,6 +266,8 @@ fn write_grid(
         .sorted_by(|_, row| CellSortKey::Number(row.number.into()))
         .number("Rows", |_, row| {
             match row.totals.files_without_record_count {
+                0 if row.totals.delete_files > 0 => Cell::Count(row.totals.record_count)
+                    .partial("Before delete files are applied".to_owned()),
                 0 => Cell::Count(row.totals.record_count),
                 files => Cell::Count(row.totals.record_count).partial(format!(
                     "{} with no row count left out",
