@@ -102,7 +102,7 @@ test('the metadata log says what each version changed', async () => {
     assert.equal(current, events.snapshots.findLast(commit => commit.timeMs <= timeMs)?.id ?? '')
     const commits = events.snapshots.filter(commit => commit.timeMs === timeMs)
     if (commits.length) assert.equal(text, commits.map(({ id, operation }) => `Snapshot: added ${shortId(id)} (${operation})`).join('; '))
-    else assert.match(text, DEFINITION_CHANGES.find(change => change[0] === timeMs)?.[2] ?? /^No earlier metadata file/)
+    else assert.match(text, DEFINITION_CHANGES.find(change => change[0] === timeMs)?.[2] ?? /^This is the earliest version/)
   }
 })
 
